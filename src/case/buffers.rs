@@ -1,0 +1,113 @@
+//! Reads a variant's buffers.
+
+use super::params::Params;
+use super::yaml::{Content, Entry, Node};
+use crate::diagnostic::{Mistake, Span};
+use crate::protocol::{Buffer, Element, Fill, Memory};
+use crate::unit::Unit;
+use crate::value::{Number, Value};
+use sha2::{Digest, Sha256};
+
+pub const KEYS: &[&str] = &["type", "len", "memory", "fill"];
+/// Far more than any machine has, and small enough that sums of sizes cannot overflow.
+pub const MAX_BYTES: u64 = 1 << 46;
+
+pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
+    let reader = params.reader;
+    if super::VariantReading::is_reserved(&entry.key) {
+        reader.report(Mistake::new(entry.key_span, format!("`{}` is a reading of every variant", entry.key)));
+    }
+    let fields = reader.fields(&entry.value, KEYS)?;
+    let element = fields.require("type").and_then(|node| params.word::<Element>(node));
+    let memory = fields.get("memory").map_or(Some(Memory::Device), |node| params.word(node));
+    let element = element?;
+    let fill = match fields.get("fill") {
+        Some(node) => fill(params, node, element, &entry.key),
+        None if memory == Some(Memory::Symbol) => Some(Fill::Untouched),
+        None => Some(Fill::Poison),
+    };
+    let given = match &fill {
+        Some(Fill::Values(values)) if values.len() > 1 => Some(values.len() as u64),
+        Some(Fill::File(path)) => reader.files.borrow().bytes(path).map(|bytes| bytes.len() as u64 / element.size()),
+        _ => None,
+    };
+    let len = match (fields.get("len"), given) {
+        (None, Some(given)) => given,
+        _ => bytes(params, fields.require("len")?, element)? / element.size(),
+    };
+    let fill_span = fields.get("fill").map_or(entry.key_span, |node| node.span);
+    match (fill?, given) {
+        (Fill::File(_), Some(given)) if given < len => {
+            reader.fail(fill_span, format!("the file holds {given} elements, but the buffer has {len}"))
+        }
+        (Fill::Values(_), Some(given)) if given > len => {
+            reader.fail(fill_span, format!("the list has {given} values, but the buffer has {len} elements"))
+        }
+        (fill, _) => Some(Buffer { name: entry.key.clone(), element, len, memory: memory?, fill }),
+    }
+}
+
+/// A length in bytes, written as a count of elements or with a unit.
+pub fn bytes(params: &Params, node: &Node, element: Element) -> Option<u64> {
+    let (number, unit) = params.number(node, &[Unit::PLAIN, Unit::BYTES])?;
+    let scale = if unit == Unit::BYTES { 1 } else { element.size() };
+    let bytes = params.whole(number, 0..=MAX_BYTES / scale, node.span)? * scale;
+    if bytes % element.size() != 0 {
+        return params.reader.fail(node.span, format!("{bytes} bytes are not a whole number of {element} elements"));
+    }
+    Some(bytes)
+}
+
+fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fill> {
+    let reader = params.reader;
+    if node.entries().is_empty() {
+        return match node.scalar().and_then(|_| params.text(node)).as_deref() {
+            Some("ramp") => Some(Fill::Ramp),
+            Some("random") => Some(random(seed_of(name), element)),
+            Some(word) if crate::expr::is_name(word) && !params.values.contains_key(word) && !["nan", "inf"].contains(&&*word.to_lowercase()) => {
+                let choices = ["ramp", "random"].into_iter().chain(params.values.keys().map(String::as_str));
+                reader.keep(Err(Mistake::new(node.span, format!("unknown fill `{word}`")).suggest(word, choices)))
+            }
+            _ => values(params, node, element).map(Fill::Values),
+        };
+    }
+    let fields = reader.fields(node, &["random", "seed", "file"])?;
+    if let Some(file) = fields.get("file") {
+        ["random", "seed"].iter().for_each(|key| super::reject_key(&fields, key, "beside `file`"));
+        return reader.load_file(&params.text(file)?, file.span).map(Fill::File);
+    }
+    let seed = fields.get("seed").map_or(Some(seed_of(name)), |seed| params.count(seed, 0..=u64::MAX))?;
+    let bounds = fields.require("random")?;
+    match values(params, bounds, element)?[..] {
+        [low, high] if low.order(high).is_some_and(|order| order.is_le()) && (high.as_f64() - low.as_f64()).is_finite() => {
+            Some(Fill::Random { seed, low, high })
+        }
+        _ => reader.fail(bounds.span, "expected [low, high]"),
+    }
+}
+
+/// The same name gives the same contents in every variant, and two names give different ones.
+fn seed_of(name: &str) -> u64 {
+    Sha256::digest(name).iter().take(4).fold(0, |seed, byte| seed << 8 | u64::from(*byte))
+}
+
+fn random(seed: u64, element: Element) -> Fill {
+    let (low, high) = if element.is_float() { (0, 1) } else { element.range().into_inner() };
+    Fill::Random { seed, low: Number::Int(low), high: Number::Int(high) }
+}
+
+fn values(params: &Params, node: &Node, element: Element) -> Option<Vec<Number>> {
+    let fit = |value: &Value, span: Span| match value.number().map(|number| element.check(number).map(|()| number)) {
+        Some(Ok(number)) => Some(number),
+        Some(Err(why)) => params.reader.fail(span, why),
+        None => params.reader.fail(span, format!("expected a number, found `{value}`")),
+    };
+    let numbers: Vec<Number> = match &node.content {
+        Content::List(items) => items.iter().map(|item| fit(&params.constant(item)?.0, item.span)).collect::<Option<_>>()?,
+        _ => match params.constant(node)?.0 {
+            Value::List(items) => items.iter().map(|item| fit(item, node.span)).collect::<Option<_>>()?,
+            single => vec![fit(&single, node.span)?],
+        },
+    };
+    if numbers.is_empty() { params.reader.fail(node.span, "the list is empty") } else { Some(numbers) }
+}

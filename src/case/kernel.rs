@@ -1,0 +1,114 @@
+//! Reads which code a variant runs and how it is to be compiled.
+
+use super::encoding;
+use super::params::Params;
+use super::reader::{Fields, Reader};
+use crate::diagnostic::{Mistake, Span};
+use regex::Regex;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)"#).expect("the pattern is fixed"));
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Among the case's files.
+    pub path: String,
+    pub span: Span,
+    /// The case's own headers: from the name as included to the path among the case's files.
+    pub headers: BTreeMap<String, String>,
+    pub flags: Vec<(String, Span)>,
+    pub arch: Option<String>,
+    pub nvrtc: Option<String>,
+}
+
+impl Kernel {
+    pub fn is_ptx(&self) -> bool {
+        self.path.to_lowercase().ends_with(".ptx")
+    }
+}
+
+pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {
+    let reader = params.reader;
+    let mut flags = Vec::new();
+    for node in fields.items("flags") {
+        let text = params.strict_text(node).unwrap_or_default();
+        flags.extend(split_flags(&text).into_iter().map(|flag| (flag, node.span)));
+    }
+    let shaped = |key, is_valid: fn(&str) -> bool, example| {
+        let node = fields.get(key)?;
+        let text = params.strict_text(node)?;
+        if is_valid(&text) { Some(text) } else { reader.fail(node.span, format!("expected {example}, found `{text}`")) }
+    };
+    let arch = shaped("arch", |arch| crate::protocol::architecture_number(arch).is_some(), "an architecture such as sm_80 or compute_80");
+    let nvrtc = shaped("nvrtc", is_version, "a version such as 12.9");
+
+    let node = fields.get("kernel")?;
+    let name = params.strict_text(node)?;
+    let path = match first_found(reader, &name, &["", "../kernels"]) {
+        Ok(Some(path)) => path,
+        Ok(None) => {
+            let near = ["", "../kernels"].map(|folder| reader.source.folder.list(folder)).concat();
+            let near = near.iter().map(|path| path.trim_start_matches("../kernels/")).filter(|path| path.ends_with(".cu") || path.ends_with(".ptx"));
+            let mistake = Mistake::new(node.span, format!("there is no `{name}` beside the case or in ../kernels"));
+            return reader.keep(Err(mistake.suggest(&name, near)));
+        }
+        Err(why) => return reader.fail(node.span, format!("cannot use `{name}`: {why}")),
+    };
+    let headers = own_headers(reader, &path, &include_folders(&flags), node.span);
+    Some(Kernel { path, span: node.span, headers, flags, arch, nvrtc })
+}
+
+fn is_version(text: &str) -> bool {
+    (1..=2).contains(&text.split('.').count()) && text.split('.').all(|part| part.parse::<u16>().is_ok())
+}
+
+/// A pasted command line is split as a shell would; a lone `-DTYPE=unsigned int` stays whole.
+fn split_flags(text: &str) -> Vec<String> {
+    let is_one_definition = text.starts_with("-D") && text.contains('=') && !text.contains(" -");
+    if is_one_definition { vec![text.into()] } else { shlex::split(text).unwrap_or_else(|| vec![text.into()]) }
+}
+
+fn include_folders(flags: &[(String, Span)]) -> Vec<&str> {
+    let folder = |(at, (flag, _)): (usize, &'_ (String, Span))| match flag.as_str() {
+        "-I" => flags.get(at + 1).map(|(next, _)| next.as_str()),
+        _ => flags[at].0.strip_prefix("-I"),
+    };
+    flags.iter().enumerate().filter_map(folder).filter(|folder| !std::path::Path::new(folder).has_root()).collect()
+}
+
+fn first_found(reader: &Reader, name: &str, folders: &[&str]) -> Result<Option<String>, String> {
+    let as_utf8 = |bytes: Vec<u8>| encoding::decode(&bytes).into_bytes();
+    for folder in folders {
+        let path = if folder.is_empty() { name.into() } else { format!("{folder}/{name}") };
+        if let Some(path) = reader.load(&path, as_utf8)? {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}
+
+/// An include that is not found here is left to the compiler.
+fn own_headers(reader: &Reader, kernel: &str, include_folders: &[&str], span: Span) -> BTreeMap<String, String> {
+    let mut headers = BTreeMap::new();
+    let mut pending = vec![kernel.to_string()];
+    while let Some(file) = pending.pop() {
+        let text = reader.files.borrow().text(&file).unwrap_or_default().to_string();
+        let beside = file.rsplit_once('/').map_or("", |(folder, _)| folder);
+        for include in INCLUDE.captures_iter(&text) {
+            let name = &include[2];
+            let folders = [if &include[1] == "\"" { std::slice::from_ref(&beside) } else { &[] }, include_folders].concat();
+            match first_found(reader, name, &folders) {
+                Ok(Some(path)) => match headers.insert(name.to_string(), path.clone()) {
+                    None => pending.push(path),
+                    Some(other) if other == path => {}
+                    Some(other) => reader.report(Mistake::new(span, format!("`{name}` is included as both {other} and {path}"))),
+                },
+                Ok(None) => {}
+                Err(why) => reader.report(Mistake::new(span, format!("cannot use `{name}`, which {file} includes: {why}"))),
+            }
+        }
+    }
+    headers
+}

@@ -1,0 +1,184 @@
+//! Reads and checks what the author wrote, and resolves it to variants in plain numbers.
+
+mod buffers;
+mod conditions;
+mod encoding;
+mod find;
+mod kernel;
+mod overrides;
+mod params;
+mod reader;
+mod reading;
+mod source;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod variant;
+mod yaml;
+
+pub use find::Library;
+pub use kernel::Kernel;
+pub use overrides::Override;
+pub use reading::{Reading, StepReading, VariantReading};
+pub use source::{Folder, Source};
+pub use steps::{Arguments, CaseStep, Given};
+pub use variant::Variant;
+
+use crate::diagnostic::{Diagnostic, Mistake, Place};
+use crate::expr::{Expr, Nature};
+use crate::files::Files;
+use crate::machine::Machine;
+use crate::protocol::words;
+use indexmap::IndexMap;
+use params::Params;
+use reader::{Fields, Reader};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+pub const KEYS: &[&str] = &[
+    "title", "source", "reported", "cause", "fix", "tags", "requires", "rounds", "files", "variants", "figures",
+    "valid", "symptom", "notes", "expected",
+];
+const MAX_ROUNDS: u64 = 1_000;
+
+words! {
+    Expected { Reproduced = "reproduced", Absent = "absent", Any = "any" }
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub source: Source,
+    pub story: Story,
+    pub tags: Vec<String>,
+    pub expected: Expected,
+    /// The fewest processes for each variant, where the author says.
+    pub rounds: Option<u64>,
+    pub variants: Vec<Variant>,
+    pub requires: Vec<Condition>,
+    pub valid: Vec<Condition>,
+    pub symptom: Vec<Condition>,
+    pub figures: IndexMap<String, Expr>,
+    /// What to say when a condition holds.
+    pub notes: Vec<(Condition, String)>,
+    pub files: Files,
+    /// The overrides that took effect.
+    pub overrides: Vec<Override>,
+    /// Facts that sizes need and this machine does not tell; see `Machine::smallest_supported`.
+    pub assumed: BTreeSet<String>,
+}
+
+/// What the author says in words.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Story {
+    pub title: String,
+    pub source: Option<String>,
+    pub reported: Option<String>,
+    pub cause: Option<String>,
+    pub fix: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// As written.
+    pub text: String,
+    pub place: Place,
+    pub expr: Expr,
+}
+
+impl Case {
+    /// Reports all of a file's mistakes at once, in the order of their lines.
+    pub fn read(source: &Source, overrides: &[Override], machine: &Machine) -> Result<Self, Vec<Diagnostic>> {
+        let reader = Reader::new(source, machine);
+        let case = read_case(&reader, overrides);
+        let mistakes = reader.into_mistakes();
+        match case {
+            Some(case) if mistakes.is_empty() => Ok(case),
+            _ => Err(mistakes.into_iter().map(|mistake| source.diagnostic(mistake)).collect()),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    pub fn variant(&self, name: &str) -> Option<&Variant> {
+        self.variants.iter().find(|variant| variant.name == name)
+    }
+
+    /// The conditions that the verdict rests on.
+    pub fn verdict_exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.valid.iter().chain(&self.symptom).map(|condition| &condition.expr)
+    }
+
+    /// Everything that is evaluated once the case has run.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.verdict_exprs().chain(self.figures.values()).chain(self.notes.iter().map(|(when, _)| &when.expr))
+    }
+
+    pub fn readings(&self) -> impl Iterator<Item = Reading<'_>> {
+        self.exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name))
+    }
+
+    pub fn needs_gpu(&self) -> bool {
+        let natures = || self.verdict_exprs().flat_map(Expr::readings).map(|(_, nature)| nature);
+        natures().any(|nature| !matches!(nature, Nature::Fact | Nature::Compiled))
+    }
+
+    pub fn is_opt_in(&self) -> bool {
+        self.tags.iter().any(|tag| tag == "opt-in")
+    }
+}
+
+fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
+    let (mut root, mistakes) = reader.keep(yaml::parse(&reader.source.text))?;
+    mistakes.into_iter().for_each(|mistake| reader.report(mistake));
+    let overrides = overrides::apply(&mut root, &reader.source.name, overrides);
+    let fields = reader.fields(&root, &[KEYS, variant::KEYS].concat())?;
+    let params = Params::read(reader, fields.get("params"));
+    let prose = |key| params.text(fields.get(key)?).map(|text| text.trim().to_string());
+    let title = fields.require("title").and_then(|_| prose("title"));
+    let expected = fields.require("expected").and_then(|node| params.word(node));
+    let rounds = fields.get("rounds").and_then(|node| params.count(node, 1..=MAX_ROUNDS));
+    let tags = fields.items("tags").iter().filter_map(|node| params.text(node)).collect();
+    for node in fields.items("files") {
+        params.text(node).and_then(|path| reader.load_tree(&path, node.span));
+    }
+
+    let mut variants = variant::read_all(reader, &root, &fields);
+    let judged = conditions::read(reader, &fields, &params, &variants);
+    let story = Story {
+        title: title.unwrap_or_default(),
+        source: prose("source"),
+        reported: prose("reported"),
+        cause: prose("cause"),
+        fix: prose("fix"),
+    };
+    variant::report_unused_params(reader, &fields);
+    let read: Vec<String> = judged.exprs().flat_map(Expr::readings).map(|(name, _)| name.into()).collect();
+    for variant in &mut variants {
+        variant.settle_passes(read.iter().filter_map(|name| Reading::parse(name)));
+    }
+    Some(Case {
+        source: reader.source.clone(),
+        story,
+        tags,
+        expected: expected?,
+        rounds,
+        variants,
+        requires: judged.requires,
+        valid: judged.valid,
+        symptom: judged.symptom,
+        figures: judged.figures,
+        notes: judged.notes,
+        files: reader.files.take(),
+        overrides,
+        assumed: reader.assumed.take(),
+    })
+}
+
+/// A key that is spelled right but would do nothing where it stands.
+fn reject_key(fields: &Fields, key: &str, why: &str) {
+    if let Some(span) = fields.key_span(key) {
+        fields.reader.report(Mistake::new(span, format!("`{key}` has no effect {why}")));
+    }
+}

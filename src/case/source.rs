@@ -1,0 +1,120 @@
+//! A case's text, and the folder that its other files come from.
+
+use super::encoding;
+use crate::diagnostic::{Diagnostic, Mistake};
+use crate::files::{Files, normalize};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const MAX_CASE_BYTES: u64 = 1 << 20;
+pub const MAX_FILE_BYTES: u64 = 32 << 20;
+
+#[derive(rust_embed::Embed)]
+#[folder = "cases"]
+struct BuiltInCases;
+
+#[derive(rust_embed::Embed)]
+#[folder = "kernels"]
+struct BuiltInKernels;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The file's stem.
+    pub name: String,
+    /// For messages: relative to the working folder where it lies inside.
+    pub path: String,
+    pub text: String,
+    pub folder: Folder,
+}
+
+#[derive(Clone, Debug)]
+pub enum Folder {
+    BuiltIn,
+    Disk(PathBuf),
+    Stored(Files),
+}
+
+impl Source {
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        BuiltInCases::iter().filter_map(|file| {
+            let text = encoding::decode(&BuiltInCases::get(&file)?.data);
+            let name = file.strip_suffix(".yaml")?.into();
+            Some(Self { name, path: format!("cases/{file}"), text, folder: Folder::BuiltIn })
+        })
+    }
+
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        let failed = |why: String| Diagnostic::new(format!("cannot read {}: {why}", path.display()));
+        let bytes = read_limited(path, MAX_CASE_BYTES).map_err(failed)?;
+        let absolute = std::path::absolute(path).map_err(|error| failed(error.to_string()))?;
+        let here = std::env::current_dir().unwrap_or_default();
+        Ok(Self {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            path: absolute.strip_prefix(here).unwrap_or(path).display().to_string(),
+            text: encoding::decode(&bytes),
+            folder: Folder::Disk(absolute.parent().unwrap_or(&absolute).into()),
+        })
+    }
+
+    pub fn diagnostic(&self, mistake: Mistake) -> Diagnostic {
+        mistake.in_file(&self.path, &self.text)
+    }
+}
+
+impl Folder {
+    /// Reads a file by its normalised path; `Ok(None)` where there is none.
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
+        match self {
+            Self::BuiltIn => {
+                let file = path.strip_prefix("../kernels/").map_or_else(|| BuiltInCases::get(path), BuiltInKernels::get);
+                Ok(file.map(|file| file.data.into_owned()))
+            }
+            Self::Stored(files) => Ok(files.bytes(path)),
+            Self::Disk(folder) => match folder.join(path).canonicalize() {
+                Ok(real) if is_in_project(&real, folder) => read_limited(&real, MAX_FILE_BYTES).map(Some),
+                Ok(_) => Err("it lies outside the case's project".into()),
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+                Err(error) => Err(error.to_string()),
+            },
+        }
+    }
+
+    /// The paths of what lies directly in a folder; none for a file.
+    pub fn list(&self, path: &str) -> Vec<String> {
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
+        let mut found: Vec<String> = match self {
+            Self::BuiltIn => Vec::new(),
+            Self::Stored(files) => files.paths().filter(|file| file.starts_with(&prefix)).map(Into::into).collect(),
+            Self::Disk(folder) => {
+                let entries = std::fs::read_dir(folder.join(path)).into_iter().flatten().flatten();
+                entries.map(|entry| normalize(&format!("{prefix}{}", entry.file_name().to_string_lossy()))).collect()
+            }
+        };
+        found.sort();
+        found
+    }
+}
+
+/// A case's project is the nearest folder above it with a `.git` or a `Cargo.toml`. Without one,
+/// it is the case's folder, or the one above where that is called `cases`. `../kernels` always counts.
+fn is_in_project(real: &Path, case_folder: &Path) -> bool {
+    let Ok(folder) = case_folder.canonicalize() else { return false };
+    let parent = folder.parent().unwrap_or(&folder);
+    let marked = folder.ancestors().find(|above| above.join(".git").exists() || above.join("Cargo.toml").exists());
+    let project = marked.unwrap_or(if folder.ends_with("cases") { parent } else { &folder });
+    real.starts_with(project) || real.starts_with(parent.join("kernels"))
+}
+
+fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+    // Opening a pipe or a device could block for ever.
+    if !path.metadata().map_err(|error| error.to_string())?.is_file() {
+        return Err("it is not a plain file".into());
+    }
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    match read {
+        Ok(count) if count as u64 > limit => Err(format!("it is larger than the limit of {} MiB", limit >> 20)),
+        Ok(_) => Ok(bytes),
+        Err(error) => Err(error.to_string()),
+    }
+}

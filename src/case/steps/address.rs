@@ -1,0 +1,142 @@
+//! Reads places in buffers, such as `table + 16`, and the arguments of a launch.
+
+use super::StepReader;
+use crate::case::buffers::MAX_BYTES;
+use crate::case::params::Params;
+use crate::case::yaml::{Content, Node};
+use crate::diagnostic::{Mistake, Span};
+use crate::expr::{self, Operator, Syntax, SyntaxKind};
+use crate::protocol::{Address, Buffer};
+use crate::unit::Unit;
+use crate::value::{Kind, Number, Value};
+
+/// Arguments as written. They get their types from the kernel's signature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arguments {
+    pub items: Vec<(Given, Span)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Given {
+    Number(Number),
+    Bool(bool),
+    Address(Address),
+    Null,
+    List(Arguments),
+}
+
+/// A place inside a buffer.
+pub struct Region {
+    pub buffer: Buffer,
+    pub address: Address,
+    /// Bytes from there to the buffer's end.
+    pub room: u64,
+}
+
+impl StepReader {
+    pub(super) fn buffer(&self, params: &Params, name: &str, span: Span) -> Option<Buffer> {
+        let found = self.buffers.iter().find(|buffer| buffer.name == name).cloned();
+        if found.is_none() && !self.broken.contains(name) {
+            let known = self.buffers.iter().map(|buffer| &buffer.name);
+            params.reader.report(Mistake::new(span, format!("there is no buffer `{name}`")).suggest(name, known));
+        }
+        found
+    }
+
+    pub(super) fn note_use(&mut self, buffer: &str, span: Span) {
+        if !self.allocated.contains(buffer) {
+            self.early_uses.entry(buffer.into()).or_insert(span);
+        }
+    }
+
+    pub(super) fn region(&mut self, params: &Params, node: &Node) -> Option<Region> {
+        let (buffer, address) = self.address(params, node)?;
+        match u64::try_from(address.offset).ok().and_then(|offset| buffer.bytes().checked_sub(offset)) {
+            Some(room) => Some(Region { buffer, address, room }),
+            None => params.reader.fail(node.span, format!("this lies outside `{}`", buffer.name)),
+        }
+    }
+
+    fn address(&mut self, params: &Params, node: &Node) -> Option<(Buffer, Address)> {
+        let (name, offset) = params.reader.keep(params.interpret(node, |syntax| {
+            let mut offset = syntax.clone();
+            let name = take_base(&mut offset).ok_or_else(|| Mistake::new(syntax.span, "expected a buffer, or a buffer plus an offset"))?;
+            Ok((name, expr::check(&offset, params)?))
+        }))?;
+        let buffer = self.buffer(params, &name, node.span)?;
+        self.note_use(&name, node.span);
+        let scale = match offset.kind {
+            Kind::PLAIN => buffer.element.size(),
+            Kind::Number(Unit::BYTES) => 1,
+            other => return params.reader.fail(node.span, format!("an offset cannot be {}", other.describe())),
+        };
+        let offset = params.evaluate(&expr::Expr { span: node.span, ..offset })?;
+        match offset.number().and_then(Number::whole).filter(|whole| whole.unsigned_abs() <= MAX_BYTES.into()) {
+            Some(whole) => Some((buffer, Address { buffer: name, offset: whole as i64 * scale as i64 })),
+            None => params.reader.fail(node.span, format!("{offset} is not a usable offset")),
+        }
+    }
+
+    pub(super) fn arguments(&mut self, params: &Params, nodes: &[Node], span: Span) -> Option<Arguments> {
+        let items: Vec<_> = nodes.iter().map(|node| Some((self.argument(params, node)?, node.span))).collect();
+        Some(Arguments { items: items.into_iter().collect::<Option<_>>()?, span })
+    }
+
+    fn argument(&mut self, params: &Params, node: &Node) -> Option<Given> {
+        match &node.content {
+            Content::Null => return Some(Given::Null),
+            Content::List(items) => return self.arguments(params, items, node.span).map(Given::List),
+            _ => {}
+        }
+        let base = params.interpret(node, |syntax| Ok(take_base(&mut syntax.clone()))).ok().flatten();
+        let is_value = |name: &str| {
+            params.values.contains_key(name) || name.contains('.') || ["true", "false", "nan", "inf"].contains(&&*name.to_lowercase())
+        };
+        match base {
+            Some(name) if self.broken.contains(&name) || self.buffers.iter().any(|buffer| buffer.name == name) => {
+                self.address(params, node).map(|(_, address)| Given::Address(address))
+            }
+            Some(name) if !is_value(&name) => {
+                let known = self.buffers.iter().map(|buffer| &buffer.name).chain(params.values.keys());
+                params.reader.keep(Err(Mistake::new(node.span, format!("`{name}` is no buffer or param")).suggest(&name, known)))
+            }
+            _ => self.value(params, node),
+        }
+    }
+
+    fn value(&self, params: &Params, node: &Node) -> Option<Given> {
+        match params.constant(node)? {
+            (_, Kind::Number(unit)) if unit != Unit::PLAIN && unit != Unit::BYTES => {
+                let mistake = Mistake::new(node.span, format!("a kernel cannot take {}", unit.describe()));
+                params.reader.keep(Err(mistake.help("divide by the unit that the kernel counts in, as in `5 ms / 1 ns`")))
+            }
+            (value, _) => given(&value, node.span).or_else(|| params.reader.fail(node.span, "a kernel cannot take text")),
+        }
+    }
+}
+
+fn given(value: &Value, span: Span) -> Option<Given> {
+    match value {
+        Value::Number(number) => Some(Given::Number(*number)),
+        Value::Bool(truth) => Some(Given::Bool(*truth)),
+        Value::List(values) => {
+            let items = values.iter().map(|value| Some((given(value, span)?, span))).collect::<Option<_>>()?;
+            Some(Given::List(Arguments { items, span }))
+        }
+        Value::Text(_) => None,
+    }
+}
+
+/// Replaces the name that a sum starts with by zero, which leaves the offset from it.
+fn take_base(syntax: &mut Syntax) -> Option<String> {
+    match &mut syntax.kind {
+        SyntaxKind::Name(name) => {
+            let name = std::mem::take(name);
+            syntax.kind = SyntaxKind::Number(Number::Int(0), Unit::PLAIN, "0".into());
+            Some(name)
+        }
+        SyntaxKind::Apply(Operator::Add | Operator::Subtract, operands) if operands.len() == 2 => take_base(&mut operands[0]),
+        _ => None,
+    }
+}

@@ -1,0 +1,211 @@
+//! Reads a variant's steps: what all steps share, and groups.
+
+mod address;
+mod operations;
+
+pub use address::{Arguments, Given};
+
+use super::params::Params;
+use super::reader::{Fields, Reader};
+use super::reject_key;
+use super::yaml::Node;
+use crate::diagnostic::{Mistake, Span};
+use crate::protocol::{Buffer, Operation, Step};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub type CaseStep = Step<Arguments>;
+
+/// Each kind of step with its own keys, and whether it is queued on a stream.
+pub const KINDS: &[(&str, &[&str], bool)] = &[
+    ("launch", &["grid", "block", "args", "shared", "bytes"], true),
+    ("copy", &["to", "len"], true),
+    ("sync", &[], false),
+    ("alloc", &[], true),
+    ("free", &[], true),
+    ("load", &[], false),
+    ("set", &["to", "of"], false),
+    ("sha256", &["to", "len", "pieces"], false),
+    ("steps", &["repeat", "index", "graph", "bytes"], true),
+    ("run", &[], false),
+];
+pub const STREAM_KEYS: &[&str] = &["stream", "events_on", "hold", "flush_l2"];
+const MAX_STEPS: u64 = 50_000;
+const MAX_REPEAT: u64 = 10_000_000;
+
+#[derive(Default)]
+pub struct StepReader {
+    has_kernel: bool,
+    pub buffers: Vec<Buffer>,
+    pub spans: BTreeMap<String, Span>,
+    pub broken: BTreeSet<String>,
+    /// The stream of the group being read.
+    stream: Option<String>,
+    labels: BTreeMap<String, Span>,
+    /// Where each buffer was first used while no step had allocated it.
+    early_uses: BTreeMap<String, Span>,
+    allocated: BTreeSet<String>,
+    streams_with_work: BTreeSet<String>,
+    awaited_streams: BTreeMap<String, Span>,
+}
+
+impl StepReader {
+    pub fn new(has_kernel: bool) -> Self {
+        Self { has_kernel, ..Self::default() }
+    }
+
+    pub fn read_list(&mut self, params: &Params, nodes: &[Node]) -> Vec<CaseStep> {
+        let mut steps = Vec::new();
+        for node in nodes {
+            match self.read(params, node) {
+                Some(step) => steps.push(step),
+                None => self.broken.extend(node.get("as").and_then(Node::scalar).map(String::from)),
+            }
+        }
+        steps
+    }
+
+    /// Reports what shows only once all steps are known.
+    pub fn finish(&self, reader: &Reader) {
+        for (buffer, span) in self.early_uses.iter().filter(|(buffer, _)| self.allocated.contains(*buffer)) {
+            reader.report(Mistake::new(*span, format!("`{buffer}` is used before the step that allocates it")));
+        }
+        for (stream, span) in self.awaited_streams.iter().filter(|(name, _)| !self.streams_with_work.contains(*name)) {
+            let known = self.streams_with_work.iter().map(String::as_str).chain(["device", "default"]);
+            reader.report(Mistake::new(*span, format!("no step uses a stream `{stream}`")).suggest(stream, known));
+        }
+    }
+
+    fn read(&mut self, params: &Params, node: &Node) -> Option<CaseStep> {
+        let reader = params.reader;
+        reader.step_count.set(reader.step_count.get() + 1);
+        let (kind, fields) = fields_of(reader, node)?;
+        let label = fields.get("as").and_then(|label| self.label(params, label));
+        let stream = match fields.get("stream") {
+            Some(name) => stream_name(params, name),
+            None if kind == "sync" && params.text(fields.require("sync")?)? != "device" => {
+                let stream = stream_name(params, fields.get("sync")?);
+                self.awaited_streams.extend(stream.clone().zip(fields.get("sync").map(|name| name.span)));
+                stream
+            }
+            None => self.stream.clone(),
+        };
+        let events_on = fields.get("events_on").map_or(stream.clone(), |name| stream_name(params, name));
+        if kind != "sync" {
+            self.streams_with_work.extend(stream.iter().chain(&events_on).cloned());
+        }
+        if fields.get("as").is_none() {
+            reject_key(&fields, "events_on", "on a step without `as`");
+        }
+        let flag = |key| fields.get(key).and_then(|node| params.flag(node)).unwrap_or(false);
+        let (hold, flush_l2) = (flag("hold"), flag("flush_l2"));
+        let declared_bytes = fields.get("bytes").and_then(|node| params.count(node, 1..=u64::MAX));
+        let operation = match kind {
+            "steps" => self.group(params, &fields, stream.clone(), flag("graph"))?,
+            _ => self.operation(kind, params, &fields)?,
+        };
+        let bytes = declared_bytes.or_else(|| bytes_moved(&operation));
+        Some(Step { label, operation, stream, events_on, hold, flush_l2, bytes })
+    }
+
+    fn label(&mut self, params: &Params, node: &Node) -> Option<String> {
+        let label = params.strict_text(node)?;
+        params.reader.check_name(&label, node.span);
+        if *self.labels.entry(label.clone()).or_insert(node.span) != node.span {
+            return params.reader.fail(node.span, format!("another step is already named `{label}`"));
+        }
+        Some(label)
+    }
+
+    fn group(&mut self, params: &Params, fields: &Fields, stream: Option<String>, graph: bool) -> Option<Operation<Arguments>> {
+        let reader = params.reader;
+        let inner = fields.items("steps");
+        if inner.is_empty() {
+            return reader.fail(fields.node.span, "this group has no steps");
+        }
+        let repeat = fields.get("repeat").map_or(Some(1), |node| params.count(node, 1..=MAX_REPEAT));
+        if fields.get("repeat").is_none() {
+            reject_key(fields, "index", "without `repeat`");
+        }
+        let outer_stream = std::mem::replace(&mut self.stream, stream);
+        let operation = match fields.get("index") {
+            None => Some((self.read_list(params, inner), repeat)),
+            Some(index) => self.written_out(params, inner, index, repeat.unwrap_or(1)).map(|steps| (steps, Some(1))),
+        };
+        self.stream = outer_stream;
+        let (steps, repeat) = operation?;
+        let cannot_be_captured = |step: &&CaseStep| {
+            let on_host = matches!(step.operation, Operation::Sha256 { .. } | Operation::Run(_) | Operation::Load(_) | Operation::Set { .. });
+            on_host || step.hold || step.flush_l2 || matches!(step.operation, Operation::Group { graph: true, .. })
+        };
+        if let Some(step) = Step::flatten(&steps).into_iter().find(cannot_be_captured).filter(|_| graph) {
+            let mistake = Mistake::new(fields.key_span("graph")?, format!("a graph cannot hold `{}` as it is written", step.describe()));
+            return reader.keep(Err(mistake.help("a graph holds work on streams; `hold` and `flush_l2` go on the graph itself")));
+        }
+        Some(Operation::Group { steps, repeat: repeat?, graph })
+    }
+
+    fn written_out(&mut self, params: &Params, inner: &[Node], index: &Node, repeat: u64) -> Option<Vec<CaseStep>> {
+        let reader = params.reader;
+        let name = params.text(index)?;
+        reader.check_name(&name, index.span);
+        if params.values.contains_key(&name) || self.buffers.iter().any(|buffer| buffer.name == name) {
+            return reader.fail(index.span, format!("`{name}` already names a param or a buffer"));
+        }
+        let mut steps = Vec::new();
+        for turn in 0..repeat {
+            let before = reader.step_count.get();
+            steps.extend(self.read_list(&params.with_index(&name, turn), inner));
+            let still_to_come = (reader.step_count.get() - before) * (repeat - turn - 1);
+            if reader.step_count.get() + still_to_come > MAX_STEPS {
+                reader.step_count.set(MAX_STEPS);
+                let mistake = Mistake::new(index.span, format!("written out, the case has more than {MAX_STEPS} steps"));
+                return reader.keep(Err(mistake.help("a group without `index` is a loop, and is not written out")));
+            }
+        }
+        Some(steps)
+    }
+}
+
+fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fields<'a>)> {
+    let names = || KINDS.iter().map(|(kind, ..)| *kind);
+    let entries = reader.entries(node)?;
+    let kinds: Vec<_> = KINDS.iter().filter(|(kind, ..)| node.get(kind).is_some()).collect();
+    let (kind, own_keys, is_queued) = match kinds[..] {
+        [kind] => *kind,
+        [] => {
+            let (word, span) = entries.first().map_or(("", node.span), |entry| (&entry.key, entry.key_span));
+            return reader.keep(Err(Mistake::new(span, format!("`{word}` is not a kind of step")).suggest(word, names())));
+        }
+        [(first, ..), (second, ..), ..] => {
+            let mistake = Mistake::new(node.span, format!("one step cannot be both `{first}` and `{second}`"));
+            return reader.keep(Err(mistake.help("start each step with `- `")));
+        }
+    };
+    let keys = [&[kind, "as"], own_keys, if is_queued { STREAM_KEYS } else { &[] }].concat();
+    let of_other_kinds = KINDS.iter().flat_map(|(_, keys, _)| *keys).chain(STREAM_KEYS).filter(|key| !keys.contains(key));
+    for key in of_other_kinds {
+        let advice = if *key == "repeat" { "; put the step in a group, `steps: […]`" } else { "" };
+        reject_key(&Fields { reader, node }, key, &format!("on a `{kind}` step{advice}"));
+    }
+    Some((kind, reader.fields(node, &keys)?))
+}
+
+/// `None` for the legacy stream, which is called `default`.
+fn stream_name(params: &Params, node: &Node) -> Option<String> {
+    let name = params.strict_text(node)?;
+    if name == "device" || !crate::expr::is_name(&format!("_{name}")) {
+        return params.reader.fail(node.span, format!("`{name}` cannot name a stream"));
+    }
+    (name != "default").then_some(name)
+}
+
+fn bytes_moved(operation: &Operation<Arguments>) -> Option<u64> {
+    match operation {
+        Operation::Copy { bytes, .. } => Some(*bytes),
+        Operation::Sha256 { bytes, pieces, .. } => bytes.checked_mul(*pieces),
+        Operation::Group { steps, repeat, .. } => {
+            steps.iter().filter_map(|step| step.bytes).reduce(u64::saturating_add)?.checked_mul(*repeat)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,150 @@
+//! Reads what is particular to each kind of step.
+
+use super::{Arguments, StepReader};
+use crate::case::params::Params;
+use crate::case::reader::Fields;
+use crate::case::yaml::{Content, Node};
+use crate::case::{buffers, reject_key};
+use crate::diagnostic::Mistake;
+use crate::files::normalize;
+use crate::protocol::{Launch, Memory, Operation, Setting};
+use crate::value::Value;
+
+const DIGEST_BYTES: u64 = 32;
+const MAX_U32: u64 = u32::MAX as u64;
+
+impl StepReader {
+    pub(super) fn operation(&mut self, kind: &str, params: &Params, fields: &Fields) -> Option<Operation<Arguments>> {
+        let subject = fields.require(kind)?;
+        match kind {
+            "launch" => self.launch(params, fields, subject),
+            "copy" => self.copy(params, fields, subject),
+            "sync" => Some(if params.text(subject)? == "device" { Operation::SyncDevice } else { Operation::SyncStream }),
+            "alloc" | "free" => {
+                let buffer = self.buffer(params, &params.strict_text(subject)?, subject.span)?;
+                if buffer.memory == Memory::Symbol {
+                    return params.reader.fail(subject.span, "a `symbol` buffer belongs to the kernel's module");
+                }
+                if kind == "free" {
+                    self.note_use(&buffer.name, subject.span);
+                    return Some(Operation::Free(buffer.name));
+                }
+                self.allocated.insert(buffer.name.clone());
+                Some(Operation::Alloc(buffer.name))
+            }
+            "load" => self.kernel(params, subject).map(Operation::Load),
+            "set" => self.set(params, fields, subject),
+            "sha256" => self.sha256(params, fields, subject),
+            _ => run(params, subject),
+        }
+    }
+
+    fn kernel(&mut self, params: &Params, node: &Node) -> Option<String> {
+        let name = params.strict_text(node)?;
+        if !self.has_kernel {
+            return params.reader.fail(node.span, "the case names no `kernel` file");
+        }
+        if name.matches('<').count() != name.matches('>').count() {
+            let mistake = Mistake::new(node.span, "this template's `<` is not closed");
+            return params.reader.keep(Err(mistake.help("inside `{…}`, YAML splits a name at its comma: put it in quotes")));
+        }
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_:<>,*+- ".contains(c)) {
+            return params.reader.fail(node.span, format!("`{name}` is not a kernel's name"));
+        }
+        self.spans.entry(name.clone()).or_insert(node.span);
+        Some(name)
+    }
+
+    /// Only what cannot be put to the driver is refused; an illegal launch is the driver's to judge.
+    fn launch(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+        let kernel = self.kernel(params, subject);
+        let [grid, block] = ["grid", "block"].map(|key| fields.get(key).map_or(Some([1; 3]), |node| dimensions(params, node)));
+        let shared = fields.get("shared").map_or(Some(0), |node| params.count(node, 0..=MAX_U32));
+        let args = self.arguments(params, fields.items("args"), fields.get("args").unwrap_or(subject).span);
+        Some(Operation::Launch(Launch { kernel: kernel?, grid: grid?, block: block?, shared: shared? as u32, args: args? }))
+    }
+
+    fn copy(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+        let from = self.region(params, subject);
+        let to = self.region(params, fields.require("to")?)?;
+        let from = from?;
+        let bytes = fields.get("len").map_or(Some(from.room), |len| buffers::bytes(params, len, from.buffer.element))?;
+        // With a `len`, the driver gets to refuse an overrun of its own memory; it cannot see one of ours.
+        let is_ours = |memory| fields.get("len").is_none() || memory == Memory::Pageable;
+        if let Some(short) = [&from, &to].into_iter().find(|end| bytes > end.room && is_ours(end.buffer.memory)) {
+            let message = format!("this copies {bytes} bytes, but `{}` has room for {}", short.buffer.name, short.room);
+            return params.reader.keep(Err(Mistake::new(subject.span, message).help("say how much with `len`")));
+        }
+        Some(Operation::Copy { from: from.address, to: to.address, bytes })
+    }
+
+    fn set(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+        let setting = params.word(subject)?;
+        let (kernel, most) = if setting == Setting::MaxDynamicSharedSize {
+            (Some(self.kernel(params, fields.require("of")?)?), i32::MAX as u64)
+        } else {
+            reject_key(fields, "of", &format!("on `{setting}`, which belongs to no kernel"));
+            (None, u64::MAX)
+        };
+        Some(Operation::Set { setting, value: params.count(fields.require("to")?, 0..=most)?, kernel })
+    }
+
+    fn sha256(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+        let from = self.region(params, subject);
+        let to_node = fields.require("to")?;
+        let (to, from) = (self.region(params, to_node)?, from?);
+        let pieces = fields.get("pieces").map_or(Some(1), |node| params.count(node, 1..=MAX_U32))?;
+        let bytes = fields.get("len").map_or(Some(from.room / pieces), |len| buffers::bytes(params, len, from.buffer.element))?;
+        if bytes.saturating_mul(pieces) > from.room {
+            return params.reader.fail(subject.span, format!("`{}` has only {} bytes to hash", from.buffer.name, from.room));
+        }
+        if DIGEST_BYTES * pieces > to.room {
+            let needed = DIGEST_BYTES * pieces;
+            return params.reader.fail(to_node.span, format!("the digest needs {needed} bytes, but there are {}", to.room));
+        }
+        Some(Operation::Sha256 { from: from.address, to: to.address, bytes, pieces })
+    }
+}
+
+fn dimensions(params: &Params, node: &Node) -> Option<[u32; 3]> {
+    let sizes: Vec<Option<u64>> = match &node.content {
+        Content::List(items) => items.iter().map(|item| params.count(item, 0..=MAX_U32)).collect(),
+        _ => match params.constant(node)?.0 {
+            Value::List(items) if items.iter().all(|item| item.number().is_some()) => {
+                items.iter().map(|item| params.whole(item.number()?, 0..=MAX_U32, node.span)).collect()
+            }
+            _ => vec![params.count(node, 0..=MAX_U32)],
+        },
+    };
+    let sizes: Vec<u64> = sizes.into_iter().collect::<Option<_>>()?;
+    if !(1..=3).contains(&sizes.len()) {
+        return params.reader.fail(node.span, "expected one to three sizes");
+    }
+    Some(std::array::from_fn(|axis| sizes.get(axis).map_or(1, |size| *size as u32)))
+}
+
+fn run(params: &Params, subject: &Node) -> Option<Operation<Arguments>> {
+    let reader = params.reader;
+    let items = match &subject.content {
+        Content::List(items) if !items.is_empty() => items,
+        _ => {
+            let mistake = Mistake::new(subject.span, "expected a list: the program, then its arguments");
+            return reader.keep(Err(mistake.help("no shell reads it; for one, write [sh, -c, \"…\"]")));
+        }
+    };
+    let word = |node: &Node| match params.text(node)? {
+        text if text.contains('\0') => reader.fail(node.span, "an argument cannot hold a NUL byte"),
+        text => {
+            let path = normalize(&text);
+            let is_listed = reader.files.borrow().paths().any(|known| known == path);
+            let is_relative_file = text.contains('.') && !std::path::Path::new(&text).has_root();
+            if is_relative_file && !is_listed && matches!(reader.source.folder.read(&path), Ok(Some(_))) {
+                let mistake = Mistake::new(node.span, format!("`{text}` is not among the case's `files`"));
+                reader.report(mistake.help("programs start in a copy of the case's folder that holds only those"));
+            }
+            Some(text)
+        }
+    };
+    let argv: Vec<Option<String>> = items.iter().map(word).collect();
+    argv.into_iter().collect::<Option<_>>().map(Operation::Run)
+}

@@ -1,0 +1,197 @@
+//! Merges each variant over the case, and reads the result.
+
+use super::kernel::{self, Kernel};
+use super::params::{Param, Params};
+use super::reader::{Fields, Reader};
+use super::steps::{CaseStep, StepReader};
+use super::yaml::{Content, Node};
+use super::{Reading, buffers};
+use crate::diagnostic::{Mistake, Span};
+use crate::protocol::{Affinity, Buffer, Memory, Operation, Step};
+use crate::unit::Unit;
+use indexmap::IndexMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const KEYS: &[&str] = &[
+    "kernel", "params", "buffers", "setup", "steps", "warmup", "samples", "timeout", "flags", "arch", "nvrtc", "env",
+    "affinity",
+];
+const MAX_VARIANTS: usize = 64;
+const MAX_PASSES: u64 = 1_000_000;
+const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub kernel: Option<Kernel>,
+    pub params: IndexMap<String, Param>,
+    pub buffers: Vec<Buffer>,
+    pub setup: Vec<CaseStep>,
+    pub steps: Vec<CaseStep>,
+    pub warmup: u64,
+    pub samples: u64,
+    /// In seconds.
+    pub timeout: f64,
+    pub env: BTreeMap<String, String>,
+    pub affinity: Option<Affinity>,
+    /// Where each buffer and kernel is first named.
+    pub spans: BTreeMap<String, Span>,
+    /// Names of buffers and steps whose own mistake has been reported.
+    pub(super) broken: BTreeSet<String>,
+    /// `warmup` and `samples`, where the author gave them.
+    given_passes: (Option<u64>, Option<u64>),
+}
+
+impl Variant {
+    pub fn all_steps(&self) -> Vec<&CaseStep> {
+        [Step::flatten(&self.setup), Step::flatten(&self.steps)].concat()
+    }
+
+    pub fn step(&self, label: &str) -> Option<&CaseStep> {
+        self.all_steps().into_iter().find(|step| step.label.as_deref() == Some(label))
+    }
+
+    pub fn buffer(&self, name: &str) -> Option<&Buffer> {
+        self.buffers.iter().find(|buffer| buffer.name == name)
+    }
+
+    /// One pass is enough where nothing is timed, and right where a pass cannot be repeated.
+    pub(super) fn settle_passes<'r>(&mut self, mut readings: impl Iterator<Item = Reading<'r>>) {
+        let is_timed = readings.any(|reading| reading.variant() == self.name && reading.is_series());
+        let (mut allocs, mut frees, mut repeatable) = (BTreeSet::new(), BTreeSet::new(), true);
+        for step in Step::flatten(&self.steps) {
+            match &step.operation {
+                Operation::Alloc(buffer) => _ = allocs.insert(buffer),
+                Operation::Free(buffer) => _ = frees.insert(buffer),
+                Operation::Load(_) | Operation::Run(_) => repeatable = false,
+                _ => {}
+            }
+        }
+        let repeats = is_timed && repeatable && allocs == frees;
+        let (warmup, samples) = self.given_passes;
+        self.samples = samples.unwrap_or(if repeats { 10 } else { 1 });
+        self.warmup = warmup.unwrap_or(if repeats { 2 } else { 0 });
+    }
+}
+
+pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
+    let mut entries = reader.named(fields.get("variants"));
+    if let Some(excess) = entries.get(MAX_VARIANTS) {
+        reader.report(Mistake::new(excess.key_span, format!("a case may have at most {MAX_VARIANTS} variants")));
+        entries.truncate(1);
+    }
+    let mut variants = Vec::new();
+    for entry in &entries {
+        if ["gpu", "host", "compiler"].contains(&entry.key.as_str()) {
+            let mistake = Mistake::new(entry.key_span, format!("`{}` names the machine's facts", entry.key));
+            reader.report(mistake.help(format!("call the variant `on_{}`", entry.key)));
+        }
+        let mut merged = root.clone();
+        let own = reader.fields(&entry.value, KEYS);
+        if own.is_some() && entry.value.content != Content::Null {
+            merged.merge(&entry.value);
+        }
+        let variant = read(reader, &entry.key, &Fields { reader, node: &merged });
+        own.iter().for_each(|own| reject_idle_compiler_keys(own, &merged, std::slice::from_ref(&variant)));
+        variants.push(variant);
+    }
+    if entries.is_empty() {
+        variants.push(read(reader, "main", fields));
+    }
+    reject_idle_compiler_keys(fields, root, &variants);
+    variants
+}
+
+fn reject_idle_compiler_keys(fields: &Fields, merged: &Node, variants: &[Variant]) {
+    let kernels: Vec<&Kernel> = variants.iter().filter_map(|variant| variant.kernel.as_ref()).collect();
+    let why = match kernels.as_slice() {
+        [] if merged.get("kernel").is_none() => "without a `kernel`",
+        [_, ..] if kernels.iter().all(|kernel| kernel.is_ptx()) => "on PTX, which the driver compiles",
+        _ => return,
+    };
+    ["flags", "arch", "nvrtc"].iter().for_each(|key| super::reject_key(fields, key, why));
+}
+
+/// A misspelt param in a variant would leave it the same as the others.
+pub fn report_unused_params(reader: &Reader, fields: &Fields) {
+    let shared = fields.get("params").map_or(&[][..], Node::entries);
+    let variants = fields.get("variants").map_or(&[][..], Node::entries);
+    for param in variants.iter().filter_map(|variant| variant.value.get("params")).flat_map(Node::entries) {
+        if shared.iter().all(|entry| entry.key != param.key) && !reader.used_params.borrow().contains(&param.key) {
+            let mistake = Mistake::new(param.key_span, format!("`{}` has no effect: nothing uses it", param.key));
+            reader.report(mistake.suggest(&param.key, shared.iter().map(|entry| &entry.key)));
+        }
+    }
+}
+
+fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
+    let params = Params::read(reader, fields.get("params"));
+    let kernel = kernel::read(&params, fields);
+    let mut steps = StepReader::new(fields.get("kernel").is_some());
+    for entry in reader.named(fields.get("buffers")).into_iter().filter(|entry| entry.value.content != Content::Null) {
+        if params.values.contains_key(&entry.key) {
+            reader.report(Mistake::new(entry.key_span, format!("`{}` is both a buffer and a param", entry.key)));
+        }
+        match buffers::read(&params, entry) {
+            Some(buffer) if buffer.memory == Memory::Symbol && fields.get("kernel").is_none() => {
+                reader.report(Mistake::new(entry.key_span, "a `symbol` buffer needs a `kernel`"));
+            }
+            Some(buffer) => steps.buffers.push(buffer),
+            None => _ = steps.broken.insert(entry.key.clone()),
+        }
+        steps.spans.insert(entry.key.clone(), entry.key_span);
+    }
+    let setup = steps.read_list(&params, fields.items("setup"));
+    if let Some(node) = fields.require("steps").filter(|_| fields.items("steps").is_empty() && setup.is_empty()) {
+        reader.report(Mistake::new(node.span, "there are no steps"));
+    }
+    let pass = steps.read_list(&params, fields.items("steps"));
+    steps.finish(reader);
+
+    let passes = |key, least| fields.get(key).and_then(|node| params.count(node, least..=MAX_PASSES));
+    let given_passes = (passes("warmup", 0), passes("samples", 1));
+    let has = |steps: &[CaseStep], test: fn(&CaseStep) -> bool| Step::flatten(steps).into_iter().any(test);
+    let is_repeated = given_passes.0.unwrap_or(0) + given_passes.1.unwrap_or(1) > 1;
+    if let Some(span) = fields.key_span("samples").or(fields.key_span("warmup"))
+        && is_repeated
+        && has(&pass, |step| matches!(step.operation, Operation::Load(_)))
+    {
+        let mistake = Mistake::new(span, "a kernel loads once in a process, so only the first pass would measure `load`");
+        reader.report(mistake.help("move the `load` step to `setup`, or take one pass and raise `rounds`"));
+    }
+    let runs_programs = [&setup, &pass].iter().any(|steps| has(steps, |step| matches!(step.operation, Operation::Run(_))));
+    let timeout = fields.get("timeout").and_then(|node| timeout(&params, node));
+    Variant {
+        name: name.into(),
+        kernel,
+        setup,
+        steps: pass,
+        warmup: 0,
+        samples: 1,
+        timeout: timeout.unwrap_or(if runs_programs { 300.0 } else { 60.0 }),
+        env: environment(&params, fields.get("env")),
+        affinity: fields.get("affinity").and_then(|node| params.word(node)),
+        buffers: steps.buffers,
+        spans: steps.spans,
+        broken: steps.broken,
+        params: params.values,
+        given_passes,
+    }
+}
+
+fn timeout(params: &Params, node: &Node) -> Option<f64> {
+    let seconds = params.number(node, &[Unit::SECONDS])?.0.as_f64();
+    let within = (seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS).then_some(seconds);
+    within.or_else(|| params.reader.fail(node.span, "a timeout lies between zero and 24 hours"))
+}
+
+fn environment(params: &Params, node: Option<&Node>) -> BTreeMap<String, String> {
+    let entries = node.and_then(|node| params.reader.entries(node)).unwrap_or_default();
+    let set = entries.into_iter().filter(|entry| entry.value.content != Content::Null);
+    let variables = set.filter_map(|entry| match params.text(&entry.value)? {
+        _ if !crate::expr::is_name(&entry.key) => params.reader.fail(entry.key_span, "this is not a variable's name"),
+        value if value.contains('\0') => params.reader.fail(entry.value.span, "a variable cannot hold a NUL byte"),
+        value => Some((entry.key.clone(), value)),
+    });
+    variables.collect()
+}

@@ -1,0 +1,247 @@
+//! YAML to a tree that keeps positions and the exact text of scalars (`12.10` stays `12.10`),
+//! applies `<<` and refuses duplicate keys. serde_yaml does none of these.
+
+use crate::diagnostic::{Mistake, Span};
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
+use std::collections::{HashMap, HashSet};
+
+const MAX_NESTING: usize = 64;
+/// With aliases written out. A node weighs one, and one more for each 64 bytes of its text.
+const MAX_WEIGHT: usize = 200_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub content: Content,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Null,
+    Scalar { text: String, quoted: bool },
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub key: String,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn scalar(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        match &self.content {
+            Content::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.value)
+    }
+
+    pub fn describe(&self) -> &'static str {
+        match self.content {
+            Content::Null => "nothing",
+            Content::Scalar { .. } => "a single value",
+            Content::List(_) => "a list",
+            Content::Map(_) => "a map",
+        }
+    }
+
+    /// Maps merge deeply, null deletes, anything else replaces.
+    pub fn merge(&mut self, over: &Self) {
+        let (Content::Map(entries), Content::Map(overriding)) = (&mut self.content, &over.content) else {
+            *self = over.clone();
+            return;
+        };
+        for entry in overriding {
+            match (entries.iter().position(|own| own.key == entry.key), &entry.value.content) {
+                (Some(at), Content::Null) => _ = entries.remove(at),
+                (Some(at), _) => {
+                    entries[at].key_span = entry.key_span;
+                    entries[at].value.merge(&entry.value);
+                }
+                (None, _) => entries.push(entry.clone()),
+            }
+        }
+    }
+
+    fn children(&self) -> Vec<&Self> {
+        match &self.content {
+            Content::List(items) => items.iter().collect(),
+            _ => self.entries().iter().map(|entry| &entry.value).collect(),
+        }
+    }
+
+    fn weight(&self) -> usize {
+        let text = self.scalar().map_or(0, str::len) + self.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
+        1 + text / 64 + self.children().into_iter().map(Self::weight).sum::<usize>()
+    }
+
+    fn depth(&self) -> usize {
+        1 + self.children().into_iter().map(Self::depth).max().unwrap_or(0)
+    }
+}
+
+/// The tree, and the mistakes that did not stop the reading.
+pub fn parse(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
+    let mut builder = Builder {
+        text,
+        byte_offsets: text.char_indices().map(|(at, _)| at).collect(),
+        parser: Parser::new_from_str(text),
+        anchors: HashMap::new(),
+        weight: 0,
+        mistakes: Vec::new(),
+    };
+    let mut root = None;
+    loop {
+        match builder.next()? {
+            (Event::StreamEnd, _) => break,
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
+            (event, span) => match builder.node(event, span, 0)? {
+                Node { content: Content::Null, .. } => {}
+                _ if root.is_some() => return Err(Mistake::new(span, "a file holds one case, but a second document starts here")),
+                node => root = Some(node),
+            },
+        }
+    }
+    let root = root.ok_or_else(|| Mistake::new(Span::default(), "the file is empty"))?;
+    Ok((root, builder.mistakes))
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    /// The parser counts characters.
+    byte_offsets: Vec<usize>,
+    parser: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Node>,
+    weight: usize,
+    mistakes: Vec<Mistake>,
+}
+
+impl<'a> Builder<'a> {
+    fn byte_at(&self, character: usize) -> usize {
+        self.byte_offsets.get(character).copied().unwrap_or(self.text.len())
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), Mistake> {
+        match self.parser.next() {
+            Some(Ok((event, span))) => Ok((event, Span::new(self.byte_at(span.start.index()), self.byte_at(span.end.index())))),
+            Some(Err(error)) => Err(self.explain(&error)),
+            None => Ok((Event::StreamEnd, Span::new(self.text.len(), self.text.len()))),
+        }
+    }
+
+    fn explain(&self, error: &ScanError) -> Mistake {
+        let at = self.byte_at(error.marker().index());
+        let line_start = self.text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        let mut lines = self.text[line_start..].split_inclusive('\n');
+        let line = lines.next().unwrap_or_default();
+        // The parser may notice bad indentation at the end of the line before.
+        for (start, line) in [(line_start, line), (line_start + line.len(), lines.next().unwrap_or_default())] {
+            let indent = &line[..line.len() - line.trim_start().len()];
+            if let Some((offset, space)) = indent.char_indices().find(|(_, c)| matches!(c, '\t' | '\u{a0}')) {
+                let cause = if space == '\t' { "a tab" } else { "a no-break space" };
+                let span = Span::new(start + offset, start + offset + space.len_utf8());
+                return Mistake::new(span, format!("this line is indented with {cause}")).help("YAML takes only spaces");
+            }
+        }
+        let mistake = Mistake::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.info()));
+        if line.matches(": ").count() > 1 || line.contains(['[', '"', '\'']) {
+            return mistake.help("a value that holds `: ` or `[`, or only starts with a quote, must be put in quotes");
+        }
+        mistake
+    }
+
+    fn weigh(&mut self, weight: usize, span: Span) -> Result<(), Mistake> {
+        self.weight += weight;
+        if self.weight > MAX_WEIGHT {
+            return Err(Mistake::new(span, format!("with its aliases written out, the file has over {MAX_WEIGHT} values")));
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Mistake> {
+        let too_deep = || Mistake::new(span, format!("the file nests more than {MAX_NESTING} deep"));
+        if depth >= MAX_NESTING {
+            return Err(too_deep());
+        }
+        self.weigh(1, span)?;
+        let (node, anchor) = match event {
+            Event::Alias(anchor) => {
+                let target = self.anchors.get(&anchor).ok_or_else(|| Mistake::new(span, "this alias contains itself"))?;
+                if depth + target.depth() > MAX_NESTING {
+                    return Err(too_deep());
+                }
+                self.weigh(target.weight(), span)?;
+                (self.anchors[&anchor].clone(), 0)
+            }
+            Event::Scalar(text, style, anchor, _) => {
+                let quoted = style != ScalarStyle::Plain;
+                let is_null = !quoted && ["", "~", "null", "Null", "NULL"].contains(&&*text);
+                let content = if is_null { Content::Null } else { Content::Scalar { text: text.into(), quoted } };
+                (Node { content, span }, anchor)
+            }
+            Event::SequenceStart(anchor, _) => {
+                let (items, end) = self.children(depth)?;
+                (Node { content: Content::List(items), span: span.to(end) }, anchor)
+            }
+            Event::MappingStart(anchor, _) => {
+                let (items, end) = self.children(depth)?;
+                (Node { content: Content::Map(self.entries(items)?), span: span.to(end) }, anchor)
+            }
+            _ => return Err(Mistake::new(span, "invalid YAML: expected a value")),
+        };
+        if anchor != 0 {
+            self.weigh(node.weight(), span)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(node)
+    }
+
+    fn children(&mut self, depth: usize) -> Result<(Vec<Node>, Span), Mistake> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd | Event::MappingEnd, end) => return Ok((items, end)),
+                (event, span) => items.push(self.node(event, span, depth + 1)?),
+            }
+        }
+    }
+
+    fn entries(&mut self, keys_and_values: Vec<Node>) -> Result<Vec<Entry>, Mistake> {
+        let (mut entries, mut inherited, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut nodes = keys_and_values.into_iter();
+        while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
+            let name = key.scalar().ok_or_else(|| Mistake::new(key.span, format!("a key must be a word, not {}", key.describe())))?;
+            if name == "<<" {
+                let maps = if let Content::List(maps) = value.content { maps } else { vec![value] };
+                for map in maps {
+                    let Content::Map(entries) = map.content else {
+                        return Err(Mistake::new(key.span, "`<<` takes a map or a list of maps"));
+                    };
+                    inherited.extend(entries);
+                }
+            } else if seen.insert(name.to_string()) {
+                // An empty value has no place of its own.
+                let span = if value.content == Content::Null { key.span } else { value.span };
+                entries.push(Entry { key: name.into(), key_span: key.span, value: Node { span, ..value } });
+            } else {
+                self.mistakes.push(Mistake::new(key.span, format!("duplicate key `{name}`")));
+            }
+        }
+        inherited.retain(|entry| seen.insert(entry.key.clone()));
+        inherited.extend(entries);
+        Ok(inherited)
+    }
+}

@@ -1,0 +1,74 @@
+//! What goes into a compilation and what comes out.
+
+use super::Element;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CompileRequest {
+    pub library: PathBuf,
+    pub file_name: String,
+    pub source: String,
+    /// Name as included, and text.
+    pub headers: Vec<(String, String)>,
+    pub options: Vec<String>,
+    /// C++ expressions whose names in the compiled code are wanted.
+    pub names: Vec<String>,
+    /// Where the code goes; `None` when only names are wanted.
+    pub output: Option<PathBuf>,
+    pub ptx: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// One for each of the request's `names`.
+    pub lowered: Vec<String>,
+    pub log: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelInfo {
+    /// The name in the compiled code.
+    pub symbol: String,
+    pub parameters: Vec<Parameter>,
+    /// Unknown for PTX, which the driver compiles further.
+    pub resources: Option<Resources>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resources {
+    pub registers: u64,
+    /// The stack frame of one thread, spills included.
+    pub local_bytes: u64,
+    /// Bytes of spill stores.
+    pub spill_bytes: u64,
+}
+
+/// A kernel parameter, or a field of one. Sizes are in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub size: u64,
+    pub align: u64,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    Scalar(Element),
+    Bool,
+    Pointer,
+    /// A PTX integer, which has no sign and, at 8 bytes, may be a pointer.
+    Word,
+    Array(Box<Parameter>, u64),
+    Struct(Vec<Parameter>),
+    /// Nothing is known but the size; it is given as a list of bytes.
+    Opaque,
+}
+
+
+/// 90 for `sm_90`, `sm_90a` and `compute_90`.
+pub fn architecture_number(arch: &str) -> Option<u32> {
+    let number = arch.strip_prefix("sm_").or(arch.strip_prefix("compute_"))?;
+    number.strip_suffix(['a', 'f']).unwrap_or(number).parse().ok()
+}
