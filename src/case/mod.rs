@@ -16,7 +16,7 @@ mod tests;
 mod variant;
 mod yaml;
 
-pub use find::Library;
+pub use find::{Library, Selected};
 pub use kernel::Kernel;
 pub use overrides::Override;
 pub use reading::{Reading, StepReading, VariantReading};

@@ -181,7 +181,7 @@ fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fi
             return reader.keep(Err(mistake.help("start each step with `- `")));
         }
     };
-    let keys = [&[kind, "as"], own_keys, if is_queued { STREAM_KEYS } else { &[] }].concat();
+    let keys = [&[kind, "as"][..], own_keys, if is_queued { STREAM_KEYS } else { &[] }].concat();
     let of_other_kinds = KINDS.iter().flat_map(|(_, keys, _)| *keys).chain(STREAM_KEYS).filter(|key| !keys.contains(key));
     for key in of_other_kinds {
         let advice = if *key == "repeat" { "; put the step in a group, `steps: […]`" } else { "" };
