@@ -1,0 +1,36 @@
+title: After one device assert, every later call in the process fails
+source: https://github.com/pytorch/pytorch/issues/44624
+reported: Once a device-side assert had fired, unrelated work failed with the same error
+cause: A kernel that asserts or faults leaves the context unusable, and each later call returns that first error.
+fix: Check indices before the launch. After such an error, start a new process.
+tags: [errors]
+
+kernel: look_up.cu
+params: { index: 3 }
+buffers:
+  table:  { type: f32, len: 4, fill: ramp }
+  found:  { type: f32, len: 1 }
+  answer: { type: f32, len: 1, memory: pageable }
+  spare:  { type: f32, len: 1 }
+steps:
+  - { launch: look_up, args: [table, 4, index, found] }
+  - { sync: device, as: wait }
+  # Nothing is wrong with these three.
+  - { alloc: spare, as: later_alloc }
+  - { launch: look_up, args: [table, 4, 2, found], as: later_launch }
+  - { copy: found, to: answer, as: later_copy }
+variants:
+  bad_index: { params: { index: 4 } }
+  good_index: {}
+
+figures:
+  first_error: bad_index.wait.error
+  error_of_later_copy: bad_index.later_copy.error
+valid:
+  - good_index.answer[0] == 2
+  - bad_index.wait.error == cudaErrorAssert
+symptom:
+  - bad_index.later_alloc.error == cudaErrorAssert
+  - bad_index.later_launch.error == cudaErrorAssert
+  - bad_index.later_copy.error == cudaErrorAssert
+expected: reproduced
