@@ -30,7 +30,7 @@ steps:
   - { copy: digests + 32 * (streams - checked), to: gpu_digests }
   - { sha256: messages + length * (streams - checked), len: length, pieces: checked, to: cpu_digests, as: on_cpu }
 variants:
-  bytes_debug: { params: { function: sha256_bytes }, flags: [-G], warmup: 0, samples: 3 }
+  bytes_debug: { params: { function: sha256_bytes }, flags: [-G], warmup: 0, samples: 2 }
   bytes: { params: { function: sha256_bytes } }
   words: {}
   two: { params: { streams: 2 } }

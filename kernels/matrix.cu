@@ -12,14 +12,11 @@ __global__ void add_down_columns(const float* a, const float* b, float* sum, int
     sum[row * side + column] = a[row * side + column] + b[row * side + column];
 }
 
-constexpr int TILE = 32;
-constexpr int BLOCK_ROWS = 8;
-constexpr int PER_THREAD = TILE / BLOCK_ROWS;
-
-// Each block of [TILE, BLOCK_ROWS] threads turns one tile over in shared memory, `turns` times;
+// Each block of [32, 8] threads turns one tile over in shared memory, `turns` times;
 // any odd number gives the transpose. Without padding, a column of the tile lies in one bank.
 template <int PADDING>
 __global__ void transpose(const float* matrix, float* transposed, int side, int turns) {
+    constexpr int TILE = 32, BLOCK_ROWS = 8, PER_THREAD = TILE / BLOCK_ROWS;
     __shared__ float tile[TILE][TILE + PADDING];
     int x = threadIdx.x, y = threadIdx.y;
 
