@@ -1,6 +1,11 @@
 //! What is known about a machine. Only the facts listed in [`facts`] are ever kept.
 
 pub mod facts;
+mod host;
+pub mod numa;
+pub mod pcie;
+
+pub use host::host;
 
 use crate::unit::Unit;
 use crate::value::{Evaluated, Gap, Value};

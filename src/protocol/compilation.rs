@@ -5,6 +5,14 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CompilerInfo {
+    /// Such as `12.9`.
+    pub version: String,
+    /// By number: 90 for sm_90.
+    pub architectures: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CompileRequest {
     pub library: PathBuf,
     pub file_name: String,
@@ -66,6 +74,18 @@ pub enum Shape {
     Opaque,
 }
 
+impl Parameter {
+    /// The offset of each field as C++ lays them out, and where the last one ends.
+    pub fn offsets(fields: &[Self]) -> (Vec<u64>, u64) {
+        let mut end = 0u64;
+        let offsets = fields.iter().map(|field| {
+            let offset = end.next_multiple_of(field.align.max(1));
+            end = offset + field.size;
+            offset
+        });
+        (offsets.collect(), end)
+    }
+}
 
 /// 90 for `sm_90`, `sm_90a` and `compute_90`.
 pub fn architecture_number(arch: &str) -> Option<u32> {

@@ -14,6 +14,11 @@ pub fn name(code: i32) -> String {
     }
 }
 
+/// Whether a module's failure to load lies in its code, and not in the machine.
+pub fn is_about_code(code: i32) -> bool {
+    matches!(code, 200 | 209 | 218 | 221..=223 | 300)
+}
+
 /// Every spelling that a case may use, with the name that readings have.
 pub fn spellings() -> impl Iterator<Item = (String, String)> {
     let success = [NONE, "CUDA_SUCCESS", "cudaSuccess"].map(|spelling| (spelling.into(), NONE.into()));

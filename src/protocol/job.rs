@@ -1,6 +1,6 @@
 //! What the parent asks of a worker process.
 
-use super::{Buffer, CompileRequest, KernelInfo, Step, words};
+use super::{Buffer, CompileRequest, KernelInfo, Operation, Step, words};
 use crate::machine::Machine;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ pub enum Request {
     Compile(CompileRequest),
     /// Answered with a stream of [`super::Observation`].
     Execute(Box<Task>),
+    /// Removes this folder once the parent has ended, however it ends.
+    Sweep(PathBuf),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,12 +48,12 @@ pub struct Task {
     pub card: Card,
     /// The compiled code of `job.module`.
     pub image: Option<PathBuf>,
-    /// The harness's own kernels.
-    pub support_image: PathBuf,
+    /// The compiled [`super::SUPPORT_SOURCE`]; a job that only starts programs can do without.
+    pub support_image: Option<PathBuf>,
     /// A copy of the case's folder: fills are read and programs start here.
     pub case_dir: PathBuf,
     pub tmp_dir: PathBuf,
-    /// Kept buffers go here, each in a file of its name and at its own offset.
+    /// Kept buffers go here: each in a file named by its index in the job, each part at its own offset.
     pub buffer_dir: PathBuf,
 }
 
@@ -83,13 +85,29 @@ impl Job {
     pub fn all_steps(&self) -> Vec<&Step> {
         [Step::flatten(&self.setup), Step::flatten(&self.pass)].concat()
     }
+
+    /// False for a job that only starts programs.
+    pub fn calls_cuda(&self) -> bool {
+        let is_ours = |step: &&Step| !matches!(step.operation, Operation::Run(_) | Operation::Group { .. });
+        !self.buffers.is_empty() || !self.timed.is_empty() || self.all_steps().iter().any(is_ours)
+    }
+
+    /// Whether a step allocates the buffer, which is then untouched until that step.
+    pub fn allocates(&self, buffer: &str) -> bool {
+        self.all_steps().iter().any(|step| matches!(&step.operation, Operation::Alloc(name) if name == buffer))
+    }
+
+    /// The same for a kernel and a `load` step.
+    pub fn loads(&self, kernel: &str) -> bool {
+        self.all_steps().iter().any(|step| matches!(&step.operation, Operation::Load(name) if name == kernel))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Module {
     /// The `.cu` or `.ptx` file, relative to the case's folder.
     pub source: String,
-    /// As the author wrote them.
+    /// In a spelling that both NVRTC and nvcc take, without the architecture.
     pub flags: Vec<String>,
     /// `sm_90` for machine code, `compute_90` for PTX.
     pub arch: String,

@@ -8,15 +8,21 @@ mod job;
 mod observation;
 mod step;
 
-pub use buffer::{Buffer, Fill, Memory, POISON};
-pub use compilation::{CompileRequest, Compiled, KernelInfo, Parameter, Resources, Shape, architecture_number};
+pub use buffer::{Buffer, Fill, Formula, Memory, POISON};
+pub use compilation::{CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number};
 pub use element::Element;
 pub use job::{Affinity, Card, Job, Kept, Module, Probed, Request, TMP, Task};
-pub use observation::{CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample};
+pub use observation::{CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings};
 pub use step::{Address, Argument, Launch, Operation, Setting, Step};
 
 /// The first argument of a worker process. Both entry points look for it before anything else.
 pub const WORKER_FLAG: &str = "--gpu-repro-worker";
+
+/// The exit code of a worker that cannot read its request or write its reply.
+pub const CANNOT_REPORT: i32 = 74;
+
+/// The harness's own kernels: fills, the hold on a stream, and the probe for contention.
+pub const SUPPORT_SOURCE: &str = include_str!("support.cu");
 
 /// Declares an enum whose variants are single words in cases and in stored runs.
 macro_rules! words {

@@ -12,6 +12,8 @@ pub const FIRST_PASS_MARK: &str = "\0gpu-repro: end of the first pass\0";
 pub enum Observation {
     /// Seconds that `cuInit` took.
     DriverInit(f64),
+    /// The harness has done its part, and the case's own steps begin.
+    Prepared,
     Sample(String, Sample),
     /// The step with this label has run at least once.
     Reached(String),
@@ -108,6 +110,8 @@ pub struct Process {
     pub status: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
+    /// The case's own steps began.
+    pub prepared: bool,
     /// In seconds.
     pub driver_init: Option<f64>,
     pub steps: IndexMap<String, StepReadings>,
@@ -118,7 +122,7 @@ pub struct Process {
     /// Up to the end of the first pass.
     pub stdout: Output,
     pub stderr: Output,
-    /// The largest share of the card's time that went to others, where it was measured.
+    /// The share of the card's time that went to others, where it was measured.
     pub contention: Option<f64>,
 }
 
@@ -150,6 +154,7 @@ impl Process {
             ending,
             status: None,
             obstacle: None,
+            prepared: false,
             driver_init: None,
             steps: IndexMap::new(),
             errors: Vec::new(),
@@ -163,6 +168,7 @@ impl Process {
     pub fn absorb(&mut self, observation: Observation) {
         match observation {
             Observation::DriverInit(seconds) => self.driver_init = Some(seconds),
+            Observation::Prepared => self.prepared = true,
             Observation::Sample(label, sample) => {
                 let step = self.step(label);
                 step.wall.push(sample.wall);

@@ -1,0 +1,69 @@
+// The harness's own kernels. Each ends by itself, well inside a display watchdog's limit.
+
+// A fill that gives any element from its index.
+struct FillFormula {
+    unsigned long long word;       // the eight bytes to repeat, or the seed
+    unsigned long long low, span;  // of a random fill; for floats, the bits of doubles
+    unsigned mode;                 // 0 constant, 1 ramp, 2 random (SplitMix64)
+    unsigned size;                 // of an element, in bytes
+    unsigned is_float;
+};
+
+__device__ inline unsigned long long fill_float(const FillFormula& f, double value) {
+    return f.size == 4 ? (unsigned long long)__float_as_uint((float)value) : __double_as_longlong(value);
+}
+
+__device__ inline unsigned long long fill_element(const FillFormula& f, unsigned long long index) {
+    if (f.mode == 0) return f.word >> (index * f.size % 8 * 8);
+    if (f.mode == 1) return f.is_float ? fill_float(f, (double)index) : index;
+    unsigned long long bits = f.word + (index + 1) * 0x9e3779b97f4a7c15ull;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ull;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebull;
+    bits ^= bits >> 31;
+    if (!f.is_float) return f.span == 0 ? bits : f.low + __umul64hi(bits, f.span);
+    int digits = f.size == 4 ? 24 : 53;
+    double fraction = (double)(bits >> (64 - digits)) / (double)(1ull << digits);
+    return fill_float(f, fma(fraction, __longlong_as_double(f.span), __longlong_as_double(f.low)));
+}
+
+// Writes elements `first` to `end - 1`, one a thread.
+extern "C" __global__ void gpu_repro_fill(void* buffer, unsigned long long first, unsigned long long end,
+                                          FillFormula f) {
+    unsigned long long index = first + (unsigned long long)blockIdx.x * blockDim.x + threadIdx.x;
+    if (index >= end) return;
+    unsigned long long bits = fill_element(f, index);
+    if (f.size == 1) ((unsigned char*)buffer)[index] = (unsigned char)bits;
+    if (f.size == 2) ((unsigned short*)buffer)[index] = (unsigned short)bits;
+    if (f.size == 4) ((unsigned*)buffer)[index] = (unsigned)bits;
+    if (f.size == 8) ((unsigned long long*)buffer)[index] = bits;
+}
+
+__device__ inline unsigned long long wall_clock_ns() {
+    unsigned long long now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+// Blocks its stream until the host raises flags[0] to `ticket`. If 0.4 s pass first, it sets flags[1].
+extern "C" __global__ void gpu_repro_hold(volatile unsigned long long* flags, unsigned long long ticket) {
+    unsigned long long start = wall_clock_ns();
+    while (flags[0] < ticket) {
+        if (wall_clock_ns() - start > 400000000ull) {
+            flags[1] = 1;
+            return;
+        }
+    }
+}
+
+// Watches the clock for `span_ns`. Where it jumps, the card was running someone else's work.
+// Gives the nanoseconds lost and those that passed.
+extern "C" __global__ void gpu_repro_lost_time(unsigned long long* result, unsigned long long span_ns) {
+    unsigned long long start = wall_clock_ns(), last = start, lost = 0;
+    while (last - start < span_ns) {
+        unsigned long long now = wall_clock_ns();
+        if (now - last > 100000) lost += now - last;
+        last = now;
+    }
+    result[0] = lost;
+    result[1] = last - start;
+}
