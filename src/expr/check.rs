@@ -1,10 +1,10 @@
 //! Resolves names and checks kinds and units, so that a mistake shows when the case is read.
 
 use super::parse::MAX_DEPTH;
-use super::{Expr, Function, Nature, Node, Operator, Syntax, SyntaxKind, signature};
+use super::{Expr, Function, Nature, Node, Operator, Syntax, SyntaxKind, comparison, signature};
 use crate::diagnostic::{Mistake, Span};
 use crate::machine::Machine;
-use crate::protocol::{Ending, Word, cuda_error};
+use crate::protocol::{Element, Word};
 use crate::unit::Unit;
 use crate::value::{Kind, Value};
 
@@ -18,6 +18,15 @@ pub trait Names {
     fn check_index(&self, _buffer: &str, _index: &Value) -> Result<(), String> {
         Ok(())
     }
+
+    fn element(&self, _buffer: &str) -> Option<Element> {
+        None
+    }
+
+    /// A param's digits as written, which matter where it turns out to be a version.
+    fn spelling(&self, _name: &str) -> Option<String> {
+        None
+    }
 }
 
 pub fn check(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
@@ -25,52 +34,89 @@ pub fn check(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
     if depth(&expr) > 2 * MAX_DEPTH {
         return Err(Mistake::new(expr.span, "with its figures written out, this expression nests too deep"));
     }
-    reject_loose_buffers(&expr)?;
+    if expr.walk().len() > MAX_NODES {
+        return Err(too_large(expr.span));
+    }
+    reject_loose_buffers(&expr, false)?;
     Ok(expr)
+}
+
+fn too_large(span: Span) -> Mistake {
+    Mistake::new(span, format!("with its figures written out, an expression may have at most {MAX_NODES} parts"))
 }
 
 fn depth(expr: &Expr) -> usize {
     1 + expr.children().iter().map(depth).max().unwrap_or(0)
 }
 
-fn reject_loose_buffers(expr: &Expr) -> Result<(), Mistake> {
-    match &expr.node {
-        Node::Reading(name, Nature::Buffer) => {
-            Err(Mistake::new(expr.span, format!("`{name}` is a whole buffer, where one value is needed"))
-                .help(format!("take an element, `{name}[0]`, or use max_abs_diff, count, min, max or sum")))
+/// `reduced` tells whether something around the expression makes one value of its elements.
+fn reject_loose_buffers(expr: &Expr, reduced: bool) -> Result<(), Mistake> {
+    let children = expr.children();
+    let reducing = match &expr.node {
+        Node::Reading(name, Nature::Buffer) if !reduced => {
+            return Err(Mistake::new(expr.span, format!("`{name}` is a whole buffer, where one value is needed"))
+                .help(format!("take an element, `{name}[0]`, or use max_abs_diff, count, min, max or sum")));
         }
-        _ if expr.reduces_buffers() => Ok(()),
-        _ => expr.children().iter().try_for_each(reject_loose_buffers),
+        Node::Apply(operator, _) if reduced || operator.is_comparison() => children.len(),
+        Node::Call(function, _) if reduced && function.is_elementwise(children.len()) => children.len(),
+        Node::Call(Function::MaxAbsDiff | Function::MaxUlpDiff, _) => 2,
+        Node::Call(Function::Known, _) => usize::from(matches!(children[0].node, Node::Reading(..))),
+        Node::Call(function, _) if *function == Function::IsNan || function.is_aggregate(children.len()) => 1,
+        Node::Index(_) => 1,
+        _ => 0,
+    };
+    // Elsewhere a comparison stands for one truth, and whatever is inside it is its own affair.
+    let by_element = |child: &Expr| child.ranges_over(Nature::Buffer) && (reduced || expr.reduces_buffers());
+    let paired = &children[..reducing];
+    if paired.iter().any(by_element) && paired.iter().any(|child| child.ranges_over(Nature::Series)) {
+        return Err(Mistake::new(expr.span, "this mixes samples with the elements of a buffer"));
     }
+    children
+        .iter()
+        .enumerate()
+        .try_for_each(|(at, child)| reject_loose_buffers(child, at < reducing && by_element(child)))
 }
 
-fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
+pub(super) fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
     let span = syntax.span;
     let bind_all = |items: &[Syntax]| {
         let mut nodes = 0;
         let bound = items.iter().map(|item| {
             let expr = bind(item, names)?;
             nodes += expr.walk().len();
-            let too_large = || Mistake::new(span, format!("written out, this has more than {MAX_NODES} parts"));
-            if nodes > MAX_NODES { Err(too_large()) } else { Ok(expr) }
+            if nodes > MAX_NODES { Err(too_large(span)) } else { Ok(expr) }
         });
         bound.collect::<Result<Vec<_>, _>>()
     };
     let expr = match &syntax.kind {
         SyntaxKind::Number(number, unit, _) => Expr::literal((*number).into(), Kind::Number(*unit)),
         SyntaxKind::Text(text) => Expr::literal(text.as_str().into(), Kind::Text),
-        SyntaxKind::Name(name) if name == "true" || name == "false" => Expr::literal((name == "true").into(), Kind::Bool),
-        SyntaxKind::Name(name) => names.resolve(name, span)?,
+        SyntaxKind::Name(name) if name == "true" || name == "false" => {
+            Expr::literal((name == "true").into(), Kind::Bool)
+        }
+        SyntaxKind::Name(name) => names.resolve(name, span).or_else(|unknown| match name.to_lowercase().as_str() {
+            "inf" | "infinity" => Ok(Expr::literal(f64::INFINITY.into(), Kind::PLAIN)),
+            "nan" => Err(unknown.help("nothing compares with NaN: ask with is_nan()")),
+            _ => Err(unknown),
+        })?,
         SyntaxKind::List(items) => list(bind_all(items)?)?,
         SyntaxKind::Apply(operator, operands) if operator.is_comparison() => {
-            comparison(*operator, &operands[0], &operands[1], names)?
+            comparison::bind(*operator, &operands[0], &operands[1], names)?
         }
         SyntaxKind::Apply(operator, operands) => operation(*operator, bind_all(operands)?)?,
-        SyntaxKind::Call(name, args) => {
+        SyntaxKind::Call(name, written) => {
             let name_span = Span::new(span.start, span.start + name.len());
-            let unknown = || Mistake::new(name_span, format!("unknown function `{name}`")).suggest(name, Function::words());
+            let unknown =
+                || Mistake::new(name_span, format!("unknown function `{name}`")).suggest(name, Function::words());
             let function = Function::from_word(name).ok_or_else(unknown)?;
-            let args = bind_all(args)?;
+            let mut args = bind_all(written)?;
+            match (function, args.as_mut_slice()) {
+                (Function::MaxAbsDiff | Function::MaxUlpDiff, [left, right]) => {
+                    comparison::match_precision(left, right, names)
+                }
+                (_, [many, ..]) if function.is_aggregate(written.len()) => super::samples::settle(&written[0], many)?,
+                _ => {}
+            }
             scalar(signature::result_kind(function, &args, span)?, Node::Call(function, args))
         }
         SyntaxKind::Index(target, index) => {
@@ -89,7 +135,7 @@ fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
 }
 
 /// What a name stands for was written elsewhere; here all of it lies at the name.
-fn placed(mut expr: Expr, span: Span, throughout: bool) -> Expr {
+pub(super) fn placed(mut expr: Expr, span: Span, throughout: bool) -> Expr {
     fn spread(expr: &mut Expr, span: Span) {
         expr.span = span;
         expr.children_mut().iter_mut().for_each(|child| spread(child, span));
@@ -101,11 +147,11 @@ fn placed(mut expr: Expr, span: Span, throughout: bool) -> Expr {
     expr
 }
 
-fn scalar(kind: Kind, node: Node) -> Expr {
+pub(super) fn scalar(kind: Kind, node: Node) -> Expr {
     Expr { node, kind, is_list: false, span: Span::default() }
 }
 
-fn list(items: Vec<Expr>) -> Result<Expr, Mistake> {
+pub(super) fn list(items: Vec<Expr>) -> Result<Expr, Mistake> {
     let kind = common_kind(&items)?;
     Ok(Expr { node: Node::List(items), kind, is_list: true, span: Span::default() })
 }
@@ -157,64 +203,14 @@ fn operation(operator: Operator, operands: Vec<Expr>) -> Result<Expr, Mistake> {
         match operator {
             Operator::Multiply => Kind::Number(units[0].times(units[1])),
             Operator::Divide => Kind::Number(units[0].per(units[1])),
-            Operator::Power => operands.iter().try_for_each(|operand| expect(operand, Kind::PLAIN)).map(|()| Kind::PLAIN)?,
-            Operator::ShiftLeft | Operator::ShiftRight => expect(&operands[1], Kind::PLAIN).map(|()| operands[0].kind)?,
+            Operator::Power => {
+                operands.iter().try_for_each(|operand| expect(operand, Kind::PLAIN)).map(|()| Kind::PLAIN)?
+            }
+            Operator::ShiftLeft | Operator::ShiftRight => {
+                expect(&operands[1], Kind::PLAIN).map(|()| operands[0].kind)?
+            }
             _ => common_kind(&operands)?,
         }
     };
     Ok(scalar(kind, Node::Apply(operator, operands)))
-}
-
-/// An error, an ending or a version on one side tells how to read the other.
-fn comparison(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
-    let has_vocabulary = |expr: &Expr| matches!(expr.kind, Kind::Error | Kind::Ending | Kind::Version);
-    let operands = match (bind(left, names), bind(right, names)) {
-        (Ok(model), other) if has_vocabulary(&model) => {
-            let other = read_as(model.kind, right, other, names)?;
-            vec![model, other]
-        }
-        (other, Ok(model)) if has_vocabulary(&model) => vec![read_as(model.kind, left, other, names)?, model],
-        (left, right) => vec![left?, right?],
-    };
-    let (left, right) = (&operands[0], &operands[1]);
-    let kind = common_kind(&operands)?;
-    let is_many = |expr: &Expr| expr.is_list || expr.ranges_over(Nature::Buffer);
-    if operator == Operator::In && (left.is_list || !right.is_list) {
-        return Err(Mistake::new(right.span, "`in` takes one value on its left and a list on its right"));
-    }
-    if operator != Operator::In && (left.is_list || right.is_list) && !(is_many(left) && is_many(right)) {
-        return Err(Mistake::new(left.span.to(right.span), "a list is compared with a single value").help("did you mean `in`?"));
-    }
-    if operator.is_ordering() && !matches!(kind, Kind::Number(_) | Kind::Version) {
-        return Err(Mistake::new(left.span, format!("{} has no order", kind.describe())).help("compare it with `==` or `!=`"));
-    }
-    Ok(scalar(Kind::Bool, Node::Apply(operator, operands)))
-}
-
-fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dyn Names) -> Result<Expr, Mistake> {
-    let span = syntax.span;
-    let word = match (&syntax.kind, &bound) {
-        (SyntaxKind::List(items), _) => {
-            let items = items.iter().map(|item| read_as(kind, item, bind(item, names), names));
-            return Ok(placed(list(items.collect::<Result<_, _>>()?)?, span, false));
-        }
-        (SyntaxKind::Number(_, Unit::PLAIN, digits), _) if kind == Kind::Version => digits.clone(),
-        (SyntaxKind::Name(name), Err(_)) if kind != Kind::Version && !name.contains('.') => name.clone(),
-        (_, Ok(Expr { node: Node::Literal(Value::Text(text)), .. })) => text.clone(),
-        _ => return bound,
-    };
-    let word = match kind {
-        Kind::Error => cuda_error::canonical(&word).ok_or_else(|| {
-            let spellings = cuda_error::spellings().map(|(spelling, _)| spelling);
-            Mistake::new(span, format!("`{word}` is not a CUDA error")).suggest(&word, spellings)
-        })?,
-        Kind::Ending if Ending::from_word(&word).is_none() => {
-            return Err(Mistake::new(span, format!("`{word}` is not an ending")).suggest(&word, Ending::words()));
-        }
-        Kind::Version if !word.starts_with(|c: char| c.is_ascii_digit()) => {
-            return Err(Mistake::new(span, format!("`{word}` is not a version")));
-        }
-        _ => word,
-    };
-    Ok(placed(Expr::literal(word.into(), kind), span, false))
 }

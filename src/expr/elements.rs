@@ -51,7 +51,11 @@ impl<'a> Lane<'a> {
             _ => Self::new(child, scope),
         };
         match &expr.node {
-            Node::Reading(name, _) => scope.elements(name).map(Self::Source),
+            Node::Reading(name, _) => match scope.elements(name)? {
+                // Otherwise "none of them is zero" would hold where nothing was measured.
+                source if source.len() == 0 => Err(Gap::Unknown(format!("{name} has no values"))),
+                source => Ok(Self::Source(source)),
+            },
             _ => Ok(Self::Computed(expr, expr.children().iter().enumerate().map(operand).collect::<Evaluated<_>>()?)),
         }
     }
@@ -152,7 +156,8 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], scope: &d
         }
         Function::Sum | Function::Mean => {
             let add = |sum, next| Operator::Add.calculate(sum, next);
-            let sum = stretches(len).try_fold(Number::Int(0), |sum, range| lane.numbers(range)?.into_iter().try_fold(sum, add))?;
+            let sum = stretches(len)
+                .try_fold(Number::Int(0), |sum, range| lane.numbers(range)?.into_iter().try_fold(sum, add))?;
             Ok(if function == Function::Sum { sum.into() } else { (sum.as_f64() / len as f64).into() })
         }
         _ if len > MAX_SORTED => Err(Gap::Fault(format!("{function}() takes at most {MAX_SORTED} values"))),

@@ -65,7 +65,11 @@ fn either(operator: Operator, operands: &[Expr], scope: &dyn Scope) -> Evaluated
         return left;
     }
     let right = evaluate(&operands[1], scope);
-    if right == settling { right } else { left.and(right) }
+    match (left, right) {
+        (_, right) if right == settling => right,
+        (Err(fault @ Gap::Fault(_)), _) | (_, Err(fault @ Gap::Fault(_))) => Err(fault),
+        (left, right) => left.and(right),
+    }
 }
 
 fn known(expr: &Expr, scope: &dyn Scope) -> Evaluated {

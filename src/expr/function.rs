@@ -6,6 +6,9 @@ use crate::protocol::words;
 use crate::value::{Evaluated, Gap, Kind, Number, Value};
 use regex::{Regex, RegexBuilder};
 
+/// Compiled. This bounds the time that compiling takes.
+const MAX_REGEX_BYTES: usize = 2 << 20;
+
 words! {
     Function {
         Min = "min", Max = "max", Count = "count", Percentile = "percentile", Median = "median",
@@ -47,6 +50,11 @@ impl Function {
             (Self::Abs, [Num(number)]) => number.as_f64().abs().into(),
             (Self::Ceil, [Num(number)]) => rounded(*number, f64::ceil),
             (Self::Floor, [Num(number)]) => rounded(*number, f64::floor),
+            (Self::PcieRate | Self::PcieLink | Self::SlowestPcieLink, _)
+                if args.iter().any(|arg| arg.as_f64().is_some_and(f64::is_nan)) =>
+            {
+                return Err(Gap::Fault(format!("{self}() was given NaN")));
+            }
             (Self::PcieRate, [Num(generation), Num(width)]) => pcie::rate(generation.as_f64(), width.as_f64())
                 .ok_or_else(|| Gap::Unknown(format!("the rate of a Gen{generation} x{width} link is unknown")))?
                 .into(),
@@ -74,7 +82,7 @@ fn rounded(number: Number, round: fn(f64) -> f64) -> Value {
 
 /// `^` and `$` match at each line.
 pub(super) fn regex(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(pattern).multi_line(true).build().map_err(|error| {
+    RegexBuilder::new(pattern).multi_line(true).size_limit(MAX_REGEX_BYTES).build().map_err(|error| {
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("invalid regular expression: {cause}")

@@ -3,8 +3,6 @@
 use crate::diagnostic::{Mistake, Span};
 use crate::unit::{SPELLINGS, Unit};
 use crate::value::Number;
-use regex::Regex;
-use std::sync::LazyLock;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token {
@@ -17,26 +15,18 @@ pub enum Token {
     End,
 }
 
-const SYMBOLS: [&str; 21] = [
-    "<=", ">=", "==", "!=", "<<", ">>", "**", "<", ">", "+", "-", "*", "/", "%", "^", "(", ")", "[", "]", ",", "×",
-];
+const SYMBOLS: [&str; 21] =
+    ["<=", ">=", "==", "!=", "<<", ">>", "**", "<", ">", "+", "-", "*", "/", "%", "^", "(", ")", "[", "]", ",", "×"];
 const KEYWORDS: [&str; 4] = ["and", "or", "not", "in"];
 
-static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\p{L}_][\p{L}0-9_]*(\.[\p{L}0-9_]+)*"));
-static LONG_VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]+(\.[0-9]+){2,}"));
-static DIGITS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(0[xX][0-9a-fA-F_]+|([0-9][0-9_]*(\.[0-9_]*)?|\.[0-9][0-9_]*)([eE][+-]?[0-9]+)?)"));
-static UNIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(\p{L}+)(/s\b)?"));
-
-fn pattern(regex: &str) -> Regex {
-    Regex::new(regex).expect("the pattern is fixed")
-}
+const MAX_NAME_BYTES: usize = 100;
 
 /// Whether a case may give this name to a variant, step, buffer, param or figure.
 pub fn is_name(text: &str) -> bool {
     let is_word = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let is_reserved = KEYWORDS.contains(&text) || ["true", "false", "null"].contains(&text);
-    is_word && !is_reserved && text.starts_with(|c: char| !c.is_ascii_digit())
+    // Half of all kernels read a buffer called `in`; the parser tells it from the operator.
+    let is_reserved = ["and", "or", "not", "true", "false", "null"].contains(&text);
+    is_word && !is_reserved && text.len() <= MAX_NAME_BYTES && text.starts_with(|c: char| !c.is_ascii_digit())
 }
 
 pub fn tokens(text: &str) -> Result<Vec<(Token, Span)>, Mistake> {
@@ -58,15 +48,19 @@ pub fn tokens(text: &str) -> Result<Vec<(Token, Span)>, Mistake> {
 }
 
 fn first_token(text: &str) -> Result<(Token, usize), Mistake> {
-    if let Some(version) = LONG_VERSION.find(text) {
-        return Ok((Token::Text(version.as_str().into()), version.len()));
+    let is_digit = |c: char| c.is_ascii_digit();
+    if text.strip_prefix('.').unwrap_or(text).starts_with(is_digit) {
+        let version = dotted(text, is_digit);
+        if version.matches('.').count() >= 2 {
+            return Ok((Token::Text(version.into()), version.len()));
+        }
+        let (digits, rest) = text.split_at(digits_len(text));
+        return number(digits, rest);
     }
-    if let Some(digits) = DIGITS.find(text) {
-        return number(digits.as_str(), &text[digits.len()..]);
-    }
-    if let Some(name) = NAME.find(text) {
-        let keyword = KEYWORDS.into_iter().find(|keyword| *keyword == name.as_str());
-        return Ok((keyword.map_or(Token::Name(name.as_str().into()), Token::Symbol), name.len()));
+    if text.starts_with(is_word_part) {
+        let name = dotted(text, is_word_part);
+        let keyword = KEYWORDS.into_iter().find(|keyword| *keyword == name);
+        return Ok((keyword.map_or_else(|| Token::Name(name.into()), Token::Symbol), name.len()));
     }
     if let Some(symbol) = SYMBOLS.into_iter().find(|symbol| text.starts_with(symbol)) {
         let plain = match symbol {
@@ -88,6 +82,39 @@ fn first_token(text: &str) -> Result<(Token, usize), Mistake> {
     }
 }
 
+fn is_word_part(c: char) -> bool {
+    c.is_alphabetic() || c.is_ascii_digit() || c == '_'
+}
+
+/// Where the run of such characters that begins at `start` ends.
+fn run_end(text: &str, start: usize, is_part: impl Fn(char) -> bool) -> usize {
+    text.len() - text[start..].trim_start_matches(is_part).len()
+}
+
+/// The leading runs of such characters, with the dots between them.
+fn dotted(text: &str, is_part: fn(char) -> bool) -> &str {
+    let mut end = run_end(text, 0, is_part);
+    while text[end..].strip_prefix('.').is_some_and(|rest| rest.starts_with(is_part)) {
+        end = run_end(text, end + 1, is_part);
+    }
+    &text[..end]
+}
+
+fn digits_len(text: &str) -> usize {
+    if let [b'0', b'x' | b'X', first, ..] = text.as_bytes()
+        && first.is_ascii_hexdigit()
+    {
+        return run_end(text, 2, |c| c.is_ascii_hexdigit() || c == '_');
+    }
+    let digits_end = |start| run_end(text, start, |c| c.is_ascii_digit() || c == '_');
+    let whole = digits_end(0);
+    let end = if text[whole..].starts_with('.') { digits_end(whole + 1) } else { whole };
+    match text.as_bytes()[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_end(end + 2),
+        _ => end,
+    }
+}
+
 fn number(digits: &str, rest: &str) -> Result<(Token, usize), Mistake> {
     let bare = digits.replace('_', "");
     let parsed = match bare.get(..2) {
@@ -97,25 +124,45 @@ fn number(digits: &str, rest: &str) -> Result<(Token, usize), Mistake> {
     let Some(value) = parsed.filter(|number| number.as_f64().is_finite()) else {
         return Err(Mistake::new(Span::new(0, digits.len()), "this number is too large"));
     };
-    let Some(suffix) = UNIT.captures(rest).filter(|suffix| !KEYWORDS.contains(&&suffix[1])) else {
+    let start = run_end(rest, 0, char::is_whitespace);
+    let end = run_end(rest, start, char::is_alphabetic);
+    let written = &rest[start..end];
+    if written.is_empty() || KEYWORDS.contains(&written) {
         return Ok((Token::Number(value, Unit::PLAIN, bare), digits.len()));
+    }
+    let Some(&(_, unit, times, over)) = SPELLINGS.iter().find(|(spelling, ..)| *spelling == written) else {
+        return Err(unknown_unit(written, Span::new(digits.len() + start, digits.len() + end)));
     };
-    let length = digits.len() + suffix[0].len();
-    let Some((_, unit, times, over)) = SPELLINGS.iter().find(|(spelling, ..)| *spelling == &suffix[1]) else {
-        let span = Span::new(length - suffix[0].trim_start().len(), length);
-        let mistake = Mistake::new(span, format!("unknown unit `{}`", &suffix[1]));
-        return Err(match &suffix[1] {
-            "x" | "f" | "u" | "F" | "U" => mistake.help("write the number alone"),
-            written => mistake.suggest(written, SPELLINGS.iter().map(|(spelling, ..)| spelling)),
-        });
-    };
-    let unit = if suffix.get(2).is_some() { unit.per(Unit::SECONDS) } else { *unit };
-    let exact = value.whole().filter(|_| *over == 1).and_then(|whole| whole.checked_mul(*times));
-    let scaled = exact.map_or(Number::Float(value.as_f64() * *times as f64 / *over as f64), Number::Int);
-    Ok((Token::Number(scaled, unit, bare), length))
+    // In `4 B/side` and `4 B/s.copy.time`, the `s` starts a name.
+    let is_rate = rest[end..].strip_prefix('/').is_some_and(|after| dotted(after, is_word_part) == "s");
+    let (unit, end) = if is_rate { (unit.per(Unit::SECONDS), end + 2) } else { (unit, end) };
+    Ok((Token::Number(scaled(value, times, over), unit, bare), digits.len() + end))
 }
 
-/// Backslashes stay, for regular expressions, except in `\n`, `\t` and before the quote.
+fn unknown_unit(written: &str, span: Span) -> Mistake {
+    let mistake = Mistake::new(span, format!("unknown unit `{written}`"));
+    match written {
+        "x" | "f" | "u" | "F" | "U" | "L" | "UL" | "LL" | "ULL" | "ull" => mistake.help("write the number alone"),
+        "k" | "K" | "M" | "G" => mistake.help("write a count as `1e6` or `1 << 20`, and a size as `1 MB` or `1 MiB`"),
+        "byte" | "bytes" => mistake.help("did you mean `B`?"),
+        "sec" | "second" | "seconds" => mistake.help("did you mean `s`?"),
+        _ => mistake.suggest(written, SPELLINGS.iter().map(|(spelling, ..)| spelling)),
+    }
+}
+
+/// A decimal prefix moves the point: multiplying would make `4.1 MB` a hair less than 4,100,000 bytes.
+fn scaled(value: Number, times: i128, over: i128) -> Number {
+    if let Some(exact) = value.whole().filter(|_| over == 1).and_then(|whole| whole.checked_mul(times)) {
+        return Number::Int(exact);
+    }
+    let shifted = || {
+        let places = times.ilog10() as i32 - over.ilog10() as i32;
+        format!("{value}e{places}").parse().ok().filter(|_| 10i128.pow(times.ilog10()) == times)
+    };
+    Number::Float(shifted().unwrap_or(value.as_f64() * times as f64 / over as f64))
+}
+
+/// As in Python, an unknown escape keeps its backslash, so `"\d"` and `"\\d"` are the same pattern.
 fn quoted(text: &str, quote: char) -> Result<(Token, usize), Mistake> {
     let mut content = String::new();
     let mut rest = text.char_indices().skip(1);
@@ -124,7 +171,7 @@ fn quoted(text: &str, quote: char) -> Result<(Token, usize), Mistake> {
             '\\' => match rest.next().map(|(_, escaped)| escaped) {
                 Some('n') => content.push('\n'),
                 Some('t') => content.push('\t'),
-                Some(escaped) if escaped == quote => content.push(quote),
+                Some(escaped) if escaped == quote || escaped == '\\' => content.push(escaped),
                 other => content.extend(std::iter::once('\\').chain(other)),
             },
             _ if c == quote => return Ok((Token::Text(content), at + 1)),

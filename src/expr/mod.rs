@@ -1,6 +1,7 @@
 //! The expression language of sizes, figures and conditions: parse, check units, evaluate.
 
 mod check;
+mod comparison;
 mod elements;
 mod eval;
 mod function;
@@ -8,6 +9,7 @@ mod lex;
 mod operator;
 mod parse;
 mod pcie;
+mod samples;
 mod signature;
 #[cfg(test)]
 mod tests;

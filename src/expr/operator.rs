@@ -1,6 +1,7 @@
 //! The operators, and what they make of single values.
 
 use crate::protocol::words;
+use crate::unit::Unit;
 use crate::value::{Evaluated, Gap, Kind, Number, Value, order_versions};
 use std::cmp::Ordering;
 
@@ -56,6 +57,9 @@ impl Operator {
                 Bool(orders?.contains(&Ordering::Equal))
             }
             (_, [left, right]) if self.is_comparison() => Bool(self.accepts(order(left, right, kind)?)),
+            (Multiply | Divide, [Num(left), Num(right)]) if matches!(kind.unit(), Unit::SECONDS | Unit::HERTZ) => {
+                Num(without_rounding_error(self.calculate(*left, *right)?))
+            }
             (_, [Num(left), Num(right)]) => Num(self.calculate(*left, *right)?),
             _ => return Err(Gap::Fault(format!("`{self}` does not apply to these values"))),
         })
@@ -86,6 +90,8 @@ impl Operator {
             Multiply => left * right,
             Divide => left / right,
             Remainder => left % right,
+            // `powf` gives 1 for `NaN ^ 0` and `1 ^ NaN`.
+            Power if left.is_nan() || right.is_nan() => f64::NAN,
             Power => left.powf(right),
             ShiftLeft => left * right.exp2(),
             ShiftRight => (left / right.exp2()).floor(),
@@ -108,18 +114,30 @@ impl Operator {
     }
 }
 
+/// Times are held in seconds, which would leave `7 ms / 1 us` a hair off the 7000 that a kernel is to get.
+fn without_rounding_error(number: Number) -> Number {
+    match number {
+        Number::Float(float) if (float - float.round()).abs() <= 4.0 * f64::EPSILON * float.abs() => {
+            Number::Float(float.round())
+        }
+        other => other,
+    }
+}
+
 /// A comparison with NaN would be false whichever way it is asked, so it is a fault.
 pub(super) fn order(left: &Value, right: &Value, kind: Kind) -> Evaluated<Ordering> {
     match (left, right) {
-        (Value::Number(left), Value::Number(right)) => left
-            .order(*right)
-            .ok_or_else(|| Gap::Fault("a compared value is NaN; ask for that with is_nan()".into())),
+        (Value::Number(left), Value::Number(right)) => {
+            left.order(*right).ok_or_else(|| Gap::Fault("a compared value is NaN; ask for that with is_nan()".into()))
+        }
         (Value::Text(left), Value::Text(right)) if kind == Kind::Version => Ok(order_versions(left, right)),
         (Value::Text(left), Value::Text(right)) => Ok(left.cmp(right)),
         (Value::Bool(left), Value::Bool(right)) => Ok(left.cmp(right)),
         (Value::List(left), Value::List(right)) => {
             let by_length = left.len().cmp(&right.len());
-            left.iter().zip(right).try_fold(by_length, |so_far, (left, right)| Ok(so_far.then(order(left, right, kind)?)))
+            left.iter()
+                .zip(right)
+                .try_fold(by_length, |so_far, (left, right)| Ok(so_far.then(order(left, right, kind)?)))
         }
         _ => Err(Gap::Fault(format!("{left} and {right} cannot be compared"))),
     }

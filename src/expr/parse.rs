@@ -36,8 +36,8 @@ pub fn parse(text: &str) -> Result<Syntax, Mistake> {
     let tree = parser.expression(0, 0)?;
     match parser.peek() {
         Token::End => Ok(tree),
-        Token::Symbol(",") => Err(Mistake::new(parser.span(), "unexpected `,`")
-            .help("a comma is ambiguous in a number: write `1.5` for a fraction, `1_500` for thousands")),
+        Token::Symbol(",") => Err(Mistake::new(parser.span(), "this comma is ambiguous")
+            .help("write `1.5` for a fraction, `1_500` for thousands, and `[1, 5]` for a list")),
         _ => Err(Mistake::new(parser.span(), "expected an operator or the end of the expression")),
     }
 }
@@ -85,6 +85,8 @@ impl Parser {
         let mut compared = false;
         while let Token::Symbol(symbol) = self.peek()
             && let Some(operator) = Operator::from_word(symbol)
+            && let negated = (operator == Operator::Not && self.tokens[self.at + 1].0 == Token::Symbol("in"))
+            && let operator = (if negated { Operator::In } else { operator })
             && operator != Operator::Not
             && operator.strength() >= weakest
         {
@@ -93,9 +95,15 @@ impl Parser {
             }
             compared = operator.is_comparison();
             depth = self.deeper(depth)?;
-            self.at += 1;
+            if operator == Operator::Remainder && self.tokens[self.at + 1].0 == Token::End {
+                return Err(Mistake::new(self.span(), "`%` is the remainder, not a unit").help("write 10% as `0.1`"));
+            }
+            self.at += 1 + usize::from(negated);
             let right = self.expression(operator.strength() + u8::from(operator != Operator::Power), depth)?;
             left = Syntax { kind: SyntaxKind::Apply(operator, vec![left, right]), span: self.span_since(start) };
+            if negated {
+                left = Syntax { span: left.span, kind: SyntaxKind::Apply(Operator::Not, vec![left]) };
+            }
         }
         Ok(left)
     }
@@ -106,15 +114,18 @@ impl Parser {
             return Err(Mistake::new(start, "expected a value, found the end of the expression"));
         }
         self.at += 1;
+        let mut inside_brackets = None;
         let kind = match token {
             Token::Number(number, unit, digits) => SyntaxKind::Number(number, unit, digits),
             Token::Text(text) => SyntaxKind::Text(text),
             Token::Name(name) if self.eat("(") => SyntaxKind::Call(name, self.items(")", depth)?),
             Token::Name(name) => SyntaxKind::Name(name),
+            Token::Symbol("in") => SyntaxKind::Name("in".into()),
             Token::Symbol("[") => SyntaxKind::List(self.items("]", depth)?),
             Token::Symbol("(") => {
                 let inner = self.expression(0, depth)?;
                 self.close(")")?;
+                inside_brackets = Some(inner.span);
                 inner.kind
             }
             Token::Symbol("not") => {
@@ -123,9 +134,10 @@ impl Parser {
             Token::Symbol("-") => {
                 SyntaxKind::Apply(Operator::Subtract, vec![self.expression(Operator::Power.strength(), depth)?])
             }
+            Token::Symbol("+") if matches!(self.peek(), Token::Number(..)) => return self.operand(depth),
             _ => return Err(Mistake::new(start, "expected a value")),
         };
-        let mut tree = Syntax { kind, span: self.span_since(start) };
+        let mut tree = Syntax { kind, span: inside_brackets.unwrap_or(self.span_since(start)) };
         while self.eat("[") {
             depth = self.deeper(depth)?;
             let index = self.expression(0, depth)?;

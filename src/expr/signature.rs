@@ -17,8 +17,14 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
         (Min | Max | Median | Mean | Sum, [many]) => many_numbers(many),
         (Percentile, [many, percent]) => {
             expect(percent, Kind::PLAIN)?;
-            if matches!(&percent.node, Node::Literal(value) if value.as_f64() > Some(100.0)) {
-                return Err(Mistake::new(percent.span, "a percentile lies between 0 and 100"));
+            let outside = Mistake::new(percent.span, "a percentile lies between 0 and 100");
+            match &percent.node {
+                Node::Literal(value) if value.as_f64() > Some(100.0) => return Err(outside),
+                Node::Literal(value) if value.as_f64().is_some_and(|share| share > 0.0 && share < 1.0) => {
+                    let mistake = Mistake::new(percent.span, "a percentile is given in percent, not as a share of 1");
+                    return Err(mistake.help("write 99 for the 99th, or `1 / 10` for a tenth of a percent"));
+                }
+                _ => {}
             }
             many_numbers(many)
         }
