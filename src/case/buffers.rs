@@ -1,9 +1,9 @@
 //! Reads a variant's buffers.
 
-use super::params::Params;
+use super::params::{Params, non_finite};
 use super::yaml::{Content, Entry, Node};
 use crate::diagnostic::{Mistake, Span};
-use crate::protocol::{Buffer, Element, Fill, Memory};
+use crate::protocol::{Buffer, Element, Fill, Memory, Word};
 use crate::unit::Unit;
 use crate::value::{Number, Value};
 use sha2::{Digest, Sha256};
@@ -18,7 +18,7 @@ pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
         reader.report(Mistake::new(entry.key_span, format!("`{}` is a reading of every variant", entry.key)));
     }
     let fields = reader.fields(&entry.value, KEYS)?;
-    let element = fields.require("type").and_then(|node| params.word::<Element>(node));
+    let element = fields.require("type").and_then(|node| element(params, node));
     let memory = fields.get("memory").map_or(Some(Memory::Device), |node| params.word(node));
     let element = element?;
     let fill = match fields.get("fill") {
@@ -27,12 +27,24 @@ pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
         None => Some(Fill::Poison),
     };
     let given = match &fill {
-        Some(Fill::Values(values)) if values.len() > 1 => Some(values.len() as u64),
-        Some(Fill::File(path)) => reader.files.borrow().bytes(path).map(|bytes| bytes.len() as u64 / element.size()),
+        Some(Fill::Values(values)) if values.len() > 1 || fields.get("fill")?.scalar().is_none() => {
+            Some(values.len() as u64)
+        }
+        Some(Fill::File(path)) => {
+            let size = reader.file_size(path)?;
+            if size % element.size() != 0 && fields.get("len").is_none() {
+                return reader.fail(
+                    fields.get("fill")?.span,
+                    format!("the file's {size} bytes are not a whole number of {element} elements"),
+                );
+            }
+            Some(size / element.size())
+        }
         _ => None,
     };
     let len = match (fields.get("len"), given) {
         (None, Some(given)) => given,
+        (None, None) if fill.is_none() => return None,
         _ => bytes(params, fields.require("len")?, element)? / element.size(),
     };
     let fill_span = fields.get("fill").map_or(entry.key_span, |node| node.span);
@@ -47,10 +59,28 @@ pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
     }
 }
 
+fn element(params: &Params, node: &Node) -> Option<Element> {
+    let written = params.text(node)?;
+    let help = match written.trim_end_matches("_t") {
+        "float" | "float32" => "did you mean `f32`?".into(),
+        "double" | "float64" => "did you mean `f64`?".into(),
+        "int" | "int32" => "did you mean `i32`?".into(),
+        "f16" | "bf16" | "half" => "any buffer fits any pointer, so `u16` can hold these".into(),
+        _ => format!("expected one of {}", Element::words().collect::<Vec<_>>().join(", ")),
+    };
+    let unknown = || Mistake::new(node.span, format!("unknown type `{written}`")).help(help);
+    params.reader.keep(Element::from_word(&written).ok_or_else(unknown))
+}
+
 /// A length in bytes, written as a count of elements or with a unit.
 pub fn bytes(params: &Params, node: &Node, element: Element) -> Option<u64> {
-    let (number, unit) = params.number(node, &[Unit::PLAIN, Unit::BYTES])?;
+    let (mut number, unit) = params.number(node, &[Unit::PLAIN, Unit::BYTES])?;
     let scale = if unit == Unit::BYTES { 1 } else { element.size() };
+    // Otherwise `gpu.memory / 3` would be a valid case on one card and not on the next.
+    if params.is_from_machine(node) {
+        let per_element = (element.size() / scale) as f64;
+        number = Number::Float((number.as_f64() / per_element).floor() * per_element);
+    }
     let bytes = params.whole(number, 0..=MAX_BYTES / scale, node.span)? * scale;
     if bytes % element.size() != 0 {
         return params.reader.fail(node.span, format!("{bytes} bytes are not a whole number of {element} elements"));
@@ -64,9 +94,13 @@ fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fi
         return match node.scalar().and_then(|_| params.text(node)).as_deref() {
             Some("ramp") => Some(Fill::Ramp),
             Some("random") => Some(random(seed_of(name), element)),
-            Some(word) if crate::expr::is_name(word) && !params.values.contains_key(word) && !["nan", "inf"].contains(&&*word.to_lowercase()) => {
+            Some(word)
+                if crate::expr::is_name(word) && !params.values.contains_key(word) && non_finite(word).is_none() =>
+            {
                 let choices = ["ramp", "random"].into_iter().chain(params.values.keys().map(String::as_str));
-                reader.keep(Err(Mistake::new(node.span, format!("unknown fill `{word}`")).suggest(word, choices)))
+                reader.keep(Err(Mistake::new(node.span, format!("unknown fill `{word}`"))
+                    .help("write `fill: 0`")
+                    .suggest(word, choices.filter(|_| !word.starts_with("zero")))))
             }
             _ => values(params, node, element).map(Fill::Values),
         };
@@ -79,7 +113,9 @@ fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fi
     let seed = fields.get("seed").map_or(Some(seed_of(name)), |seed| params.count(seed, 0..=u64::MAX))?;
     let bounds = fields.require("random")?;
     match values(params, bounds, element)?[..] {
-        [low, high] if low.order(high).is_some_and(|order| order.is_le()) && (high.as_f64() - low.as_f64()).is_finite() => {
+        [low, high]
+            if low.order(high).is_some_and(|order| order.is_le()) && (high.as_f64() - low.as_f64()).is_finite() =>
+        {
             Some(Fill::Random { seed, low, high })
         }
         _ => reader.fail(bounds.span, "expected [low, high]"),
@@ -103,7 +139,9 @@ fn values(params: &Params, node: &Node, element: Element) -> Option<Vec<Number>>
         None => params.reader.fail(span, format!("expected a number, found `{value}`")),
     };
     let numbers: Vec<Number> = match &node.content {
-        Content::List(items) => items.iter().map(|item| fit(&params.constant(item)?.0, item.span)).collect::<Option<_>>()?,
+        Content::List(items) => {
+            items.iter().map(|item| fit(&params.constant(item)?.0, item.span)).collect::<Option<_>>()?
+        }
         _ => match params.constant(node)?.0 {
             Value::List(items) => items.iter().map(|item| fit(item, node.span)).collect::<Option<_>>()?,
             single => vec![fit(&single, node.span)?],

@@ -7,11 +7,12 @@ use super::{CaseStep, Condition, Reading, StepReading, Variant, VariantReading};
 use crate::diagnostic::{Mistake, Place, Span};
 use crate::expr::{Expr, Names, Nature};
 use crate::machine::facts;
-use crate::protocol::{Memory, Operation, Step, Word};
+use crate::protocol::{Buffer, Element, Memory, Operation, Step, Word};
 use crate::unit::Unit;
 use crate::value::{Kind, Value};
 use indexmap::IndexMap;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 const MAX_FIGURES: usize = 200;
 
@@ -31,16 +32,12 @@ impl Judged {
 }
 
 pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Variant]) -> Judged {
-    let mut entries = reader.named(fields.get("figures"));
-    if let Some(excess) = entries.get(MAX_FIGURES) {
-        reader.report(Mistake::new(excess.key_span, format!("a case may have at most {MAX_FIGURES} figures")));
-        entries.truncate(MAX_FIGURES);
-    }
+    let entries = reader.named(fields.get("figures"), "figures", MAX_FIGURES);
     for entry in entries.iter().filter(|entry| params.values.contains_key(&entry.key)) {
         reader.report(Mistake::new(entry.key_span, format!("`{}` is both a figure and a param", entry.key)));
     }
     let written = entries.iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
-    let names = CaseNames { params, variants, written, figures: RefCell::default(), met_broken: Cell::new(false) };
+    let names = CaseNames { params, variants, written, figures: RefCell::default() };
     let figures = entries.iter().filter_map(|entry| Some((entry.key.clone(), names.figure(&entry.key)?))).collect();
     let conditions = |key| fields.items(key).iter().filter_map(|node| names.condition(node)).collect::<Vec<_>>();
     if let Some(node) = fields.require("symptom").filter(|_| fields.items("symptom").is_empty()) {
@@ -48,7 +45,8 @@ pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Varia
     }
     let requires = conditions("requires");
     for condition in requires.iter().filter(|condition| !condition.expr.is_constant()) {
-        let mistake = Mistake::new(condition.expr.span, "`requires` is settled before the case runs, from the machine's facts");
+        let mistake =
+            Mistake::new(condition.expr.span, "`requires` is settled before the case runs, from the machine's facts");
         reader.report(mistake.help("a condition on readings belongs in `valid`"));
     }
     let note = |node| {
@@ -64,8 +62,6 @@ struct CaseNames<'a> {
     variants: &'a [Variant],
     written: IndexMap<&'a str, &'a Node>,
     figures: RefCell<IndexMap<String, Figure>>,
-    /// The expression being read uses something whose own mistake has been reported.
-    met_broken: Cell<bool>,
 }
 
 #[derive(Clone)]
@@ -76,18 +72,28 @@ enum Figure {
 
 impl CaseNames<'_> {
     fn expression(&self, node: &Node) -> Option<Expr> {
-        let checked = self.params.checked(node, self);
-        if self.met_broken.take() { None } else { self.params.reader.keep(checked) }
+        self.params.reader.keep(self.params.checked(node, self))
+    }
+
+    fn buffer(&self, reading: &str) -> Option<&Buffer> {
+        let Reading::Buffer(variant, name) = Reading::parse(reading)? else { return None };
+        self.variants.iter().find(|known| known.name == variant)?.buffer(name)
     }
 
     fn condition(&self, node: &Node) -> Option<Condition> {
         let (expr, source) = (self.expression(node)?, self.params.reader.source);
         if expr.kind != Kind::Bool || expr.is_list {
-            let mistake = Mistake::new(node.span, format!("a condition must be true or false, but this is {}", expr.kind.describe()));
+            let mistake = Mistake::new(
+                node.span,
+                format!("a condition must be true or false, but this is {}", expr.kind.describe()),
+            );
             return self.params.reader.keep(Err(mistake.help("compare it with a bound")));
         }
+        // Finding the place reads the file up to it, and the place keeps its line.
+        let place = Place::new(&source.path, &source.text, node.span);
+        self.params.reader.spend(node.span.start / 64 + place.text.len() / 4, node.span).ok()?;
         let text = node.scalar()?.split_whitespace().collect::<Vec<_>>().join(" ");
-        Some(Condition { text, place: Place::new(&source.path, &source.text, node.span), expr })
+        Some(Condition { text, place, expr })
     }
 
     /// Figures may use each other, in any order.
@@ -98,7 +104,9 @@ impl CaseNames<'_> {
         match known {
             Some(Figure::Read(expr)) => expr,
             Some(Figure::BeingRead) => self.params.reader.fail(node.span, format!("`{name}` depends on itself")),
-            None if open > 8 => self.params.reader.fail(node.span, format!("write `{name}` above the figures that use it")),
+            None if open > 8 => {
+                self.params.reader.fail(node.span, format!("write `{name}` above the figures that use it"))
+            }
             None => {
                 self.figures.borrow_mut().insert(name.into(), Figure::BeingRead);
                 let expr = self.expression(node);
@@ -108,44 +116,51 @@ impl CaseNames<'_> {
         }
     }
 
-    fn broken(&self, span: Span) -> Mistake {
-        self.met_broken.set(true);
-        Mistake::new(span, "")
-    }
-
     fn reading(&self, variant: &Variant, name: &str, span: Span) -> Result<Expr, Mistake> {
         let parts: Vec<&str> = name.split('.').collect();
         let labels = || variant.all_steps().into_iter().filter_map(|step| step.label.as_deref());
         if variant.broken.contains(parts[1]) {
-            return Err(self.broken(span));
+            return Err(Reader::already_reported(span));
         }
+        let reader = self.params.reader;
+        reader.spend(2 * variant.step_count, span)?;
         let step = || {
             let mistake = || Mistake::new(span, format!("variant `{}` has no step named `{}`", variant.name, parts[1]));
-            let unknown = || mistake().help("name a step with `as`").suggest(parts[1], labels().collect::<indexmap::IndexSet<_>>());
+            let unknown = || {
+                mistake().help("name a step with `as`").suggest(parts[1], labels().collect::<indexmap::IndexSet<_>>())
+            };
             variant.step(parts[1]).ok_or_else(unknown)
         };
         let (nature, kind) = match Reading::parse(name) {
             Some(Reading::Variant(_, what)) => what.sort(),
             Some(Reading::Buffer(_, buffer)) if variant.buffer(buffer).is_some() => (Nature::Buffer, Kind::PLAIN),
             Some(Reading::Buffer(_, param)) if variant.params.contains_key(param) => {
-                self.params.reader.used_params.borrow_mut().insert(param.into());
-                return variant.params[param].expr();
+                reader.used_params.borrow_mut().insert(param.into());
+                reader.spend(variant.params[param].weight(), span)?;
+                return reader.keep(variant.params[param].expr()).ok_or_else(|| Reader::already_reported(span));
             }
             Some(Reading::Buffer(_, label)) if variant.step(label).is_some() => {
-                return Err(Mistake::new(span, format!("`{label}` is a step")).help(format!("read `{name}.time`, `.wall` or `.error`")));
+                return Err(Mistake::new(span, format!("`{label}` is a step"))
+                    .help(format!("read `{name}.time`, `.wall` or `.error`")));
             }
             Some(Reading::Buffer(_, other)) => {
-                let known = variant.buffers.iter().map(|buffer| buffer.name.as_str()).chain(VariantReading::words().map(|word| -> &str { word }));
-                return Err(Mistake::new(span, format!("variant `{}` has no buffer `{other}`", variant.name)).suggest(other, known));
+                let known = variant
+                    .buffers
+                    .iter()
+                    .map(|buffer| buffer.name.as_str())
+                    .chain(VariantReading::words().map(|word| -> &str { word }));
+                return Err(Mistake::new(span, format!("variant `{}` has no buffer `{other}`", variant.name))
+                    .suggest(other, known));
             }
-            Some(Reading::Step(_, _, what)) => {
-                unreadable(variant, step()?, what).map_or(Ok(what.sort()), |(why, help)| Err(Mistake::new(span, why).help(help)))?
-            }
+            Some(Reading::Step(_, _, what)) => unreadable(variant, step()?, what)
+                .map_or(Ok(what.sort()), |(why, help)| Err(Mistake::new(span, why).help(help)))?,
             Some(Reading::Live(_, _, fact)) => live_sort(variant, step()?, fact, span)?,
             None => {
                 step()?;
                 let what = parts[2..].join(".");
-                return Err(Mistake::new(span, format!("a step has no reading `{what}`")).suggest(&what, StepReading::words()));
+                return Err(
+                    Mistake::new(span, format!("a step has no reading `{what}`")).suggest(&what, StepReading::words())
+                );
             }
         };
         Ok(Expr::reading(name, nature, kind))
@@ -157,11 +172,19 @@ impl Names for CaseNames<'_> {
         let variant_names = || self.variants.iter().map(|variant| variant.name.as_str());
         let Some((first, _)) = name.split_once('.') else {
             if self.written.contains_key(name) {
-                return self.figure(name).ok_or_else(|| self.broken(span));
+                let figure = self.figure(name).ok_or_else(|| Reader::already_reported(span))?;
+                return self.params.reader.spend(weight(&figure), span).map(|()| figure);
             }
             let known = self.written.keys().copied().chain(self.params.values.keys().map(String::as_str));
             return match self.params.resolve(name, span) {
-                Err(unknown) if !self.params.values.contains_key(name) => Err(unknown.suggest(name, known)),
+                Err(unknown) if !self.params.values.contains_key(name) => {
+                    let has_it =
+                        |variant: &&Variant| variant.buffer(name).is_some() || variant.params.contains_key(name);
+                    Err(match self.variants.iter().find(has_it) {
+                        Some(owner) => unknown.help(format!("start with the variant: `{}.{name}`", owner.name)),
+                        None => unknown.suggest(name, known),
+                    })
+                }
                 param => param,
             };
         };
@@ -170,25 +193,48 @@ impl Names for CaseNames<'_> {
             None if ["gpu", "host", "compiler"].contains(&first) => self.params.resolve(name, span),
             None => {
                 let mistake = Mistake::new(span, format!("there is no variant `{first}`"));
-                Err(match self.variants.iter().find(|variant| variant.step(first).is_some() || variant.buffer(first).is_some()) {
-                    Some(owner) => mistake.help(format!("start with the variant: `{}.{name}`", owner.name)),
-                    None => mistake.suggest(first, variant_names()),
-                })
+                Err(
+                    match self
+                        .variants
+                        .iter()
+                        .find(|variant| variant.step(first).is_some() || variant.buffer(first).is_some())
+                    {
+                        Some(owner) => mistake.help(format!("start with the variant: `{}.{name}`", owner.name)),
+                        None => mistake.suggest(first, variant_names()),
+                    },
+                )
             }
         }
     }
 
     fn check_index(&self, buffer: &str, index: &Value) -> Result<(), String> {
-        let Some(Reading::Buffer(variant, name)) = Reading::parse(buffer) else { return Ok(()) };
-        let owner = self.variants.iter().find(|known| known.name == variant);
-        let len = owner.and_then(|variant| variant.buffer(name)).map_or(0, |buffer| buffer.len);
-        let is_inside = index.number().and_then(|number| number.whole()).is_some_and(|at| (0..len.into()).contains(&at));
+        let len = self.buffer(buffer).map_or(0, |buffer| buffer.len);
+        let is_inside =
+            index.number().and_then(|number| number.whole()).is_some_and(|at| (0..len.into()).contains(&at));
         if is_inside { Ok(()) } else { Err(format!("`{buffer}` has {len} elements, so no [{index}]")) }
+    }
+
+    fn element(&self, buffer: &str) -> Option<Element> {
+        self.buffer(buffer).map(|buffer| buffer.element)
+    }
+
+    fn spelling(&self, name: &str) -> Option<String> {
+        self.params.spelling(name)
     }
 }
 
+/// The work of writing a figure into an expression.
+fn weight(figure: &Expr) -> usize {
+    let own = |part: &Expr| match &part.node {
+        crate::expr::Node::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),
+        _ => 0,
+    };
+    figure.walk().into_iter().map(|part| 32 + own(part)).sum()
+}
+
 fn is_in_graph(variant: &Variant, step: &CaseStep) -> bool {
-    let graphs = variant.all_steps().into_iter().filter(|group| matches!(group.operation, Operation::Group { graph: true, .. }));
+    let graphs =
+        variant.all_steps().into_iter().filter(|group| matches!(group.operation, Operation::Group { graph: true, .. }));
     graphs.flat_map(|graph| Step::flatten(graph.children())).any(|inner| inner.label == step.label)
 }
 
@@ -201,18 +247,25 @@ fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(
         Operation::Launch(_) | Operation::Copy { .. } | Operation::Group { .. } | Operation::Sha256 { .. } => true,
         _ => false,
     };
-    let is_ptx = variant.kernel.as_ref().is_some_and(|kernel| kernel.is_ptx() || kernel.arch.as_ref().is_some_and(|arch| arch.starts_with("compute_")));
+    let is_ptx = variant
+        .kernel
+        .as_ref()
+        .is_some_and(|kernel| kernel.is_ptx() || kernel.arch.as_ref().is_some_and(|arch| arch.starts_with("compute_")));
     match what {
-        Time | Wall | Rate if is_in_graph(variant, step) => lacks("it is inside a graph, which runs as one call: time the graph"),
+        Time | Wall | Rate if is_in_graph(variant, step) => {
+            lacks("it is inside a graph, which runs as one call: time the graph")
+        }
         Time | Rate if !has_time => lacks("it runs on the host: read `.wall`"),
         Rate if step.bytes.is_none() => lacks("say how many `bytes` the step moves"),
         Time | Rate if escapes_its_events(step) => {
             Some(("this group's events would miss its work on other streams".into(), "end the group in `sync: device`"))
         }
-        Registers | LocalBytes | SpillBytes if step.kernel().is_none() => lacks("only a kernel has"),
+        Registers | LocalBytes | SpillBytes if step.kernel().is_none() => {
+            lacks("only a step that names a kernel has one")
+        }
         Registers | LocalBytes | SpillBytes if is_ptx => lacks("the driver compiles PTX, and reports nothing"),
         ExitCode | Stdout | Stderr if !matches!(step.operation, Operation::Run(_)) => {
-            lacks("only a `run` step has; what kernels print is `VARIANT.stdout`")
+            lacks("only a `run` step has one; what kernels print is `VARIANT.stdout`")
         }
         _ => None,
     }
@@ -220,12 +273,14 @@ fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(
 
 /// Whether a group leaves work running on a stream that its events do not wait for.
 fn escapes_its_events(group: &CaseStep) -> bool {
-    let mut running = Vec::new();
+    let mut running = BTreeSet::new();
     for step in Step::flatten(group.children()) {
         match step.operation {
             Operation::SyncDevice => running.clear(),
-            Operation::SyncStream => running.retain(|stream| *stream != &step.stream),
-            Operation::Launch(_) | Operation::Copy { .. } if step.stream != group.stream => running.push(&step.stream),
+            Operation::SyncStream => _ = running.remove(&step.stream),
+            Operation::Launch(_) | Operation::Copy { .. } if step.stream != group.stream => {
+                _ = running.insert(&step.stream)
+            }
             _ => {}
         }
     }
@@ -234,12 +289,19 @@ fn escapes_its_events(group: &CaseStep) -> bool {
 }
 
 fn live_sort(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Result<(Nature, Kind), Mistake> {
-    let unknown = || Mistake::new(span, format!("`{name}` cannot be read during a step")).suggest(name, facts::LIVE.iter().map(|fact| fact.name));
+    let unknown = || {
+        Mistake::new(span, format!("`{name}` cannot be read during a step"))
+            .suggest(name, facts::LIVE.iter().map(|fact| fact.name))
+    };
     let fact = facts::find_live(name).ok_or_else(unknown)?;
-    let keeps_card_busy = matches!(step.operation, Operation::Launch(_) | Operation::Copy { .. } | Operation::Group { .. });
+    let keeps_card_busy =
+        matches!(step.operation, Operation::Launch(_) | Operation::Copy { .. } | Operation::Group { .. });
     let is_in_pass = Step::flatten(&variant.steps).iter().any(|other| other.label == step.label);
     if !keeps_card_busy || !is_in_pass || is_in_graph(variant, step) {
-        return Err(Mistake::new(span, "live facts are read from a launch, a copy or a group in `steps`, outside any graph"));
+        return Err(Mistake::new(
+            span,
+            "live facts are read from a launch, a copy or a group in `steps`, outside any graph",
+        ));
     }
     let varies = fact.kind.unit() != Unit::PLAIN || name == "temperature";
     Ok((if varies { Nature::Noisy } else { Nature::Exact }, fact.kind))

@@ -29,7 +29,10 @@ impl Library {
     /// Every case for no `wanted`. Each problem is reported, not only the first.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<Selected>, Vec<Diagnostic>> {
         let found: Vec<_> = match wanted {
-            [] => self.folder.as_deref().map_or_else(|| Source::built_in().map(|source| selected(Ok(source), false)).collect(), all_in),
+            [] => self
+                .folder
+                .as_deref()
+                .map_or_else(|| Source::built_in().map(|source| selected(Ok(source), false)).collect(), all_in),
             _ => wanted.iter().flat_map(|one| self.find(one)).collect(),
         };
         let (mut cases, mut problems): (Vec<Selected>, _) = (Vec::new(), Vec::new());
@@ -56,7 +59,8 @@ impl Library {
         }
         let local = self.folder.as_deref().and_then(|folder| case_files(folder).ok()).unwrap_or_default();
         let stem = |file: &PathBuf| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut by_name: Vec<_> = local.iter().filter(|file| stem(file) == wanted).map(|file| Source::open(file)).collect();
+        let mut by_name: Vec<_> =
+            local.iter().filter(|file| stem(file) == wanted).map(|file| Source::open(file)).collect();
         if by_name.is_empty() {
             by_name.extend(Source::built_in().find(|source| source.name == wanted).map(Ok));
         }

@@ -1,8 +1,7 @@
 //! Reads which code a variant runs and how it is to be compiled.
 
-use super::encoding;
 use super::params::Params;
-use super::reader::{Fields, Reader};
+use super::reader::{Fields, Reader, SEARCH};
 use crate::diagnostic::{Mistake, Span};
 use regex::Regex;
 use std::collections::BTreeMap;
@@ -41,7 +40,11 @@ pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {
         let text = params.strict_text(node)?;
         if is_valid(&text) { Some(text) } else { reader.fail(node.span, format!("expected {example}, found `{text}`")) }
     };
-    let arch = shaped("arch", |arch| crate::protocol::architecture_number(arch).is_some(), "an architecture such as sm_80 or compute_80");
+    let arch = shaped(
+        "arch",
+        |arch| crate::protocol::architecture_number(arch).is_some(),
+        "an architecture such as sm_80 or compute_80",
+    );
     let nvrtc = shaped("nvrtc", is_version, "a version such as 12.9");
 
     let node = fields.get("kernel")?;
@@ -50,7 +53,10 @@ pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {
         Ok(Some(path)) => path,
         Ok(None) => {
             let near = ["", "../kernels"].map(|folder| reader.source.folder.list(folder)).concat();
-            let near = near.iter().map(|path| path.trim_start_matches("../kernels/")).filter(|path| path.ends_with(".cu") || path.ends_with(".ptx"));
+            let near = near
+                .iter()
+                .map(|path| path.trim_start_matches("../kernels/"))
+                .filter(|path| path.ends_with(".cu") || path.ends_with(".ptx"));
             let mistake = Mistake::new(node.span, format!("there is no `{name}` beside the case or in ../kernels"));
             return reader.keep(Err(mistake.suggest(&name, near)));
         }
@@ -72,17 +78,16 @@ fn split_flags(text: &str) -> Vec<String> {
 
 fn include_folders(flags: &[(String, Span)]) -> Vec<&str> {
     let folder = |(at, (flag, _)): (usize, &'_ (String, Span))| match flag.as_str() {
-        "-I" => flags.get(at + 1).map(|(next, _)| next.as_str()),
-        _ => flags[at].0.strip_prefix("-I"),
+        "-I" | "--include-path" => flags.get(at + 1).map(|(next, _)| next.as_str()),
+        _ => flags[at].0.strip_prefix("-I").or(flags[at].0.strip_prefix("--include-path=")),
     };
     flags.iter().enumerate().filter_map(folder).filter(|folder| !std::path::Path::new(folder).has_root()).collect()
 }
 
 fn first_found(reader: &Reader, name: &str, folders: &[&str]) -> Result<Option<String>, String> {
-    let as_utf8 = |bytes: Vec<u8>| encoding::decode(&bytes).into_bytes();
     for folder in folders {
         let path = if folder.is_empty() { name.into() } else { format!("{folder}/{name}") };
-        if let Some(path) = reader.load(&path, as_utf8)? {
+        if let Some(path) = reader.load(&path, true)? {
             return Ok(Some(path));
         }
     }
@@ -96,17 +101,26 @@ fn own_headers(reader: &Reader, kernel: &str, include_folders: &[&str], span: Sp
     while let Some(file) = pending.pop() {
         let text = reader.files.borrow().text(&file).unwrap_or_default().to_string();
         let beside = file.rsplit_once('/').map_or("", |(folder, _)| folder);
+        _ = reader.spend(text.len() / 64, span);
         for include in INCLUDE.captures_iter(&text) {
+            if reader.spend(SEARCH / 8 * (1 + include_folders.len()), span).is_err() {
+                return headers;
+            }
             let name = &include[2];
-            let folders = [if &include[1] == "\"" { std::slice::from_ref(&beside) } else { &[] }, include_folders].concat();
+            let folders =
+                [if &include[1] == "\"" { std::slice::from_ref(&beside) } else { &[] }, include_folders].concat();
             match first_found(reader, name, &folders) {
                 Ok(Some(path)) => match headers.insert(name.to_string(), path.clone()) {
                     None => pending.push(path),
                     Some(other) if other == path => {}
-                    Some(other) => reader.report(Mistake::new(span, format!("`{name}` is included as both {other} and {path}"))),
+                    Some(other) => {
+                        reader.report(Mistake::new(span, format!("`{name}` is included as both {other} and {path}")))
+                    }
                 },
                 Ok(None) => {}
-                Err(why) => reader.report(Mistake::new(span, format!("cannot use `{name}`, which {file} includes: {why}"))),
+                Err(why) => {
+                    reader.report(Mistake::new(span, format!("cannot use `{name}`, which {file} includes: {why}")))
+                }
             }
         }
     }

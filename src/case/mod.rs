@@ -1,6 +1,7 @@
 //! Reads and checks what the author wrote, and resolves it to variants in plain numbers.
 
 mod buffers;
+mod commas;
 mod conditions;
 mod encoding;
 mod find;
@@ -131,15 +132,25 @@ impl Case {
 
 fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
     let (mut root, mistakes) = reader.keep(yaml::parse(&reader.source.text))?;
-    mistakes.into_iter().for_each(|mistake| reader.report(mistake));
-    let overrides = overrides::apply(&mut root, &reader.source.name, overrides);
-    let fields = reader.fields(&root, &[KEYS, variant::KEYS].concat())?;
+    reader.report_misread(mistakes);
+    let keys = [KEYS, variant::KEYS].concat();
+    // As in Compose files, `x-` keys only hold anchors.
+    if let yaml::Content::Map(entries) = &mut root.content {
+        entries.retain(|entry| !entry.key.starts_with("x-"));
+    }
+    reader.respell(&mut root, &keys);
+    let overrides = overrides::apply(reader, &mut root, overrides);
+    let fields = reader.fields(&root, &keys)?;
     let params = Params::read(reader, fields.get("params"));
     let prose = |key| params.text(fields.get(key)?).map(|text| text.trim().to_string());
     let title = fields.require("title").and_then(|_| prose("title"));
     let expected = fields.require("expected").and_then(|node| params.word(node));
     let rounds = fields.get("rounds").and_then(|node| params.count(node, 1..=MAX_ROUNDS));
-    let tags = fields.items("tags").iter().filter_map(|node| params.text(node)).collect();
+    let tag = |node: &yaml::Node| match params.text(node)? {
+        tag if tag.contains(',') => reader.fail(node.span, format!("several tags are a list: write `[{tag}]`")),
+        tag => Some(tag),
+    };
+    let tags = fields.items("tags").iter().filter_map(tag).collect();
     for node in fields.items("files") {
         params.text(node).and_then(|path| reader.load_tree(&path, node.span));
     }
@@ -154,9 +165,10 @@ fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
         fix: prose("fix"),
     };
     variant::report_unused_params(reader, &fields);
-    let read: Vec<String> = judged.exprs().flat_map(Expr::readings).map(|(name, _)| name.into()).collect();
+    let readings = judged.exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
+    let timed: BTreeSet<&str> = readings.filter(|reading| reading.is_series()).map(Reading::variant).collect();
     for variant in &mut variants {
-        variant.settle_passes(read.iter().filter_map(|name| Reading::parse(name)));
+        variant.settle_passes(timed.contains(variant.name.as_str()));
     }
     Some(Case {
         source: reader.source.clone(),

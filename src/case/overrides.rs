@@ -1,5 +1,6 @@
 //! `--set [CASE.]KEY=VALUE`: a param, `expected` or `rounds`, changed for one run.
 
+use super::reader::Reader;
 use super::yaml::{Content, Entry, Node};
 use super::{Expected, MAX_ROUNDS};
 use crate::diagnostic::Span;
@@ -47,7 +48,8 @@ impl fmt::Display for Override {
 }
 
 /// Returns those that took effect. One that names the case wins over one that does not.
-pub fn apply(root: &mut Node, case_name: &str, overrides: &[Override]) -> Vec<Override> {
+pub fn apply(reader: &Reader, root: &mut Node, overrides: &[Override]) -> Vec<Override> {
+    let case_name = reader.source.name.as_str();
     let general = overrides.iter().filter(|change| change.case.is_none());
     let own = overrides.iter().filter(|change| change.case.as_deref() == Some(case_name));
     let mut applied = Vec::new();
@@ -55,8 +57,13 @@ pub fn apply(root: &mut Node, case_name: &str, overrides: &[Override]) -> Vec<Ov
         let key = change.key.as_str();
         let value = |span| Node { content: Content::Scalar { text: change.value.clone(), quoted: false }, span };
         let patch = match root.get("params").and_then(|params| params.get(key)) {
-            _ if key == "expected" || key == "rounds" => map_of(key, value(root.get(key).map_or(Span::default(), |old| old.span))),
-            Some(old) => map_of("params", map_of(key, value(old.span))),
+            _ if key == "expected" || key == "rounds" => {
+                map_of(key, value(root.get(key).map_or(Span::default(), |old| old.span)))
+            }
+            Some(old) => {
+                reader.overridden.borrow_mut().insert(old.span.start, change.to_string());
+                map_of("params", map_of(key, value(old.span)))
+            }
             None => continue,
         };
         if matches!(root.content, Content::Map(_)) {
@@ -67,7 +74,7 @@ pub fn apply(root: &mut Node, case_name: &str, overrides: &[Override]) -> Vec<Ov
     applied
 }
 
-fn map_of(key: &str, value: Node) -> Node {
+pub fn map_of(key: &str, value: Node) -> Node {
     let span = value.span;
     Node { content: Content::Map(vec![Entry { key: key.into(), key_span: span, value }]), span }
 }

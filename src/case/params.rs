@@ -1,24 +1,29 @@
 //! A case's params, and the reading of every value that may use them.
 
 use super::reader::Reader;
-use super::yaml::{Content, Entry, Node};
+use super::yaml::{Content, Node};
 use crate::diagnostic::{Mistake, Span};
-use crate::expr::{self, Expr, Names, Nature, Syntax};
+use crate::expr::{self, Expr, Names, Nature, Operator, Syntax};
 use crate::machine::facts;
 use crate::protocol::{TMP, Word};
 use crate::unit::Unit;
 use crate::value::{Kind, Number, Value};
 use indexmap::IndexMap;
 use regex::{Captures, Regex};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 const MAX_PARAMS: usize = 500;
 /// Params are written into each other, which could double the text at each one.
 const MAX_TEXT_BYTES: usize = 64 << 10;
+const MAX_LIST_DEPTH: usize = 16;
+/// The work of compiling a regular expression.
+const REGEX_WORK: usize = 30_000;
 
-static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_][A-Za-z0-9_]*)").expect("the pattern is fixed"));
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}|\$([A-Za-z_][A-Za-z0-9_]*)").expect("the pattern is fixed")
+});
 
 #[derive(Clone, Debug)]
 pub struct Param {
@@ -28,6 +33,9 @@ pub struct Param {
     pub spelled: String,
     /// Why text that looks like a calculation is not one.
     flaw: Option<Mistake>,
+    is_from_machine: bool,
+    /// See `Params::divides_as_c`.
+    divides_as_c: bool,
 }
 
 impl Param {
@@ -35,8 +43,18 @@ impl Param {
         self.flaw.clone().map_or_else(|| Ok(Expr::literal(self.value.clone(), self.kind)), Err)
     }
 
+    /// The work of writing it into an expression.
+    pub(super) fn weight(&self) -> usize {
+        self.spelled.len() * if matches!(self.value, Value::List(_)) { 8 } else { 1 }
+    }
+
+    fn goes_by_name(&self) -> bool {
+        let is_odd = |number: f64| number < 0.0 || !number.is_finite();
+        self.kind.unit() != Unit::PLAIN || self.value.as_f64().is_some_and(is_odd)
+    }
+
     fn new(value: Value, kind: Kind) -> Self {
-        Self { spelled: value.to_string(), value, kind, flaw: None }
+        Self { spelled: value.to_string(), value, kind, flaw: None, is_from_machine: false, divides_as_c: false }
     }
 }
 
@@ -50,52 +68,109 @@ impl<'a> Params<'a> {
     /// Params may use each other, in any order.
     pub fn read(reader: &'a Reader<'a>, node: Option<&Node>) -> Self {
         let mut params = Self { reader, values: IndexMap::new() };
-        let mut pending = reader.named(node);
-        if let Some(excess) = pending.get(MAX_PARAMS) {
-            reader.report(Mistake::new(excess.key_span, format!("a case may have at most {MAX_PARAMS} params")));
-            pending.clear();
-        }
-        while !pending.is_empty() {
-            let is_ready = |entry: &&Entry| pending.iter().all(|other| other.key == entry.key || !mentions(&entry.value, &other.key));
-            let entry = pending.remove(pending.iter().position(is_ready).unwrap_or_else(|| {
-                reader.report(Mistake::new(pending[0].key_span, format!("`{}` depends on itself", pending[0].key)));
-                0
-            }));
+        let entries = reader.named(node, "params", MAX_PARAMS);
+        let positions: IndexMap<&str, ()> = entries.iter().map(|entry| (entry.key.as_str(), ())).collect();
+        let needs_of = |(own, value): (usize, &Node)| {
+            let mentioned = words(value).into_iter().filter_map(|word| positions.get_index_of(word));
+            (own, mentioned.filter(|other| *other != own).collect::<BTreeSet<_>>())
+        };
+        let mut pending: Vec<_> = entries.iter().map(|entry| &entry.value).enumerate().map(needs_of).collect();
+        while let Some(first) = pending.first().map(|(first, _)| &entries[*first]) {
+            if reader.spend(pending.len(), first.key_span).is_err() {
+                break;
+            }
+            let ready = pending.iter().position(|(_, needs)| needs.is_empty());
+            let (at, _) = pending.remove(ready.unwrap_or(0));
+            pending.iter_mut().for_each(|(_, needs)| _ = needs.remove(&at));
+            let entry = &entries[at];
             if ["tmp", "gpu", "host", "compiler"].contains(&entry.key.as_str()) {
                 reader.report(Mistake::new(entry.key_span, format!("`{}` is reserved", entry.key)));
             }
-            let param = params.param(&entry.value).unwrap_or_else(|| Param::new(1.into(), Kind::PLAIN));
-            params.values.insert(entry.key.clone(), param);
+            let param = match ready {
+                Some(_) => params.param(&entry.value),
+                None => reader.fail(entry.key_span, format!("`{}` depends on itself", entry.key)),
+            };
+            let broken =
+                || Param { flaw: Some(Reader::already_reported(entry.key_span)), ..Param::new(1.into(), Kind::PLAIN) };
+            let is_from_machine = params.is_from_machine(&entry.value);
+            params.values.insert(entry.key.clone(), Param { is_from_machine, ..param.unwrap_or_else(broken) });
         }
         params
     }
 
-    /// What is no expression is text.
     fn param(&self, node: &Node) -> Option<Param> {
-        if let Content::List(items) = &node.content {
-            let items: Vec<Param> = items.iter().map(|item| self.param(item)).collect::<Option<_>>()?;
-            let kind = items.first().map_or(Kind::PLAIN, |first| first.kind);
-            return Some(Param::new(Value::List(items.into_iter().map(|item| item.value).collect()), kind));
+        let param = match &node.content {
+            Content::List(items) => {
+                let items: Vec<Param> = items.iter().map(|item| self.param(item)).collect::<Option<_>>()?;
+                let kind = items.first().map_or(Kind::PLAIN, |first| first.kind);
+                let flaw = items.iter().find_map(|item| item.flaw.clone());
+                Param { flaw, ..Param::new(Value::List(items.into_iter().map(|item| item.value).collect()), kind) }
+            }
+            _ => self.single_param(node)?,
+        };
+        if list_depth(&param.value) > MAX_LIST_DEPTH {
+            return self.reader.fail(node.span, format!("a param's lists may nest at most {MAX_LIST_DEPTH} deep"));
         }
+        Some(param)
+    }
+
+    /// What is no expression is text.
+    fn single_param(&self, node: &Node) -> Option<Param> {
         let text = self.text(node)?;
+        if let Some(float) = non_finite(&text) {
+            return Some(Param { spelled: text, ..Param::new(float.into(), Kind::PLAIN) });
+        }
         match self.checked(node, self) {
             Ok(expr) => {
-                let param = Param::new(self.evaluate(&expr)?, expr.kind);
-                let keeps_its_digits = text.chars().all(|c| c.is_ascii_digit() || c == '.');
+                let param =
+                    Param { divides_as_c: self.divides_as_c(&expr), ..Param::new(self.evaluate(&expr)?, expr.kind) };
+                let keeps_its_digits =
+                    text.strip_prefix('-').unwrap_or(&text).chars().all(|c| c.is_ascii_digit() || c == '.');
                 Some(if keeps_its_digits { Param { spelled: text, ..param } } else { param })
             }
             Err(flaw) => {
                 let is_quoted = matches!(node.content, Content::Scalar { quoted: true, .. });
-                let is_calculation = text.starts_with(|c: char| c.is_ascii_digit()) || text.contains(['*', '/', '+', '(', '.']);
-                Some(Param { flaw: (is_calculation && !is_quoted).then_some(flaw), ..Param::new(text.into(), Kind::Text) })
+                let is_calculation =
+                    text.starts_with(|c: char| c.is_ascii_digit()) || text.contains(['*', '/', '+', '(', '.']);
+                let is_flawed = (is_calculation && !is_quoted) || flaw.message.is_empty();
+                Some(Param { flaw: is_flawed.then_some(flaw), ..Param::new(text.into(), Kind::Text) })
             }
         }
     }
 
-    pub fn with_index(&self, name: &str, index: u64) -> Self {
-        let mut inner = self.clone();
-        inner.values.insert(name.into(), Param::new(index.into(), Kind::PLAIN));
-        inner
+    /// Whether a value is worked out from the machine's facts.
+    pub fn is_from_machine(&self, node: &Node) -> bool {
+        let is_fact = |word| ["gpu", "host"].contains(&word);
+        words(node)
+            .into_iter()
+            .any(|word| is_fact(word) || self.values.get(word).is_some_and(|param| param.is_from_machine))
+    }
+
+    /// `(n + 255) / 256` and `(n + size - 1) / size`, as every CUDA program counts its blocks. Only
+    /// where a whole number is needed do they drop the remainder.
+    fn divides_as_c(&self, expr: &Expr) -> bool {
+        fn operands(expr: &Expr, wanted: Operator) -> Option<(&Expr, &Expr)> {
+            let is_wanted = matches!(expr.node, expr::Node::Apply(operator, _) if operator == wanted);
+            if let ([left, right], true) = (expr.children(), is_wanted) { Some((left, right)) } else { None }
+        }
+        let value = |expr| expr::evaluate(expr, self.reader).ok()?.as_f64();
+        let added = |sum| match operands(sum, Operator::Subtract) {
+            Some((sum, less)) => Some(value(operands(sum, Operator::Add)?.1)? - value(less)?),
+            None => value(operands(sum, Operator::Add)?.1),
+        };
+        operands(expr, Operator::Divide)
+            .and_then(|(sum, divisor)| Some(added(sum)? + 1.0 == value(divisor)?))
+            .unwrap_or(false)
+    }
+
+    /// A copy, for `set_index`.
+    pub fn for_group(&self, span: Span) -> Option<Self> {
+        let size = self.values.values().map(|param| 8 + param.spelled.len()).sum();
+        self.reader.spend(size, span).ok().map(|()| self.clone())
+    }
+
+    pub fn set_index(&mut self, name: &str, index: u64) {
+        self.values.insert(name.into(), Param::new(index.into(), Kind::PLAIN));
     }
 
     fn get(&self, name: &str) -> Option<&Param> {
@@ -105,31 +180,44 @@ impl<'a> Params<'a> {
     }
 
     /// A `$word` that names no param stays, for shells and regular expressions.
-    fn substitute(&self, node: &Node, spell: fn(&str, &Param) -> String) -> Result<String, Mistake> {
+    fn substitute(&self, node: &Node, is_expression: bool) -> Result<String, Mistake> {
         let Some(text) = node.scalar() else {
             let mistake = Mistake::new(node.span, format!("expected a single value, found {}", node.describe()));
-            return Err(if node.entries().is_empty() { mistake } else { mistake.help("text that holds `: ` must be put in quotes") });
+            return Err(if node.entries().is_empty() {
+                mistake
+            } else {
+                mistake.help("text that holds `: ` must be put in quotes")
+            });
         };
-        let mut added = 0;
+        self.reader.spend(8 + text.len() / 4, node.span)?;
+        if !text.contains('$') {
+            return Ok(text.into());
+        }
+        let (mut added, mut scanned, mut quote) = (0, 0, None);
         let substituted = REFERENCE.replace_all(text, |found: &Captures| {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+            let start = found.get_match().start();
+            quote = text[std::mem::replace(&mut scanned, start)..start].chars().fold(quote, open_quote);
             match self.get(name) {
+                // By name, a param keeps its unit, and its sign under `^`.
+                Some(param) if is_expression && quote.is_none() && param.goes_by_name() => name.into(),
                 Some(param) if added <= MAX_TEXT_BYTES => {
                     added += param.spelled.len();
-                    spell(name, param)
+                    param.spelled.clone()
                 }
                 _ if name == "tmp" => TMP.into(),
-                _ => found[0].into(),
+                _ => found[0].to_string(),
             }
         });
         if added > MAX_TEXT_BYTES {
             return Err(Mistake::new(node.span, format!("params may add at most {MAX_TEXT_BYTES} bytes to a value")));
         }
+        self.reader.spend(text.len() + added, node.span)?;
         Ok(substituted.into_owned())
     }
 
     pub fn text(&self, node: &Node) -> Option<String> {
-        self.reader.keep(self.substitute(node, |_, param| param.spelled.clone()))
+        self.reader.keep(self.substitute(node, false))
     }
 
     /// Text in which every `$word` must be a param.
@@ -137,7 +225,8 @@ impl<'a> Params<'a> {
         let text = self.text(node)?;
         let Some(stray) = REFERENCE.find(&text) else { return Some(text) };
         let name = stray.as_str().trim_matches(['$', '{', '}']);
-        self.reader.keep(Err(Mistake::new(node.span, format!("there is no param `{name}`")).suggest(name, self.values.keys())))
+        self.reader
+            .keep(Err(Mistake::new(node.span, format!("there is no param `{name}`")).suggest(name, self.values.keys())))
     }
 
     pub fn word<W: Word>(&self, node: &Node) -> Option<W> {
@@ -147,16 +236,21 @@ impl<'a> Params<'a> {
     }
 
     /// Parses a scalar, and hands it to `interpret`. Spans come back as places in the file.
-    pub fn interpret<T>(&self, node: &Node, interpret: impl FnOnce(&Syntax) -> Result<T, Mistake>) -> Result<T, Mistake> {
-        // By name, a param keeps its unit.
-        let spell = |name: &str, param: &Param| if param.kind.unit() == Unit::PLAIN { param.spelled.clone() } else { name.into() };
-        let text = self.substitute(node, spell)?;
-        let file = &self.reader.source.text;
-        let start = file[node.span.start..node.span.end].find(&text).map(|offset| node.span.start + offset);
+    pub fn interpret<T>(
+        &self,
+        node: &Node,
+        interpret: impl FnOnce(&Syntax) -> Result<T, Mistake>,
+    ) -> Result<T, Mistake> {
+        let text = self.substitute(node, true)?;
+        let regexes = text.matches("matches").chain(text.matches("number")).count().min(text.matches('(').count());
+        self.reader.spend(16 + 4 * text.len() + REGEX_WORK * regexes, node.span)?;
         expr::parse(&text).and_then(|syntax| interpret(&syntax)).map_err(|mistake| {
-            if text.matches('(').count() > text.matches(')').count() && file[node.span.end..].trim_start().starts_with(',') {
-                return Mistake::new(node.span, "YAML split this expression at its comma").help("put the whole expression in quotes");
+            if self.reader.uses_refused_name(&text) {
+                return Reader::already_reported(node.span);
             }
+            let written = &self.reader.source.text[node.span.start..node.span.end];
+            let is_overridden = self.reader.overridden.borrow().contains_key(&node.span.start);
+            let start = written.find(&text).filter(|_| !is_overridden).map(|offset| node.span.start + offset);
             let shift = |start| Span::new(start + mistake.span.start, start + mistake.span.end);
             let is_from_a_param = self.values.values().any(|param| param.flaw.as_ref() == Some(&mistake));
             if is_from_a_param { mistake } else { Mistake { span: start.map_or(node.span, shift), ..mistake } }
@@ -173,6 +267,8 @@ impl<'a> Params<'a> {
             Ok(value) => Some(value),
             // The case will be skipped for the unknown fact; a stand-in lets the rest be checked.
             Err(crate::value::Gap::Unknown(_)) if !self.reader.assumed.borrow().is_empty() => Some(match expr.kind {
+                // Divisible by the size of any element.
+                Kind::Number(Unit::BYTES) => 1024.into(),
                 Kind::Number(_) => 1.into(),
                 Kind::Bool => false.into(),
                 _ => "unknown".into(),
@@ -182,14 +278,7 @@ impl<'a> Params<'a> {
     }
 
     pub fn constant(&self, node: &Node) -> Option<(Value, Kind)> {
-        // YAML's own spellings of what no expression gives.
-        let special = match node.scalar().map(|text| text.to_lowercase().replace('.', "")).as_deref() {
-            Some("nan") => Some(f64::NAN),
-            Some("inf") => Some(f64::INFINITY),
-            Some("-inf") => Some(f64::NEG_INFINITY),
-            _ => None,
-        };
-        if let Some(float) = special {
+        if let Some(float) = node.scalar().and_then(non_finite) {
             return Some((float.into(), Kind::PLAIN));
         }
         let expr = self.reader.keep(self.checked(node, self))?;
@@ -214,14 +303,26 @@ impl<'a> Params<'a> {
             (value, kind) => {
                 let found = if matches!(value, Value::List(_)) { "a list".into() } else { kind.describe() };
                 let mistake = Mistake::new(node.span, format!("expected {}, found {found}", units[0].describe()));
-                self.reader.keep(Err(if units[0] == Unit::SECONDS { mistake.help("give it a unit, as in `30 s`") } else { mistake }))
+                self.reader.keep(Err(if units[0] == Unit::SECONDS {
+                    mistake.help("give it a unit, as in `30 s`")
+                } else {
+                    mistake
+                }))
             }
         }
     }
 
     /// A whole number of things or of bytes.
     pub fn count(&self, node: &Node, range: RangeInclusive<u64>) -> Option<u64> {
-        self.whole(self.number(node, &[Unit::PLAIN, Unit::BYTES])?.0, range, node.span)
+        let mut number = self.number(node, &[Unit::PLAIN, Unit::BYTES])?.0;
+        let divides_as_c = || match node.scalar().and_then(|text| self.values.get(text.trim_start_matches('$'))) {
+            Some(param) => param.divides_as_c,
+            None => self.checked(node, self).is_ok_and(|expr| self.divides_as_c(&expr)),
+        };
+        if number.whole().is_none() && divides_as_c() {
+            number = Number::Float(number.as_f64().floor());
+        }
+        self.whole(number, range, node.span)
     }
 
     pub fn whole(&self, number: Number, range: RangeInclusive<u64>, span: Span) -> Option<u64> {
@@ -230,33 +331,63 @@ impl<'a> Params<'a> {
             return self.reader.keep(Err(mistake.help("round it with ceil() or floor()")));
         };
         let within = u64::try_from(whole).ok().filter(|whole| range.contains(whole));
-        within.or_else(|| self.reader.fail(span, format!("expected {} to {}, found {whole}", range.start(), range.end())))
+        within
+            .or_else(|| self.reader.fail(span, format!("expected {} to {}, found {whole}", range.start(), range.end())))
     }
 }
 
-fn mentions(node: &Node, name: &str) -> bool {
-    match &node.content {
-        Content::List(items) => items.iter().any(|item| mentions(item, name)),
-        Content::Scalar { text, .. } => {
-            text.contains(name) && text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').any(|word| word == name)
-        }
-        _ => false,
+/// Every word that could name a param.
+fn words(node: &Node) -> Vec<&str> {
+    match node.scalar() {
+        Some(text) => text
+            .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+            .filter_map(|name| name.split('.').next())
+            .collect(),
+        None => node.children().into_iter().flat_map(words).collect(),
+    }
+}
+
+fn open_quote(open: Option<char>, next: char) -> Option<char> {
+    match open {
+        None => Some(next).filter(|next| ['"', '\''].contains(next)),
+        Some(quote) => (next != quote).then_some(quote),
+    }
+}
+
+/// In YAML's spellings and in C's.
+pub fn non_finite(text: &str) -> Option<f64> {
+    let is_short = text.len() <= "-.infinity".len();
+    is_short.then(|| text.replacen('.', "", 1).parse().ok())?.filter(|_| !text.contains(|c: char| c.is_ascii_digit()))
+}
+
+fn list_depth(value: &Value) -> usize {
+    match value {
+        Value::List(items) => 1 + items.iter().map(list_depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 
 impl Names for Params<'_> {
     fn resolve(&self, name: &str, span: Span) -> Result<Expr, Mistake> {
         if let Some(param) = self.get(name) {
+            self.reader.spend(param.weight(), span)?;
             return param.expr();
         }
         if let Some(fact) = facts::find(name) {
             return Ok(Expr::reading(name, Nature::Fact, fact.kind));
         }
+        self.reader.spend(self.values.keys().map(|known| known.len() * name.len().min(100) / 8).sum(), span)?;
         let unknown = Mistake::new(span, format!("unknown name `{name}`"));
         Err(if name.contains('.') {
-            unknown.help("`gpu-repro machine` prints the facts").suggest(name, facts::MACHINE.iter().map(|fact| fact.name))
+            unknown
+                .help("`gpu-repro machine` prints the facts")
+                .suggest(name, facts::MACHINE.iter().map(|fact| fact.name))
         } else {
             unknown.suggest(name, self.values.keys())
         })
+    }
+
+    fn spelling(&self, name: &str) -> Option<String> {
+        self.values.get(name).map(|param| param.spelled.clone())
     }
 }

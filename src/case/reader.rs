@@ -1,28 +1,39 @@
 //! What the parts of a case's reader share. Reading goes on after a mistake, so that the author
 //! sees all of them at once: a method that returns `None` has reported why.
 
-use super::Source;
 use super::source::MAX_FILE_BYTES;
 use super::yaml::{Content, Entry, Node};
+use super::{Source, encoding};
 use crate::diagnostic::{Mistake, Span};
 use crate::expr::{self, Scope};
 use crate::files::{Files, normalize};
 use crate::machine::Machine;
 use crate::value::Evaluated;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 
-const MAX_MISTAKES: usize = 100;
+const MAX_MISTAKES: usize = 50;
 const MAX_FILES: usize = 1_000;
+/// Variants, indexed groups, params and figures multiply each other, so that no limit on one of
+/// them bounds time and memory. A unit is about the cost of reading one character.
+const MAX_WORK: usize = 8_000_000;
+/// The work of a look at the disk, or of a search for the nearest name.
+pub const SEARCH: usize = 500;
 
 pub struct Reader<'a> {
     pub source: &'a Source,
     machine: &'a Machine,
     mistakes: RefCell<Vec<Mistake>>,
     pub files: RefCell<Files>,
-    /// The count and bytes of `files`.
-    loaded: Cell<(usize, u64)>,
+    /// Of each of `files`: its size, and whether it has been decoded as source code.
+    loaded: RefCell<BTreeMap<String, (u64, bool)>>,
+    /// Places that YAML misread, where any further message would be noise.
+    misread: RefCell<Vec<Span>>,
+    /// Names that were refused, and that expressions go on to use.
+    refused_names: RefCell<BTreeSet<String>>,
+    work: Cell<usize>,
+    /// The overrides of params, by where the values that they replace start.
+    pub overridden: RefCell<BTreeMap<usize, String>>,
     pub assumed: RefCell<BTreeSet<String>>,
     pub used_params: RefCell<BTreeSet<String>>,
     /// Over all variants, with indexed groups written out.
@@ -42,7 +53,11 @@ impl<'a> Reader<'a> {
             machine,
             mistakes: RefCell::default(),
             files: RefCell::default(),
-            loaded: Cell::default(),
+            loaded: RefCell::default(),
+            misread: RefCell::default(),
+            refused_names: RefCell::default(),
+            work: Cell::default(),
+            overridden: RefCell::default(),
             assumed: RefCell::default(),
             used_params: RefCell::default(),
             step_count: Cell::default(),
@@ -53,10 +68,52 @@ impl<'a> Reader<'a> {
     pub fn report(&self, mistake: Mistake) {
         let mut mistakes = self.mistakes.borrow_mut();
         let is_about_a_map = mistake.message.starts_with("missing");
-        let repeats = |known: &Mistake| known.span == mistake.span && (!is_about_a_map || known.message == mistake.message);
-        if mistakes.len() < MAX_MISTAKES && !mistakes.iter().any(repeats) {
+        let repeats =
+            |known: &Mistake| known.span == mistake.span && (!is_about_a_map || known.message == mistake.message);
+        let holds_it = |span: &Span| (span.start..=span.end).contains(&mistake.span.start);
+        let is_noise = mistake.message.is_empty() || self.misread.borrow().iter().any(holds_it);
+        if mistakes.len() < MAX_MISTAKES && self.work.get() <= MAX_WORK && !is_noise && !mistakes.iter().any(repeats) {
             mistakes.push(mistake);
         }
+        // There is a message by now, so running out of work here needs none.
+        self.work.update(|work| work.saturating_add(if mistakes.is_empty() { 0 } else { SEARCH }));
+    }
+
+    pub fn report_misread(&self, mistakes: Vec<Mistake>) {
+        for mistake in mistakes.into_iter().take(MAX_MISTAKES) {
+            let span = mistake.span;
+            self.report(mistake);
+            self.misread.borrow_mut().push(span);
+        }
+    }
+
+    /// Stands for a mistake that has been reported, and is not shown.
+    pub fn already_reported(span: Span) -> Mistake {
+        Mistake::new(span, "")
+    }
+
+    pub fn has_mistakes(&self) -> bool {
+        !self.mistakes.borrow().is_empty()
+    }
+
+    /// Counts work that is about to be done for this place. Past the limit, everything fails at once.
+    pub fn spend(&self, work: usize, span: Span) -> Result<(), Mistake> {
+        let total = self.work.get().saturating_add(work);
+        if total > MAX_WORK && !self.has_given_up() {
+            let mistake = Mistake::new(
+                span,
+                "with its variants, indexed groups, params and figures written out, the case is too large",
+            );
+            self.mistakes
+                .borrow_mut()
+                .push(mistake.help("loop with `repeat` and no `index`, and keep data in a `fill: {file: …}`"));
+        }
+        self.work.set(total);
+        if self.has_given_up() { Err(Self::already_reported(span)) } else { Ok(()) }
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.work.get() > MAX_WORK || self.mistakes.borrow().len() >= MAX_MISTAKES
     }
 
     pub fn fail<T>(&self, span: Span, message: impl Into<String>) -> Option<T> {
@@ -69,70 +126,126 @@ impl<'a> Reader<'a> {
 
     pub fn into_mistakes(self) -> Vec<Mistake> {
         let mut mistakes = self.mistakes.into_inner();
+        for mistake in &mut mistakes {
+            if let Some(change) = self.overridden.borrow().get(&mistake.span.start) {
+                mistake.message += &format!(", in the override `{change}`");
+            }
+        }
         mistakes.sort_by_key(|mistake| mistake.span.start);
         mistakes
     }
 
     pub fn fields<'n>(&'n self, node: &'n Node, keys: &[&str]) -> Option<Fields<'n>> {
-        for entry in self.entries(node)?.into_iter().filter(|entry| !keys.contains(&entry.key.as_str())) {
-            self.report(Mistake::new(entry.key_span, format!("unknown key `{}`", entry.key)).suggest(&entry.key, keys));
+        for entry in self.entries(node)?.iter().filter(|entry| !keys.contains(&entry.key.as_str())) {
+            self.spend(SEARCH, entry.key_span).ok()?;
+            self.report(unknown_key(entry, keys));
         }
         Some(Fields { reader: self, node })
     }
 
-    /// A map's entries, less the stray keys that YAML makes of the text after a comma.
-    pub fn entries<'n>(&self, node: &'n Node) -> Option<Vec<&'n Entry>> {
-        if !matches!(node.content, Content::Map(_) | Content::Null) {
-            return self.fail(node.span, format!("expected a map of keys and values, found {}", node.describe()));
-        }
-        let is_sound = |entry: &&Entry| {
-            let follows_comma = self.source.text[..entry.key_span.start].trim_end().ends_with(',');
-            let is_stray = follows_comma && entry.value.content == Content::Null && entry.value.span == entry.key_span;
-            let has_colon = self.source.text[entry.key_span.end..].trim_start().starts_with(':');
-            if is_stray && !has_colon && !entry.key.contains(')') {
-                let mistake = Mistake::new(entry.key_span, format!("YAML ended the value at the comma before `{}`", entry.key));
-                self.report(mistake.help("put a value that holds a comma in quotes; write numbers as `1.5` or `1_500`"));
+    /// Reports misspelt keys and corrects them, so that what lies under them is not missed.
+    pub fn respell(&self, node: &mut Node, keys: &[&str]) {
+        for key in keys {
+            if node.get(key).is_none()
+                && let Content::Map(entries) = &mut node.content
+                && let Some(entry) =
+                    entries.iter_mut().find(|entry| is_misspelling(&entry.key, key) && !keys.contains(&&*entry.key))
+            {
+                self.report(unknown_key(entry, &[key]));
+                entry.key = key.to_string();
             }
-            !is_stray || has_colon
-        };
-        Some(node.entries().iter().filter(is_sound).collect())
+        }
     }
 
-    /// The entries of a map whose keys are names that the author chose.
-    pub fn named<'n>(&self, node: Option<&'n Node>) -> Vec<&'n Entry> {
+    pub fn entries<'n>(&self, node: &'n Node) -> Option<&'n [Entry]> {
+        if !matches!(node.content, Content::Map(_) | Content::Null) {
+            let mistake =
+                Mistake::new(node.span, format!("expected a map of keys and values, found {}", node.describe()));
+            let lacks_space = node.scalar().is_some_and(|text| text.contains(':'));
+            return self.keep(Err(if lacks_space {
+                mistake.help("YAML needs a space after the colon")
+            } else {
+                mistake
+            }));
+        }
+        self.spend(8 * node.entries().len(), node.span).ok().map(|()| node.entries())
+    }
+
+    /// The entries of a map whose keys are names that the author chose. Past the limit, none.
+    pub fn named<'n>(&self, node: Option<&'n Node>, what: &str, limit: usize) -> &'n [Entry] {
         let entries = node.and_then(|node| self.entries(node)).unwrap_or_default();
+        if let Some(excess) = entries.get(limit) {
+            self.give_up(Mistake::new(excess.key_span, format!("a case may have at most {limit} {what}")));
+            return &[];
+        }
         entries.iter().for_each(|entry| self.check_name(&entry.key, entry.key_span));
         entries
+    }
+
+    /// Reports a mistake after which nothing more is worth saying.
+    pub fn give_up(&self, mistake: Mistake) {
+        self.report(mistake);
+        self.work.set(usize::MAX);
     }
 
     pub fn check_name(&self, name: &str, span: Span) {
         if !expr::is_name(name) {
             let mistake = Mistake::new(span, format!("`{name}` cannot be used as a name"));
-            self.report(mistake.help("a name has letters, digits and `_`, starts with no digit, and is no word of the expression language"));
+            let rule =
+                "a name has letters, digits and `_`, starts with no digit, and is no word of the expression language";
+            let fixed = name.replace(['-', ' ', '.'], "_");
+            self.refuse_name(
+                name,
+                mistake.help(if expr::is_name(&fixed) { format!("write `{fixed}`") } else { rule.into() }),
+            );
         }
+    }
+
+    pub fn refuse_name(&self, name: &str, mistake: Mistake) {
+        if !self.has_given_up() && !name.is_empty() {
+            self.refused_names.borrow_mut().insert(name.into());
+        }
+        self.report(mistake);
+    }
+
+    pub fn uses_refused_name(&self, text: &str) -> bool {
+        self.refused_names.borrow().iter().take(MAX_MISTAKES).any(|name| text.contains(name))
     }
 
     /// Adds a file to those of the case. `Ok(None)` where there is no such file.
-    pub fn load(&self, path: &str, prepare: fn(Vec<u8>) -> Vec<u8>) -> Result<Option<String>, String> {
-        if Path::new(path).has_root() || path.get(1..2) == Some(":") {
+    pub fn load(&self, path: &str, as_code: bool) -> Result<Option<String>, String> {
+        if is_absolute(path) {
             return Err("a path must be relative to the case's folder".into());
         }
         let path = normalize(path);
-        if self.files.borrow().paths().any(|known| known == path) {
+        let mut loaded = self.loaded.borrow_mut();
+        // A kernel may have been listed under `files` before, which leaves it as it was saved.
+        if loaded.get(&path).is_some_and(|(_, is_decoded)| *is_decoded || !as_code) {
             return Ok(Some(path));
         }
         let Some(bytes) = self.source.folder.read(&path)? else { return Ok(None) };
-        let (count, total) = self.loaded.get();
-        self.loaded.set((count + 1, total + bytes.len() as u64));
-        if count >= MAX_FILES || self.loaded.get().1 > MAX_FILE_BYTES {
-            return Err(format!("a case may have {MAX_FILES} files of {} MiB in all", MAX_FILE_BYTES >> 20));
+        loaded.remove(&path);
+        if loaded.len() >= MAX_FILES
+            || loaded.values().map(|(size, _)| size).sum::<u64>() + bytes.len() as u64 > MAX_FILE_BYTES
+        {
+            // Reading them is work, even if they are not kept.
+            self.work.update(|work| work.saturating_add(bytes.len() / 64).min(MAX_WORK));
+            return Err(format!("a case may have at most {MAX_FILES} files, of {} MiB in all", MAX_FILE_BYTES >> 20));
         }
-        self.files.borrow_mut().insert(&path, prepare(bytes));
+        let bytes = if as_code { encoding::decode(&bytes).into_bytes() } else { bytes };
+        loaded.insert(path.clone(), (bytes.len() as u64, as_code));
+        self.files.borrow_mut().insert(&path, bytes);
         Ok(Some(path))
     }
 
+    /// `None` for what is not among the case's files.
+    pub fn file_size(&self, path: &str) -> Option<u64> {
+        self.loaded.borrow().get(path).map(|(size, _)| *size)
+    }
+
     pub fn load_file(&self, path: &str, span: Span) -> Option<String> {
-        match self.load(path, std::convert::identity) {
+        self.spend(SEARCH, span).ok()?;
+        match self.load(path, false) {
             Ok(Some(path)) => Some(path),
             Ok(None) => self.fail(span, format!("there is no file `{path}` beside the case")),
             Err(why) => self.fail(span, format!("cannot use `{path}`: {why}")),
@@ -141,12 +254,35 @@ impl<'a> Reader<'a> {
 
     /// A file, or a folder with all that it holds.
     pub fn load_tree(&self, path: &str, span: Span) -> Option<()> {
-        let inside = if Path::new(path).has_root() { Vec::new() } else { self.source.folder.list(&normalize(path)) };
-        if inside.is_empty() {
-            return self.load_file(path, span).map(drop);
+        self.spend(SEARCH, span).ok()?;
+        match Some(path).filter(|path| !is_absolute(path)).and_then(|path| self.source.folder.inside(&normalize(path)))
+        {
+            Some(inside) => inside.iter().try_for_each(|path| self.load_tree(path, span)),
+            None => self.load_file(path, span).map(drop),
         }
-        inside.iter().try_for_each(|path| self.load_tree(path, span))
     }
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.get(1..2) == Some(":")
+}
+
+fn unknown_key(entry: &Entry, keys: &[&str]) -> Mistake {
+    let mistake = Mistake::new(entry.key_span, format!("unknown key `{}`", entry.key));
+    if entry.key.contains(':') {
+        return mistake.help("YAML needs a space after the colon");
+    }
+    match keys.iter().find(|key| is_misspelling(&entry.key, key)) {
+        Some(key) => mistake.help(format!("did you mean `{key}`?")),
+        None => mistake.suggest(&entry.key, keys),
+    }
+}
+
+/// Close to the key, or the key and more: `length` for `len`, `dtype` for `type`.
+fn is_misspelling(written: &str, key: &str) -> bool {
+    let is_close = || strsim::osa_distance(&written.to_lowercase(), key) <= key.len() / 4;
+    let extends = key.len() >= 3 && written.starts_with(key);
+    written != key && written.len().abs_diff(key.len()) <= 4 && (extends || is_close())
 }
 
 /// The facts that sizes are worked out from.
@@ -171,7 +307,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn require(&self, key: &str) -> Option<&'a Node> {
-        let is_misspelt = |entry: &Entry| entry.key != key && strsim::osa_distance(&entry.key, key) <= key.len() / 4;
+        let is_misspelt = |entry: &Entry| is_misspelling(&entry.key, key);
         // A misspelt key has been reported as unknown, with this one as the suggestion.
         if self.get(key).is_none() && !self.node.entries().iter().any(is_misspelt) {
             let start = self.node.entries().first().map_or(self.node.span, |entry| entry.key_span);

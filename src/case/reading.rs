@@ -32,7 +32,9 @@ impl<'a> Reading<'a> {
     pub fn parse(name: &'a str) -> Option<Self> {
         Some(match name.split('.').collect::<Vec<_>>()[..] {
             ["gpu" | "host" | "compiler", ..] => return None,
-            [variant, last] => VariantReading::from_word(last).map_or(Self::Buffer(variant, last), |what| Self::Variant(variant, what)),
+            [variant, last] => {
+                VariantReading::from_word(last).map_or(Self::Buffer(variant, last), |what| Self::Variant(variant, what))
+            }
             [variant, step, what] => Self::Step(variant, step, StepReading::from_word(what)?),
             [variant, step, "gpu", fact] => Self::Live(variant, step, fact),
             _ => return None,

@@ -3,7 +3,7 @@
 use super::encoding;
 use crate::diagnostic::{Diagnostic, Mistake};
 use crate::files::{Files, normalize};
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 const MAX_CASE_BYTES: u64 = 1 << 20;
@@ -66,16 +66,34 @@ impl Folder {
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
         match self {
             Self::BuiltIn => {
-                let file = path.strip_prefix("../kernels/").map_or_else(|| BuiltInCases::get(path), BuiltInKernels::get);
+                let file =
+                    path.strip_prefix("../kernels/").map_or_else(|| BuiltInCases::get(path), BuiltInKernels::get);
                 Ok(file.map(|file| file.data.into_owned()))
             }
             Self::Stored(files) => Ok(files.bytes(path)),
             Self::Disk(folder) => match folder.join(path).canonicalize() {
                 Ok(real) if is_in_project(&real, folder) => read_limited(&real, MAX_FILE_BYTES).map(Some),
                 Ok(_) => Err("it lies outside the case's project".into()),
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
                 Err(error) => Err(error.to_string()),
             },
+        }
+    }
+
+    /// As `list`, but `None` for what is no folder of the case's project.
+    pub fn inside(&self, path: &str) -> Option<Vec<String>> {
+        let Self::Disk(folder) = self else { return Some(self.list(path)).filter(|found| !found.is_empty()) };
+        let real = folder.join(path).canonicalize().ok()?;
+        (real.is_dir() && is_in_project(&real, folder)).then(|| self.list(path))
+    }
+
+    /// Whether `read` would find a file, without reading it.
+    pub fn has(&self, path: &str) -> bool {
+        match self {
+            Self::Disk(folder) => {
+                folder.join(path).canonicalize().is_ok_and(|real| real.is_file() && is_in_project(&real, folder))
+            }
+            _ => matches!(self.read(path), Ok(Some(_))),
         }
     }
 
@@ -107,13 +125,18 @@ fn is_in_project(real: &Path, case_folder: &Path) -> bool {
 
 fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     // Opening a pipe or a device could block for ever.
-    if !path.metadata().map_err(|error| error.to_string())?.is_file() {
+    let metadata = path.metadata().map_err(|error| error.to_string())?;
+    if !metadata.is_file() {
         return Err("it is not a plain file".into());
+    }
+    let too_large = || format!("it is larger than the limit of {} MiB", limit >> 20);
+    if metadata.len() > limit {
+        return Err(too_large());
     }
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     match read {
-        Ok(count) if count as u64 > limit => Err(format!("it is larger than the limit of {} MiB", limit >> 20)),
+        Ok(count) if count as u64 > limit => Err(too_large()),
         Ok(_) => Ok(bytes),
         Err(error) => Err(error.to_string()),
     }

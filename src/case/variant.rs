@@ -1,11 +1,11 @@
 //! Merges each variant over the case, and reads the result.
 
+use super::buffers;
 use super::kernel::{self, Kernel};
 use super::params::{Param, Params};
 use super::reader::{Fields, Reader};
 use super::steps::{CaseStep, StepReader};
 use super::yaml::{Content, Node};
-use super::{Reading, buffers};
 use crate::diagnostic::{Mistake, Span};
 use crate::protocol::{Affinity, Buffer, Memory, Operation, Step};
 use crate::unit::Unit;
@@ -17,6 +17,7 @@ pub const KEYS: &[&str] = &[
     "affinity",
 ];
 const MAX_VARIANTS: usize = 64;
+const MAX_BUFFERS: usize = 1_000;
 const MAX_PASSES: u64 = 1_000_000;
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 
@@ -38,6 +39,8 @@ pub struct Variant {
     pub spans: BTreeMap<String, Span>,
     /// Names of buffers and steps whose own mistake has been reported.
     pub(super) broken: BTreeSet<String>,
+    /// With indexed groups written out.
+    pub(super) step_count: usize,
     /// `warmup` and `samples`, where the author gave them.
     given_passes: (Option<u64>, Option<u64>),
 }
@@ -56,8 +59,7 @@ impl Variant {
     }
 
     /// One pass is enough where nothing is timed, and right where a pass cannot be repeated.
-    pub(super) fn settle_passes<'r>(&mut self, mut readings: impl Iterator<Item = Reading<'r>>) {
-        let is_timed = readings.any(|reading| reading.variant() == self.name && reading.is_series());
+    pub(super) fn settle_passes(&mut self, is_timed: bool) {
         let (mut allocs, mut frees, mut repeatable) = (BTreeSet::new(), BTreeSet::new(), true);
         for step in Step::flatten(&self.steps) {
             match &step.operation {
@@ -75,52 +77,77 @@ impl Variant {
 }
 
 pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
-    let mut entries = reader.named(fields.get("variants"));
-    if let Some(excess) = entries.get(MAX_VARIANTS) {
-        reader.report(Mistake::new(excess.key_span, format!("a case may have at most {MAX_VARIANTS} variants")));
-        entries.truncate(1);
-    }
+    let entries = reader.named(fields.get("variants"), "variants", MAX_VARIANTS);
+    let inherited = root.entries().iter().filter(|entry| KEYS.contains(&entry.key.as_str()));
+    let inherited = Node { content: Content::Map(inherited.cloned().collect()), span: root.span };
+    let weight = inherited.weight();
     let mut variants = Vec::new();
-    for entry in &entries {
+    for entry in entries {
         if ["gpu", "host", "compiler"].contains(&entry.key.as_str()) {
             let mistake = Mistake::new(entry.key_span, format!("`{}` names the machine's facts", entry.key));
-            reader.report(mistake.help(format!("call the variant `on_{}`", entry.key)));
+            reader.refuse_name(&entry.key, mistake.help(format!("call the variant `on_{}`", entry.key)));
         }
-        let mut merged = root.clone();
+        if reader.spend(4 * weight, entry.key_span).is_err() {
+            break;
+        }
+        let mut merged = inherited.clone();
         let own = reader.fields(&entry.value, KEYS);
         if own.is_some() && entry.value.content != Content::Null {
             merged.merge(&entry.value);
         }
+        if merged.get("steps").is_none() {
+            reader.report(Mistake::new(
+                entry.key_span,
+                format!("missing key `steps`, in the case or in `{}`", entry.key),
+            ));
+            merged.merge(&super::overrides::map_of(
+                "steps",
+                Node { content: Content::List(Vec::new()), span: entry.key_span },
+            ));
+        }
         let variant = read(reader, &entry.key, &Fields { reader, node: &merged });
-        own.iter().for_each(|own| reject_idle_compiler_keys(own, &merged, std::slice::from_ref(&variant)));
+        own.iter().for_each(|own| {
+            reject_idle_compiler_keys(own, merged.get("kernel").is_some(), std::slice::from_ref(&variant))
+        });
         variants.push(variant);
     }
     if entries.is_empty() {
         variants.push(read(reader, "main", fields));
     }
-    reject_idle_compiler_keys(fields, root, &variants);
+    let names_a_kernel =
+        entries.iter().map(|entry| &entry.value).chain([root]).any(|node| node.get("kernel").is_some());
+    reject_idle_compiler_keys(fields, names_a_kernel, &variants);
     variants
 }
 
-fn reject_idle_compiler_keys(fields: &Fields, merged: &Node, variants: &[Variant]) {
+fn reject_idle_compiler_keys(fields: &Fields, names_a_kernel: bool, variants: &[Variant]) {
     let kernels: Vec<&Kernel> = variants.iter().filter_map(|variant| variant.kernel.as_ref()).collect();
     let why = match kernels.as_slice() {
-        [] if merged.get("kernel").is_none() => "without a `kernel`",
+        [] if !names_a_kernel => "without a `kernel`",
         [_, ..] if kernels.iter().all(|kernel| kernel.is_ptx()) => "on PTX, which the driver compiles",
         _ => return,
     };
     ["flags", "arch", "nvrtc"].iter().for_each(|key| super::reject_key(fields, key, why));
 }
 
-/// A misspelt param in a variant would leave it the same as the others.
+/// A variant's param that is misspelt, or that nothing uses, would leave it the same as the others.
 pub fn report_unused_params(reader: &Reader, fields: &Fields) {
+    let had_mistakes = reader.has_mistakes();
     let shared = fields.get("params").map_or(&[][..], Node::entries);
     let variants = fields.get("variants").map_or(&[][..], Node::entries);
     for param in variants.iter().filter_map(|variant| variant.value.get("params")).flat_map(Node::entries) {
-        if shared.iter().all(|entry| entry.key != param.key) && !reader.used_params.borrow().contains(&param.key) {
-            let mistake = Mistake::new(param.key_span, format!("`{}` has no effect: nothing uses it", param.key));
-            reader.report(mistake.suggest(&param.key, shared.iter().map(|entry| &entry.key)));
+        if param.value.content == Content::Null || reader.used_params.borrow().contains(&param.key) {
+            continue;
         }
+        // A step that could not be read may have used it.
+        let is_shared = shared.iter().any(|entry| entry.key == param.key);
+        if reader.spend(reader.source.text.len() / 16, param.key_span).is_err()
+            || (had_mistakes && (is_shared || reader.source.text.matches(&param.key).count() > 1))
+        {
+            continue;
+        }
+        let mistake = Mistake::new(param.key_span, format!("`{}` has no effect: nothing uses it", param.key));
+        reader.report(mistake.suggest(&param.key, shared.iter().map(|entry| &entry.key).filter(|_| !is_shared)));
     }
 }
 
@@ -128,7 +155,11 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
     let params = Params::read(reader, fields.get("params"));
     let kernel = kernel::read(&params, fields);
     let mut steps = StepReader::new(fields.get("kernel").is_some());
-    for entry in reader.named(fields.get("buffers")).into_iter().filter(|entry| entry.value.content != Content::Null) {
+    for entry in reader
+        .named(fields.get("buffers"), "buffers", MAX_BUFFERS)
+        .iter()
+        .filter(|entry| entry.value.content != Content::Null)
+    {
         if params.values.contains_key(&entry.key) {
             reader.report(Mistake::new(entry.key_span, format!("`{}` is both a buffer and a param", entry.key)));
         }
@@ -141,6 +172,7 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
         }
         steps.spans.insert(entry.key.clone(), entry.key_span);
     }
+    let steps_before = reader.step_count.get();
     let setup = steps.read_list(&params, fields.items("setup"));
     if let Some(node) = fields.require("steps").filter(|_| fields.items("steps").is_empty() && setup.is_empty()) {
         reader.report(Mistake::new(node.span, "there are no steps"));
@@ -156,10 +188,12 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
         && is_repeated
         && has(&pass, |step| matches!(step.operation, Operation::Load(_)))
     {
-        let mistake = Mistake::new(span, "a kernel loads once in a process, so only the first pass would measure `load`");
+        let mistake =
+            Mistake::new(span, "a kernel loads once in a process, so only the first pass would measure `load`");
         reader.report(mistake.help("move the `load` step to `setup`, or take one pass and raise `rounds`"));
     }
-    let runs_programs = [&setup, &pass].iter().any(|steps| has(steps, |step| matches!(step.operation, Operation::Run(_))));
+    let runs_programs =
+        [&setup, &pass].iter().any(|steps| has(steps, |step| matches!(step.operation, Operation::Run(_))));
     let timeout = fields.get("timeout").and_then(|node| timeout(&params, node));
     Variant {
         name: name.into(),
@@ -175,6 +209,7 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
         spans: steps.spans,
         broken: steps.broken,
         params: params.values,
+        step_count: (reader.step_count.get() - steps_before) as usize,
         given_passes,
     }
 }
@@ -187,7 +222,7 @@ fn timeout(params: &Params, node: &Node) -> Option<f64> {
 
 fn environment(params: &Params, node: Option<&Node>) -> BTreeMap<String, String> {
     let entries = node.and_then(|node| params.reader.entries(node)).unwrap_or_default();
-    let set = entries.into_iter().filter(|entry| entry.value.content != Content::Null);
+    let set = entries.iter().filter(|entry| entry.value.content != Content::Null);
     let variables = set.filter_map(|entry| match params.text(&entry.value)? {
         _ if !crate::expr::is_name(&entry.key) => params.reader.fail(entry.key_span, "this is not a variable's name"),
         value if value.contains('\0') => params.reader.fail(entry.value.span, "a variable cannot hold a NUL byte"),

@@ -1,8 +1,9 @@
 //! YAML to a tree that keeps positions and the exact text of scalars (`12.10` stays `12.10`),
 //! applies `<<` and refuses duplicate keys. serde_yaml does none of these.
 
+use super::commas;
 use crate::diagnostic::{Mistake, Span};
-use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use std::collections::{HashMap, HashSet};
 
 const MAX_NESTING: usize = 64;
@@ -64,27 +65,27 @@ impl Node {
             *self = over.clone();
             return;
         };
-        for entry in overriding {
-            match (entries.iter().position(|own| own.key == entry.key), &entry.value.content) {
-                (Some(at), Content::Null) => _ = entries.remove(at),
-                (Some(at), _) => {
-                    entries[at].key_span = entry.key_span;
-                    entries[at].value.merge(&entry.value);
-                }
-                (None, _) => entries.push(entry.clone()),
-            }
-        }
+        let mut overriding_by_key: HashMap<&str, &Entry> =
+            overriding.iter().map(|entry| (&*entry.key, entry)).collect();
+        entries.retain_mut(|own| {
+            let Some(entry) = overriding_by_key.remove(&*own.key) else { return true };
+            own.key_span = entry.key_span;
+            own.value.merge(&entry.value);
+            entry.value.content != Content::Null
+        });
+        entries.extend(overriding.iter().filter(|entry| overriding_by_key.contains_key(&*entry.key)).cloned());
     }
 
-    fn children(&self) -> Vec<&Self> {
+    pub fn children(&self) -> Vec<&Self> {
         match &self.content {
             Content::List(items) => items.iter().collect(),
             _ => self.entries().iter().map(|entry| &entry.value).collect(),
         }
     }
 
-    fn weight(&self) -> usize {
-        let text = self.scalar().map_or(0, str::len) + self.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
+    pub fn weight(&self) -> usize {
+        let text =
+            self.scalar().map_or(0, str::len) + self.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
         1 + text / 64 + self.children().into_iter().map(Self::weight).sum::<usize>()
     }
 
@@ -110,13 +111,19 @@ pub fn parse(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
             (event, span) => match builder.node(event, span, 0)? {
                 Node { content: Content::Null, .. } => {}
-                _ if root.is_some() => return Err(Mistake::new(span, "a file holds one case, but a second document starts here")),
+                _ if root.is_some() => {
+                    return Err(Mistake::new(span, "a file holds one case, but a second document starts here"));
+                }
                 node => root = Some(node),
             },
         }
     }
     let root = root.ok_or_else(|| Mistake::new(Span::default(), "the file is empty"))?;
     Ok((root, builder.mistakes))
+}
+
+fn spanning(first: Span, last: Span) -> Span {
+    Span::new(first.start, last.end.max(first.start))
 }
 
 struct Builder<'a> {
@@ -136,7 +143,10 @@ impl<'a> Builder<'a> {
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Mistake> {
         match self.parser.next() {
-            Some(Ok((event, span))) => Ok((event, Span::new(self.byte_at(span.start.index()), self.byte_at(span.end.index())))),
+            Some(Ok((event, span))) => {
+                let start = self.byte_at(span.start.index());
+                Ok((event, Span::new(start, self.byte_at(span.end.index()).max(start))))
+            }
             Some(Err(error)) => Err(self.explain(&error)),
             None => Ok((Event::StreamEnd, Span::new(self.text.len(), self.text.len()))),
         }
@@ -153,12 +163,14 @@ impl<'a> Builder<'a> {
             if let Some((offset, space)) = indent.char_indices().find(|(_, c)| matches!(c, '\t' | '\u{a0}')) {
                 let cause = if space == '\t' { "a tab" } else { "a no-break space" };
                 let span = Span::new(start + offset, start + offset + space.len_utf8());
-                return Mistake::new(span, format!("this line is indented with {cause}")).help("YAML takes only spaces");
+                return Mistake::new(span, format!("this line is indented with {cause}"))
+                    .help("YAML takes only spaces");
             }
         }
         let mistake = Mistake::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.info()));
-        if line.matches(": ").count() > 1 || line.contains(['[', '"', '\'']) {
-            return mistake.help("a value that holds `: ` or `[`, or only starts with a quote, must be put in quotes");
+        if line.matches(": ").count() > 1 || line.contains(['[', '"', '\'', '`', '@']) {
+            return mistake
+                .help("close each bracket; put a value in quotes if it holds `: ` or `[`, or starts with punctuation");
         }
         mistake
     }
@@ -166,7 +178,10 @@ impl<'a> Builder<'a> {
     fn weigh(&mut self, weight: usize, span: Span) -> Result<(), Mistake> {
         self.weight += weight;
         if self.weight > MAX_WEIGHT {
-            return Err(Mistake::new(span, format!("with its aliases written out, the file has over {MAX_WEIGHT} values")));
+            return Err(Mistake::new(
+                span,
+                format!("with its aliases written out, the file has over {MAX_WEIGHT} values"),
+            ));
         }
         Ok(())
     }
@@ -177,9 +192,16 @@ impl<'a> Builder<'a> {
             return Err(too_deep());
         }
         self.weigh(1, span)?;
+        if let Event::Scalar(.., Some(tag))
+        | Event::SequenceStart(_, Some(tag), ..)
+        | Event::MappingStart(_, Some(tag), ..) = &event
+        {
+            self.reject_tag(tag, span)?;
+        }
         let (node, anchor) = match event {
             Event::Alias(anchor) => {
-                let target = self.anchors.get(&anchor).ok_or_else(|| Mistake::new(span, "this alias contains itself"))?;
+                let target =
+                    self.anchors.get(&anchor).ok_or_else(|| Mistake::new(span, "this alias contains itself"))?;
                 if depth + target.depth() > MAX_NESTING {
                     return Err(too_deep());
                 }
@@ -194,11 +216,13 @@ impl<'a> Builder<'a> {
             }
             Event::SequenceStart(anchor, _) => {
                 let (items, end) = self.children(depth)?;
-                (Node { content: Content::List(items), span: span.to(end) }, anchor)
+                let items = commas::rejoin_items(self.text, items, &mut self.mistakes);
+                (Node { content: Content::List(items), span: spanning(span, end) }, anchor)
             }
             Event::MappingStart(anchor, _) => {
                 let (items, end) = self.children(depth)?;
-                (Node { content: Content::Map(self.entries(items)?), span: span.to(end) }, anchor)
+                let items = commas::rejoin_values(self.text, items, &mut self.mistakes);
+                (Node { content: Content::Map(self.entries(items)?), span: spanning(span, end) }, anchor)
             }
             _ => return Err(Mistake::new(span, "invalid YAML: expected a value")),
         };
@@ -207,6 +231,16 @@ impl<'a> Builder<'a> {
             self.anchors.insert(anchor, node.clone());
         }
         Ok(node)
+    }
+
+    /// To YAML, the `!` of `!gpu.mig` starts a tag, and the condition would vanish or be turned round.
+    fn reject_tag(&self, tag: &Tag, value: Span) -> Result<(), Mistake> {
+        if tag.is_yaml_core_schema() {
+            return Ok(());
+        }
+        let at = self.text[..value.start].rfind('!').unwrap_or(value.start);
+        Err(Mistake::new(Span::new(at, at + 1), "YAML takes this `!` for a tag")
+            .help("write `not`, or put text in quotes"))
     }
 
     fn children(&mut self, depth: usize) -> Result<(Vec<Node>, Span), Mistake> {
@@ -223,7 +257,9 @@ impl<'a> Builder<'a> {
         let (mut entries, mut inherited, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         let mut nodes = keys_and_values.into_iter();
         while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
-            let name = key.scalar().ok_or_else(|| Mistake::new(key.span, format!("a key must be a word, not {}", key.describe())))?;
+            let name = key
+                .scalar()
+                .ok_or_else(|| Mistake::new(key.span, format!("a key must be a word, not {}", key.describe())))?;
             if name == "<<" {
                 let maps = if let Content::List(maps) = value.content { maps } else { vec![value] };
                 for map in maps {
@@ -237,7 +273,10 @@ impl<'a> Builder<'a> {
                 let span = if value.content == Content::Null { key.span } else { value.span };
                 entries.push(Entry { key: name.into(), key_span: key.span, value: Node { span, ..value } });
             } else {
-                self.mistakes.push(Mistake::new(key.span, format!("duplicate key `{name}`")));
+                self.mistakes.push(
+                    Mistake::new(key.span, format!("duplicate key `{name}`"))
+                        .help("remove one of them, or start a new item with `- `"),
+                );
             }
         }
         inherited.retain(|entry| seen.insert(entry.key.clone()));

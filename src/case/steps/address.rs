@@ -2,11 +2,11 @@
 
 use super::StepReader;
 use crate::case::buffers::MAX_BYTES;
-use crate::case::params::Params;
+use crate::case::params::{Params, non_finite};
 use crate::case::yaml::{Content, Node};
 use crate::diagnostic::{Mistake, Span};
 use crate::expr::{self, Operator, Syntax, SyntaxKind};
-use crate::protocol::{Address, Buffer};
+use crate::protocol::{Address, Buffer, Fill};
 use crate::unit::Unit;
 use crate::value::{Kind, Number, Value};
 
@@ -35,8 +35,11 @@ pub struct Region {
 }
 
 impl StepReader {
+    /// Without its fill, which may be a long list.
     pub(super) fn buffer(&self, params: &Params, name: &str, span: Span) -> Option<Buffer> {
-        let found = self.buffers.iter().find(|buffer| buffer.name == name).cloned();
+        let found = self.buffers.iter().find(|buffer| buffer.name == name);
+        let found = found.map(|buffer| Buffer { name: name.into(), fill: Fill::Untouched, ..*buffer });
+        params.reader.spend(self.buffers.len() / 8, span).ok()?;
         if found.is_none() && !self.broken.contains(name) {
             let known = self.buffers.iter().map(|buffer| &buffer.name);
             params.reader.report(Mistake::new(span, format!("there is no buffer `{name}`")).suggest(name, known));
@@ -61,8 +64,14 @@ impl StepReader {
     fn address(&mut self, params: &Params, node: &Node) -> Option<(Buffer, Address)> {
         let (name, offset) = params.reader.keep(params.interpret(node, |syntax| {
             let mut offset = syntax.clone();
-            let name = take_base(&mut offset).ok_or_else(|| Mistake::new(syntax.span, "expected a buffer, or a buffer plus an offset"))?;
-            Ok((name, expr::check(&offset, params)?))
+            let name = take_base(&mut offset)
+                .ok_or_else(|| Mistake::new(syntax.span, "expected a buffer, or a buffer plus an offset"))?;
+            let offset = expr::check(&offset, params)?;
+            if mixes_units(&offset) {
+                return Err(Mistake::new(syntax.span, "this offset adds elements to bytes")
+                    .help("give every term a unit, or none"));
+            }
+            Ok((name, offset))
         }))?;
         let buffer = self.buffer(params, &name, node.span)?;
         self.note_use(&name, node.span);
@@ -86,20 +95,27 @@ impl StepReader {
     fn argument(&mut self, params: &Params, node: &Node) -> Option<Given> {
         match &node.content {
             Content::Null => return Some(Given::Null),
+            _ if node.scalar() == Some("nullptr") => return Some(Given::Null),
             Content::List(items) => return self.arguments(params, items, node.span).map(Given::List),
             _ => {}
         }
         let base = params.interpret(node, |syntax| Ok(take_base(&mut syntax.clone()))).ok().flatten();
         let is_value = |name: &str| {
-            params.values.contains_key(name) || name.contains('.') || ["true", "false", "nan", "inf"].contains(&&*name.to_lowercase())
+            params.values.contains_key(name)
+                || name.contains('.')
+                || ["true", "false"].contains(&name)
+                || non_finite(name).is_some()
         };
         match base {
             Some(name) if self.broken.contains(&name) || self.buffers.iter().any(|buffer| buffer.name == name) => {
                 self.address(params, node).map(|(_, address)| Given::Address(address))
             }
+            _ if node.scalar().is_some_and(|text| params.reader.uses_refused_name(text)) => None,
             Some(name) if !is_value(&name) => {
                 let known = self.buffers.iter().map(|buffer| &buffer.name).chain(params.values.keys());
-                params.reader.keep(Err(Mistake::new(node.span, format!("`{name}` is no buffer or param")).suggest(&name, known)))
+                params
+                    .reader
+                    .keep(Err(Mistake::new(node.span, format!("`{name}` is no buffer or param")).suggest(&name, known)))
             }
             _ => self.value(params, node),
         }
@@ -109,9 +125,17 @@ impl StepReader {
         match params.constant(node)? {
             (_, Kind::Number(unit)) if unit != Unit::PLAIN && unit != Unit::BYTES => {
                 let mistake = Mistake::new(node.span, format!("a kernel cannot take {}", unit.describe()));
-                params.reader.keep(Err(mistake.help("divide by the unit that the kernel counts in, as in `5 ms / 1 ns`")))
+                params
+                    .reader
+                    .keep(Err(mistake.help("divide by the unit that the kernel counts in, as in `5 ms / 1 ns`")))
             }
-            (value, _) => given(&value, node.span).or_else(|| params.reader.fail(node.span, "a kernel cannot take text")),
+            (value, _) => {
+                let text = || {
+                    Mistake::new(node.span, "a kernel cannot take text")
+                        .help("for a param that names a buffer, write `$name`")
+                };
+                params.reader.keep(given(&value, node.span).ok_or_else(text))
+            }
         }
     }
 }
@@ -128,6 +152,16 @@ fn given(value: &Value, span: Span) -> Option<Given> {
     }
 }
 
+/// Elsewhere a plain number beside a size is bytes, but in `table + 1` it is elements.
+fn mixes_units(offset: &expr::Expr) -> bool {
+    match (&offset.node, offset.children()) {
+        (expr::Node::Apply(Operator::Add | Operator::Subtract, _), [left, right]) if !left.children().is_empty() => {
+            left.kind != right.kind || mixes_units(left)
+        }
+        _ => false,
+    }
+}
+
 /// Replaces the name that a sum starts with by zero, which leaves the offset from it.
 fn take_base(syntax: &mut Syntax) -> Option<String> {
     match &mut syntax.kind {
@@ -136,7 +170,9 @@ fn take_base(syntax: &mut Syntax) -> Option<String> {
             syntax.kind = SyntaxKind::Number(Number::Int(0), Unit::PLAIN, "0".into());
             Some(name)
         }
-        SyntaxKind::Apply(Operator::Add | Operator::Subtract, operands) if operands.len() == 2 => take_base(&mut operands[0]),
+        SyntaxKind::Apply(Operator::Add | Operator::Subtract, operands) if operands.len() == 2 => {
+            take_base(&mut operands[0])
+        }
         _ => None,
     }
 }

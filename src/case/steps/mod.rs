@@ -29,7 +29,7 @@ pub const KINDS: &[(&str, &[&str], bool)] = &[
     ("run", &[], false),
 ];
 pub const STREAM_KEYS: &[&str] = &["stream", "events_on", "hold", "flush_l2"];
-const MAX_STEPS: u64 = 50_000;
+const MAX_STEPS: u64 = 20_000;
 const MAX_REPEAT: u64 = 10_000_000;
 
 #[derive(Default)]
@@ -38,9 +38,12 @@ pub struct StepReader {
     pub buffers: Vec<Buffer>,
     pub spans: BTreeMap<String, Span>,
     pub broken: BTreeSet<String>,
+    /// How many steps could not be read.
+    failures: usize,
     /// The stream of the group being read.
     stream: Option<String>,
-    labels: BTreeMap<String, Span>,
+    /// Where in memory each name was read: the turns of a group share it, and aliases do not.
+    labels: BTreeMap<String, usize>,
     /// Where each buffer was first used while no step had allocated it.
     early_uses: BTreeMap<String, Span>,
     allocated: BTreeSet<String>,
@@ -58,10 +61,20 @@ impl StepReader {
         for node in nodes {
             match self.read(params, node) {
                 Some(step) => steps.push(step),
-                None => self.broken.extend(node.get("as").and_then(Node::scalar).map(String::from)),
+                None => self.note_broken(node),
+            }
+            if params.reader.has_given_up() {
+                break;
             }
         }
         steps
+    }
+
+    fn note_broken(&mut self, step: &Node) {
+        self.failures += 1;
+        self.broken.extend(step.get("as").and_then(Node::scalar).map(String::from));
+        self.streams_with_work.extend(step.get("stream").and_then(Node::scalar).map(String::from));
+        step.get("steps").into_iter().flat_map(Node::children).for_each(|inner| self.note_broken(inner));
     }
 
     /// Reports what shows only once all steps are known.
@@ -78,6 +91,9 @@ impl StepReader {
     fn read(&mut self, params: &Params, node: &Node) -> Option<CaseStep> {
         let reader = params.reader;
         reader.step_count.set(reader.step_count.get() + 1);
+        if reader.step_count.get() > MAX_STEPS {
+            reader.give_up(too_many_steps(node.span));
+        }
         let (kind, fields) = fields_of(reader, node)?;
         let label = fields.get("as").and_then(|label| self.label(params, label));
         let stream = match fields.get("stream") {
@@ -110,13 +126,20 @@ impl StepReader {
     fn label(&mut self, params: &Params, node: &Node) -> Option<String> {
         let label = params.strict_text(node)?;
         params.reader.check_name(&label, node.span);
-        if *self.labels.entry(label.clone()).or_insert(node.span) != node.span {
+        let origin = std::ptr::from_ref(node).addr();
+        if *self.labels.entry(label.clone()).or_insert(origin) != origin {
             return params.reader.fail(node.span, format!("another step is already named `{label}`"));
         }
         Some(label)
     }
 
-    fn group(&mut self, params: &Params, fields: &Fields, stream: Option<String>, graph: bool) -> Option<Operation<Arguments>> {
+    fn group(
+        &mut self,
+        params: &Params,
+        fields: &Fields,
+        stream: Option<String>,
+        graph: bool,
+    ) -> Option<Operation<Arguments>> {
         let reader = params.reader;
         let inner = fields.items("steps");
         if inner.is_empty() {
@@ -134,12 +157,20 @@ impl StepReader {
         self.stream = outer_stream;
         let (steps, repeat) = operation?;
         let cannot_be_captured = |step: &&CaseStep| {
-            let on_host = matches!(step.operation, Operation::Sha256 { .. } | Operation::Run(_) | Operation::Load(_) | Operation::Set { .. });
+            let on_host = matches!(
+                step.operation,
+                Operation::Sha256 { .. } | Operation::Run(_) | Operation::Load(_) | Operation::Set { .. }
+            );
             on_host || step.hold || step.flush_l2 || matches!(step.operation, Operation::Group { graph: true, .. })
         };
-        if let Some(step) = Step::flatten(&steps).into_iter().find(cannot_be_captured).filter(|_| graph) {
-            let mistake = Mistake::new(fields.key_span("graph")?, format!("a graph cannot hold `{}` as it is written", step.describe()));
-            return reader.keep(Err(mistake.help("a graph holds work on streams; `hold` and `flush_l2` go on the graph itself")));
+        if graph && let Some(step) = Step::flatten(&steps).into_iter().find(cannot_be_captured) {
+            let mistake = Mistake::new(
+                fields.key_span("graph")?,
+                format!("a graph cannot hold `{}` as it is written", step.describe()),
+            );
+            return reader.keep(Err(
+                mistake.help("a graph holds work on streams; `hold` and `flush_l2` go on the graph itself")
+            ));
         }
         Some(Operation::Group { steps, repeat: repeat?, graph })
     }
@@ -151,30 +182,50 @@ impl StepReader {
         if params.values.contains_key(&name) || self.buffers.iter().any(|buffer| buffer.name == name) {
             return reader.fail(index.span, format!("`{name}` already names a param or a buffer"));
         }
-        let mut steps = Vec::new();
+        let (mut steps, mut params, failures) = (Vec::new(), params.for_group(index.span)?, self.failures);
         for turn in 0..repeat {
             let before = reader.step_count.get();
-            steps.extend(self.read_list(&params.with_index(&name, turn), inner));
+            params.set_index(&name, turn);
+            steps.extend(self.read_list(&params, inner));
             let still_to_come = (reader.step_count.get() - before) * (repeat - turn - 1);
             if reader.step_count.get() + still_to_come > MAX_STEPS {
-                reader.step_count.set(MAX_STEPS);
-                let mistake = Mistake::new(index.span, format!("written out, the case has more than {MAX_STEPS} steps"));
-                return reader.keep(Err(mistake.help("a group without `index` is a loop, and is not written out")));
+                reader.give_up(too_many_steps(index.span));
+            }
+            if reader.has_given_up() || (self.failures > failures && turn >= 100) {
+                return None;
             }
         }
         Some(steps)
     }
 }
 
+fn too_many_steps(span: Span) -> Mistake {
+    Mistake::new(span, format!("written out, the case has more than {MAX_STEPS} steps"))
+        .help("a group without `index` is a loop, and is not written out")
+}
+
 fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fields<'a>)> {
     let names = || KINDS.iter().map(|(kind, ..)| *kind);
+    if node.scalar() == Some("sync") {
+        return reader
+            .keep(Err(Mistake::new(node.span, "`sync` must say what to wait for").help("write `sync: device`")));
+    }
     let entries = reader.entries(node)?;
     let kinds: Vec<_> = KINDS.iter().filter(|(kind, ..)| node.get(kind).is_some()).collect();
     let (kind, own_keys, is_queued) = match kinds[..] {
         [kind] => *kind,
         [] => {
-            let (word, span) = entries.first().map_or(("", node.span), |entry| (&entry.key, entry.key_span));
-            return reader.keep(Err(Mistake::new(span, format!("`{word}` is not a kind of step")).suggest(word, names())));
+            let is_common = |key: &str| {
+                key == "as" || STREAM_KEYS.contains(&key) || KINDS.iter().any(|(_, keys, _)| keys.contains(&key))
+            };
+            let Some((word, span)) =
+                entries.iter().find(|entry| !is_common(&entry.key)).map(|entry| (&entry.key, entry.key_span))
+            else {
+                return reader
+                    .keep(Err(Mistake::new(node.span, "this step does not say what to do").suggest("", names())));
+            };
+            return reader
+                .keep(Err(Mistake::new(span, format!("`{word}` is not a kind of step")).suggest(word, names())));
         }
         [(first, ..), (second, ..), ..] => {
             let mistake = Mistake::new(node.span, format!("one step cannot be both `{first}` and `{second}`"));
@@ -182,7 +233,8 @@ fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fi
         }
     };
     let keys = [&[kind, "as"][..], own_keys, if is_queued { STREAM_KEYS } else { &[] }].concat();
-    let of_other_kinds = KINDS.iter().flat_map(|(_, keys, _)| *keys).chain(STREAM_KEYS).filter(|key| !keys.contains(key));
+    let of_other_kinds =
+        KINDS.iter().flat_map(|(_, keys, _)| *keys).chain(STREAM_KEYS).filter(|key| !keys.contains(key));
     for key in of_other_kinds {
         let advice = if *key == "repeat" { "; put the step in a group, `steps: […]`" } else { "" };
         reject_key(&Fields { reader, node }, key, &format!("on a `{kind}` step{advice}"));
@@ -190,13 +242,19 @@ fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fi
     Some((kind, reader.fields(node, &keys)?))
 }
 
-/// `None` for the legacy stream, which is called `default`.
+/// `None` for the legacy stream, which is called `default` or `legacy`.
 fn stream_name(params: &Params, node: &Node) -> Option<String> {
     let name = params.strict_text(node)?;
     if name == "device" || !crate::expr::is_name(&format!("_{name}")) {
         return params.reader.fail(node.span, format!("`{name}` cannot name a stream"));
     }
-    (name != "default").then_some(name)
+    if node.scalar() == Some("0") {
+        let mistake = Mistake::new(node.span, "stream `0` is ambiguous");
+        return params
+            .reader
+            .keep(Err(mistake.help("write `default` for CUDA's stream 0, or a name such as `s0` for a new one")));
+    }
+    (name != "default" && name != "legacy").then_some(name)
 }
 
 fn bytes_moved(operation: &Operation<Arguments>) -> Option<u64> {

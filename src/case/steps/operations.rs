@@ -2,7 +2,7 @@
 
 use super::{Arguments, StepReader};
 use crate::case::params::Params;
-use crate::case::reader::Fields;
+use crate::case::reader::{Fields, SEARCH};
 use crate::case::yaml::{Content, Node};
 use crate::case::{buffers, reject_key};
 use crate::diagnostic::Mistake;
@@ -19,7 +19,9 @@ impl StepReader {
         match kind {
             "launch" => self.launch(params, fields, subject),
             "copy" => self.copy(params, fields, subject),
-            "sync" => Some(if params.text(subject)? == "device" { Operation::SyncDevice } else { Operation::SyncStream }),
+            "sync" => {
+                Some(if params.text(subject)? == "device" { Operation::SyncDevice } else { Operation::SyncStream })
+            }
             "alloc" | "free" => {
                 let buffer = self.buffer(params, &params.strict_text(subject)?, subject.span)?;
                 if buffer.memory == Memory::Symbol {
@@ -44,9 +46,12 @@ impl StepReader {
         if !self.has_kernel {
             return params.reader.fail(node.span, "the case names no `kernel` file");
         }
+        if name.contains("<<<") {
+            let mistake = Mistake::new(node.span, "`launch` takes only the kernel's name");
+            return params.reader.keep(Err(mistake.help("the rest goes in `grid`, `block` and `args`")));
+        }
         if name.matches('<').count() != name.matches('>').count() {
-            let mistake = Mistake::new(node.span, "this template's `<` is not closed");
-            return params.reader.keep(Err(mistake.help("inside `{…}`, YAML splits a name at its comma: put it in quotes")));
+            return params.reader.fail(node.span, "this template's `<` is not closed");
         }
         if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_:<>,*+- ".contains(c)) {
             return params.reader.fail(node.span, format!("`{name}` is not a kernel's name"));
@@ -58,17 +63,25 @@ impl StepReader {
     /// Only what cannot be put to the driver is refused; an illegal launch is the driver's to judge.
     fn launch(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
         let kernel = self.kernel(params, subject);
-        let [grid, block] = ["grid", "block"].map(|key| fields.get(key).map_or(Some([1; 3]), |node| dimensions(params, node)));
+        let [grid, block] =
+            ["grid", "block"].map(|key| fields.get(key).map_or(Some([1; 3]), |node| dimensions(params, node)));
         let shared = fields.get("shared").map_or(Some(0), |node| params.count(node, 0..=MAX_U32));
         let args = self.arguments(params, fields.items("args"), fields.get("args").unwrap_or(subject).span);
-        Some(Operation::Launch(Launch { kernel: kernel?, grid: grid?, block: block?, shared: shared? as u32, args: args? }))
+        Some(Operation::Launch(Launch {
+            kernel: kernel?,
+            grid: grid?,
+            block: block?,
+            shared: shared? as u32,
+            args: args?,
+        }))
     }
 
     fn copy(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
         let from = self.region(params, subject);
         let to = self.region(params, fields.require("to")?)?;
         let from = from?;
-        let bytes = fields.get("len").map_or(Some(from.room), |len| buffers::bytes(params, len, from.buffer.element))?;
+        let bytes =
+            fields.get("len").map_or(Some(from.room), |len| buffers::bytes(params, len, from.buffer.element))?;
         // With a `len`, the driver gets to refuse an overrun of its own memory; it cannot see one of ours.
         let is_ours = |memory| fields.get("len").is_none() || memory == Memory::Pageable;
         if let Some(short) = [&from, &to].into_iter().find(|end| bytes > end.room && is_ours(end.buffer.memory)) {
@@ -94,13 +107,19 @@ impl StepReader {
         let to_node = fields.require("to")?;
         let (to, from) = (self.region(params, to_node)?, from?);
         let pieces = fields.get("pieces").map_or(Some(1), |node| params.count(node, 1..=MAX_U32))?;
-        let bytes = fields.get("len").map_or(Some(from.room / pieces), |len| buffers::bytes(params, len, from.buffer.element))?;
+        let bytes = fields
+            .get("len")
+            .map_or(Some(from.room / pieces), |len| buffers::bytes(params, len, from.buffer.element))?;
         if bytes.saturating_mul(pieces) > from.room {
-            return params.reader.fail(subject.span, format!("`{}` has only {} bytes to hash", from.buffer.name, from.room));
+            return params
+                .reader
+                .fail(subject.span, format!("`{}` has only {} bytes to hash", from.buffer.name, from.room));
         }
         if DIGEST_BYTES * pieces > to.room {
             let needed = DIGEST_BYTES * pieces;
-            return params.reader.fail(to_node.span, format!("the digest needs {needed} bytes, but there are {}", to.room));
+            return params
+                .reader
+                .fail(to_node.span, format!("the digest needs {needed} bytes, but there are {}", to.room));
         }
         Some(Operation::Sha256 { from: from.address, to: to.address, bytes, pieces })
     }
@@ -136,9 +155,13 @@ fn run(params: &Params, subject: &Node) -> Option<Operation<Arguments>> {
         text if text.contains('\0') => reader.fail(node.span, "an argument cannot hold a NUL byte"),
         text => {
             let path = normalize(&text);
-            let is_listed = reader.files.borrow().paths().any(|known| known == path);
+            let is_listed = reader.file_size(&path).is_some();
             let is_relative_file = text.contains('.') && !std::path::Path::new(&text).has_root();
-            if is_relative_file && !is_listed && matches!(reader.source.folder.read(&path), Ok(Some(_))) {
+            if is_relative_file
+                && !is_listed
+                && reader.spend(SEARCH / 8, node.span).is_ok()
+                && reader.source.folder.has(&path)
+            {
                 let mistake = Mistake::new(node.span, format!("`{text}` is not among the case's `files`"));
                 reader.report(mistake.help("programs start in a copy of the case's folder that holds only those"));
             }
