@@ -71,6 +71,8 @@ pub struct Job {
     pub timeout: f64,
     pub env: BTreeMap<String, String>,
     pub affinity: Option<Affinity>,
+    /// Every variant asks for `near`, so no comparison rests on it, and the job also runs where it cannot be had.
+    pub affinity_is_a_wish: bool,
     /// The labels of the steps that get events.
     pub timed: BTreeSet<String>,
     /// By label, the live facts to read while that step keeps the card busy.

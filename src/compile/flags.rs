@@ -1,0 +1,138 @@
+//! Translates flags as people paste them from an nvcc command line.
+
+use crate::protocol::architecture_number;
+
+/// These take their value from the next word, if not after `=`.
+const WITH_VALUE: &[&str] = &[
+    "-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code", "-Xptxas", "--ptxas-options",
+    "-Xcompiler", "--compiler-options", "-Xlinker", "--linker-options", "-ccbin", "--compiler-bindir", "-o", "-x",
+    "-maxrregcount", "--maxrregcount", "-std", "--std", "-fmad", "--fmad", "-ftz", "--ftz", "-prec-div", "--prec-div",
+    "-prec-sqrt", "--prec-sqrt", "-rdc", "--relocatable-device-code", "-cudart", "--cudart", "--default-stream",
+    "-default-stream", "--optimize", "--threads", "-D", "-U", "-I", "-L", "-l", "--define-macro",
+];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Translated {
+    pub flags: Vec<String>,
+    /// The architectures that the flags build for.
+    pub targets: Vec<String>,
+    /// What became of each flag that is not passed on as it stands.
+    pub remarks: Vec<String>,
+}
+
+/// An error names the index of the word at fault.
+pub fn translate(words: &[&str]) -> Result<Translated, (usize, String)> {
+    let mut out = Translated::default();
+    let mut words = words.iter().copied().enumerate();
+    while let Some((at, word)) = words.next() {
+        let (name, value) = match word.split_once('=') {
+            Some((name, value)) if WITH_VALUE.contains(&name) => (name, value),
+            _ if WITH_VALUE.contains(&word) => (word, words.next().ok_or((at, format!("`{word}` needs a value")))?.1),
+            _ => (word, ""),
+        };
+        out.take(name, value).map_err(|why| (at, format!("`{word}` {why}")))?;
+    }
+    Ok(out)
+}
+
+impl Translated {
+    fn take(&mut self, name: &str, value: &str) -> Result<(), &'static str> {
+        let Some(bare) = name.strip_prefix("--").or(name.strip_prefix('-')) else {
+            return Err("is not a flag; `flags` takes neither the compiler's name nor files");
+        };
+        let mut drop = |why: &str| self.remarks.push(format!("`{}` is left out: {why}", format!("{name} {value}").trim_end()));
+        match bare {
+            "O0" => drop("it applies to host code; -G is what turns off the optimiser for kernels"),
+            "O" | "O1" | "O2" | "O3" | "optimize" => drop("it applies to host code, and kernels are optimised by default"),
+            "g" | "debug" => drop("it applies to host code; -G is the debug build for kernels"),
+            "Xcompiler" | "compiler-options" | "Xlinker" | "linker-options" | "ccbin" | "compiler-bindir" | "o" | "x"
+            | "c" | "cudart" | "L" | "l" | "m64" | "shared" | "threads" | "Wall" | "Wextra" | "fPIC" | "run" => {
+                drop("there is no host code to build or link");
+            }
+            "expt-relaxed-constexpr" | "expt-extended-lambda" | "extended-lambda" | "Wno-deprecated-gpu-targets" => {
+                drop("NVRTC does not need it");
+            }
+            "res-usage" | "resource-usage" => drop("registers and spills are always reported"),
+            "default-stream" => return Err("cannot be honoured; give steps a `stream`"),
+            "rdc" | "relocatable-device-code" if value == "false" => {}
+            "rdc" | "relocatable-device-code" | "dc" | "dlto" => {
+                return Err("needs a linker, which a `kernel` does not get; build the program in a `run` step");
+            }
+            "arch" | "gpu-architecture" if ["native", "all", "all-major"].contains(&value) => drop("the card's own is the default"),
+            // nvcc's `-arch=sm_80` builds that machine code and its PTX.
+            "arch" | "gpu-architecture" => self.aim(&[value, &value.replace("sm_", "compute_")])?,
+            "code" | "gpu-code" | "gencode" | "generate-code" => {
+                let codes = value.rsplit("code=").next().unwrap_or(value);
+                self.aim(&codes.trim_matches(['[', ']', '"', '\\']).split(',').collect::<Vec<_>>())?;
+            }
+            "Xptxas" | "ptxas-options" => {
+                let options: Vec<&str> = value.split(',').filter(|option| !["-v", "--verbose"].contains(option)).collect();
+                if options.is_empty() {
+                    drop("registers and spills are always reported");
+                }
+                self.flags.extend(options.iter().map(|option| format!("--ptxas-options={option}")));
+            }
+            "D" | "U" | "I" => return self.take(&format!("-{bare}{value}"), ""),
+            "define-macro" => self.flags.push(format!("-D{value}")),
+            // The case's reader has already found the headers in a relative folder.
+            _ if name.strip_prefix("-I").is_some_and(|folder| !std::path::Path::new(folder).has_root()) => {}
+            _ if name.starts_with("-L") || (name.starts_with("-l") && name != "-lineinfo") => drop("there is no host code to link"),
+            _ if value.is_empty() => self.flags.push(name.into()),
+            _ => self.flags.push(format!("{name}={value}")),
+        }
+        Ok(())
+    }
+
+    fn aim(&mut self, targets: &[&str]) -> Result<(), &'static str> {
+        if targets.iter().any(|target| architecture_number(target).is_none()) {
+            return Err("names no architecture such as sm_80 or compute_80");
+        }
+        self.targets.extend(targets.iter().map(|target| target.to_string()));
+        Ok(())
+    }
+
+    /// The one that the driver would take from a binary that held them all; where none fits, the first.
+    pub fn target_for(&self, card: u32) -> Option<&str> {
+        let fitting = self.targets.iter().filter_map(|target| {
+            let (number, is_machine_code) = (architecture_number(target)?, target.starts_with("sm_"));
+            (number <= card && (!is_machine_code || number / 10 == card / 10)).then_some(((is_machine_code, number), target))
+        });
+        fitting.max().map(|(_, target)| target).or(self.targets.first()).map(String::as_str)
+    }
+}
+
+/// Flags that a compilation for signatures alone can do without, or cannot take.
+pub(super) fn is_irrelevant_to_types(flag: &str) -> bool {
+    let bare = flag.trim_start_matches('-');
+    ["maxrregcount", "ptxas-options", "lineinfo", "std=c++03", "std=c++11", "std=c++14"].iter().any(|start| bare.starts_with(start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn translated(line: &str) -> Translated {
+        translate(&line.split(' ').collect::<Vec<_>>()).unwrap()
+    }
+
+    #[test]
+    fn a_pasted_line_keeps_what_reaches_the_kernel() {
+        let out = translated("-O3 -g -G -Xptxas=-v -Xptxas -v,-O1 -maxrregcount 32 -D N=4 -Iinc -lineinfo -lcublas -o app");
+        assert_eq!(out.flags, ["-G", "--ptxas-options=-O1", "-maxrregcount=32", "-DN=4", "-lineinfo"]);
+        assert_eq!(out.remarks.len(), 5);
+    }
+
+    #[test]
+    fn the_target_is_the_one_the_driver_would_take() {
+        let out = translated("-gencode arch=compute_70,code=sm_70 -gencode=arch=compute_80,code=[sm_80,compute_80]");
+        assert_eq!([75, 86, 90, 61].map(|card| out.target_for(card).unwrap()), ["sm_70", "sm_80", "compute_80", "sm_70"]);
+        assert_eq!(translated("-arch=sm_75").target_for(90), Some("compute_75"));
+        assert_eq!(translated("-arch native").target_for(90), None);
+    }
+
+    #[test]
+    fn what_cannot_be_honoured_is_refused() {
+        assert!(translate(&["-G", "-rdc=true"]).is_err_and(|(at, why)| at == 1 && why.contains("`run` step")));
+        assert!(translate(&["nvcc"]).is_err() && translate(&["-arch"]).is_err());
+    }
+}

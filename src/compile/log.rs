@@ -1,0 +1,72 @@
+//! Reads what NVRTC and ptxas print.
+
+use crate::diagnostic::{Diagnostic, Place};
+use crate::protocol::Resources;
+use regex::Regex;
+use std::sync::LazyLock;
+
+static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error(?: #[\w-]+)?: (.*)((?:\n[ \t].*)*)").expect("the pattern is fixed")
+});
+/// NVRTC writes the wanted names into a file of its own, so their errors lie there.
+const NAME_MAP: &str = "__nv_name_map";
+
+/// Missing lines mean unknown, never zero.
+pub fn resources(log: &str, symbol: &str) -> Option<Resources> {
+    let (_, own) = log.split_once(&format!("Function properties for {symbol}\n"))?;
+    let number_before = |words: &str| own[..own.find(words)?].rsplit(' ').next()?.parse().ok();
+    // With -G, functions are not inlined, and their frames are counted apart.
+    let report = own.lines().find(|line| line.contains(" registers"))?;
+    let with_callees = report.contains("cumulative stack size").then(|| number_before(" bytes cumulative stack size")).flatten();
+    Some(Resources {
+        registers: number_before(" registers")?,
+        local_bytes: with_callees.or(number_before(" bytes stack frame"))?,
+        spill_bytes: number_before(" bytes spill stores")?,
+    })
+}
+
+/// If the only trouble is a wanted name: its index among `names`, and the compiler's words.
+pub fn undefined_name<'a>(log: &'a str, names: &[&str]) -> Option<(usize, &'a str)> {
+    let first = MESSAGE.captures(log).filter(|first| first[1].ends_with(NAME_MAP))?;
+    let quoted = names.iter().position(|name| first[4].lines().any(|line| line.trim_end().ends_with(&format!("&{name}"))));
+    Some((quoted.or(first[2].parse::<usize>().ok()?.checked_sub(2).filter(|at| *at < names.len()))?, first.get(3)?.as_str()))
+}
+
+/// The errors that lie in the author's files. `source_of` gives a file's path for messages, and its text.
+pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -> Vec<Diagnostic> {
+    let placed = MESSAGE.captures_iter(log).filter_map(|found| {
+        let ((file, source), line) = (source_of(&found[1])?, found[2].parse::<usize>().ok()?);
+        let text = source.lines().nth(line.checked_sub(1)?)?;
+        // The compiler quotes the line two columns in, with a caret below.
+        let caret = found[4].lines().find(|line| line.trim() == "^").and_then(|line| line.find('^'));
+        let column = caret.map_or(1, |caret| caret.saturating_sub(1).max(1));
+        let length = text.chars().skip(column - 1).take_while(|c| c.is_alphanumeric() || *c == '_').count().max(1);
+        let place = Place { file, line, column, length, text: text.into() };
+        Some(Diagnostic { message: found[3].trim().into(), place: Some(place.into()), help: help(&found[3]).map(Into::into) })
+    });
+    placed.take(20).collect()
+}
+
+fn help(message: &str) -> Option<&'static str> {
+    if message.contains("host function") {
+        Some("a `kernel` file holds device code only; for a whole program, see `gpu-repro new NAME --from FILE`")
+    } else if message.contains("open source file") {
+        Some("a `kernel` file gets C's basic headers, CUDA's if they lie beside NVRTC, and the case's own")
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kernel_gets_its_own_lines_or_none() {
+        let log = "Function properties for a\n . 0 bytes stack frame, 0 bytes spill stores\n: Used 9 registers\n\
+            Function properties for b\n . 48 bytes stack frame, 44 bytes spill stores\n: Used 72 registers";
+        assert_eq!(resources(log, "b"), Some(Resources { registers: 72, local_bytes: 48, spill_bytes: 44 }));
+        assert_eq!(resources(log, "a").unwrap().registers, 9);
+        assert_eq!(resources(log, "c"), None);
+    }
+}
