@@ -123,11 +123,15 @@ impl CaseNames<'_> {
             return Err(Reader::already_reported(span));
         }
         let reader = self.params.reader;
-        reader.spend(2 * variant.step_count, span)?;
+        reader.spend(2 * variant.weight, span)?;
         let step = || {
             let mistake = || Mistake::new(span, format!("variant `{}` has no step named `{}`", variant.name, parts[1]));
             let unknown = || {
-                mistake().help("name a step with `as`").suggest(parts[1], labels().collect::<indexmap::IndexSet<_>>())
+                reader.suggest(
+                    mistake().help("name a step with `as`"),
+                    parts[1],
+                    labels().collect::<indexmap::IndexSet<_>>(),
+                )
             };
             variant.step(parts[1]).ok_or_else(unknown)
         };
@@ -182,7 +186,7 @@ impl Names for CaseNames<'_> {
                         |variant: &&Variant| variant.buffer(name).is_some() || variant.params.contains_key(name);
                     Err(match self.variants.iter().find(has_it) {
                         Some(owner) => unknown.help(format!("start with the variant: `{}.{name}`", owner.name)),
-                        None => unknown.suggest(name, known),
+                        None => self.params.reader.suggest(unknown, name, known),
                     })
                 }
                 param => param,
@@ -192,17 +196,12 @@ impl Names for CaseNames<'_> {
             Some(variant) => self.reading(variant, name, span),
             None if ["gpu", "host", "compiler"].contains(&first) => self.params.resolve(name, span),
             None => {
+                self.params.reader.spend(self.variants.iter().map(|variant| variant.weight).sum(), span)?;
                 let mistake = Mistake::new(span, format!("there is no variant `{first}`"));
-                Err(
-                    match self
-                        .variants
-                        .iter()
-                        .find(|variant| variant.step(first).is_some() || variant.buffer(first).is_some())
-                    {
-                        Some(owner) => mistake.help(format!("start with the variant: `{}.{name}`", owner.name)),
-                        None => mistake.suggest(first, variant_names()),
-                    },
-                )
+                Err(match self.variants.iter().find(|variant| variant.step(first).is_some()) {
+                    Some(owner) => mistake.help(format!("start with the variant: `{}.{name}`", owner.name)),
+                    None => mistake.suggest(first, variant_names()),
+                })
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::yaml::{Content, Node};
 use crate::diagnostic::{Mistake, Span};
-use crate::expr::{self, Expr, Names, Nature, Operator, Syntax};
+use crate::expr::{self, Expr, Function, Names, Nature, Operator, Syntax};
 use crate::machine::facts;
 use crate::protocol::{TMP, Word};
 use crate::unit::Unit;
@@ -18,8 +18,8 @@ const MAX_PARAMS: usize = 500;
 /// Params are written into each other, which could double the text at each one.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_LIST_DEPTH: usize = 16;
-/// The work of compiling a regular expression.
-const REGEX_WORK: usize = 30_000;
+/// The work of checking a regular expression; compiling a large one takes ten times as much.
+const REGEX_WORK: usize = 20_000;
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}|\$([A-Za-z_][A-Za-z0-9_]*)").expect("the pattern is fixed")
@@ -46,6 +46,10 @@ impl Param {
     /// The work of writing it into an expression.
     pub(super) fn weight(&self) -> usize {
         self.spelled.len() * if matches!(self.value, Value::List(_)) { 8 } else { 1 }
+    }
+
+    fn is_broken(&self) -> bool {
+        self.flaw.as_ref().is_some_and(|flaw| flaw.message.is_empty())
     }
 
     fn goes_by_name(&self) -> bool {
@@ -193,11 +197,12 @@ impl<'a> Params<'a> {
         if !text.contains('$') {
             return Ok(text.into());
         }
-        let (mut added, mut scanned, mut quote) = (0, 0, None);
+        let (mut added, mut scanned, mut quote, mut is_broken) = (0, 0, None, false);
         let substituted = REFERENCE.replace_all(text, |found: &Captures| {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
             let start = found.get_match().start();
             quote = text[std::mem::replace(&mut scanned, start)..start].chars().fold(quote, open_quote);
+            is_broken |= self.values.get(name).is_some_and(Param::is_broken);
             match self.get(name) {
                 // By name, a param keeps its unit, and its sign under `^`.
                 Some(param) if is_expression && quote.is_none() && param.goes_by_name() => name.into(),
@@ -209,6 +214,9 @@ impl<'a> Params<'a> {
                 _ => found[0].to_string(),
             }
         });
+        if is_broken {
+            return Err(Reader::already_reported(node.span));
+        }
         if added > MAX_TEXT_BYTES {
             return Err(Mistake::new(node.span, format!("params may add at most {MAX_TEXT_BYTES} bytes to a value")));
         }
@@ -242,8 +250,7 @@ impl<'a> Params<'a> {
         interpret: impl FnOnce(&Syntax) -> Result<T, Mistake>,
     ) -> Result<T, Mistake> {
         let text = self.substitute(node, true)?;
-        let regexes = text.matches("matches").chain(text.matches("number")).count().min(text.matches('(').count());
-        self.reader.spend(16 + 4 * text.len() + REGEX_WORK * regexes, node.span)?;
+        self.reader.spend(16 + 4 * text.len() + REGEX_WORK * regexes_in(&text), node.span)?;
         expr::parse(&text).and_then(|syntax| interpret(&syntax)).map_err(|mistake| {
             if self.reader.uses_refused_name(&text) {
                 return Reader::already_reported(node.span);
@@ -263,6 +270,8 @@ impl<'a> Params<'a> {
     }
 
     pub fn evaluate(&self, expr: &Expr) -> Option<Value> {
+        let is_search = |part: &&Expr| matches!(part.node, expr::Node::Call(Function::Matches | Function::Number, _));
+        self.reader.spend(10 * REGEX_WORK * expr.walk().into_iter().filter(is_search).count(), expr.span).ok()?;
         match expr::evaluate(expr, self.reader) {
             Ok(value) => Some(value),
             // The case will be skipped for the unknown fact; a stand-in lets the rest be checked.
@@ -347,6 +356,10 @@ fn words(node: &Node) -> Vec<&str> {
     }
 }
 
+fn regexes_in(text: &str) -> usize {
+    text.matches("matches").chain(text.matches("number")).count().min(text.matches('(').count())
+}
+
 fn open_quote(open: Option<char>, next: char) -> Option<char> {
     match open {
         None => Some(next).filter(|next| ['"', '\''].contains(next)),
@@ -376,14 +389,13 @@ impl Names for Params<'_> {
         if let Some(fact) = facts::find(name) {
             return Ok(Expr::reading(name, Nature::Fact, fact.kind));
         }
-        self.reader.spend(self.values.keys().map(|known| known.len() * name.len().min(100) / 8).sum(), span)?;
         let unknown = Mistake::new(span, format!("unknown name `{name}`"));
         Err(if name.contains('.') {
             unknown
                 .help("`gpu-repro machine` prints the facts")
                 .suggest(name, facts::MACHINE.iter().map(|fact| fact.name))
         } else {
-            unknown.suggest(name, self.values.keys())
+            self.reader.suggest(unknown, name, self.values.keys().map(String::as_str))
         })
     }
 

@@ -13,6 +13,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_MISTAKES: usize = 50;
+const MAX_QUOTED_BYTES: usize = 64 << 10;
 const MAX_FILES: usize = 1_000;
 /// Variants, indexed groups, params and figures multiply each other, so that no limit on one of
 /// them bounds time and memory. A unit is about the cost of reading one character.
@@ -112,6 +113,13 @@ impl<'a> Reader<'a> {
         if self.has_given_up() { Err(Self::already_reported(span)) } else { Ok(()) }
     }
 
+    /// Suggests the nearest of many names, and counts the work.
+    pub fn suggest<'n>(&self, mistake: Mistake, written: &str, valid: impl IntoIterator<Item = &'n str>) -> Mistake {
+        let valid: Vec<&str> = valid.into_iter().collect();
+        let work = valid.iter().map(|name| 8 + name.len() * written.len().min(100) / 4).sum();
+        self.spend(work, mistake.span).map_or_else(|spent| spent, |()| mistake.suggest(written, valid))
+    }
+
     pub fn has_given_up(&self) -> bool {
         self.work.get() > MAX_WORK || self.mistakes.borrow().len() >= MAX_MISTAKES
     }
@@ -132,6 +140,14 @@ impl<'a> Reader<'a> {
             }
         }
         mistakes.sort_by_key(|mistake| mistake.span.start);
+        // Each message quotes its line, which in a generated file can be the whole file.
+        let mut quoted = 0;
+        mistakes.retain(|mistake| {
+            let (before, after) = self.source.text.split_at(self.source.text.floor_char_boundary(mistake.span.start));
+            let line = before.len() - before.rfind('\n').unwrap_or(0) + after.find('\n').unwrap_or(after.len());
+            quoted += line;
+            quoted - line < MAX_QUOTED_BYTES
+        });
         mistakes
     }
 
@@ -145,6 +161,9 @@ impl<'a> Reader<'a> {
 
     /// Reports misspelt keys and corrects them, so that what lies under them is not missed.
     pub fn respell(&self, node: &mut Node, keys: &[&str]) {
+        if node.entries().len() > MAX_MISTAKES {
+            return;
+        }
         for key in keys {
             if node.get(key).is_none()
                 && let Content::Map(entries) = &mut node.content
@@ -189,7 +208,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn check_name(&self, name: &str, span: Span) {
-        if !expr::is_name(name) {
+        if name.contains(':') {
+            let mistake = Mistake::new(span, format!("YAML reads `{name}` as one word"));
+            self.give_up(mistake.help("put a space after the colon"));
+        } else if !expr::is_name(name) {
             let mistake = Mistake::new(span, format!("`{name}` cannot be used as a name"));
             let rule =
                 "a name has letters, digits and `_`, starts with no digit, and is no word of the expression language";

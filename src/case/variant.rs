@@ -39,8 +39,8 @@ pub struct Variant {
     pub spans: BTreeMap<String, Span>,
     /// Names of buffers and steps whose own mistake has been reported.
     pub(super) broken: BTreeSet<String>,
-    /// With indexed groups written out.
-    pub(super) step_count: usize,
+    /// The work of looking for a step.
+    pub(super) weight: usize,
     /// `warmup` and `samples`, where the author gave them.
     given_passes: (Option<u64>, Option<u64>),
 }
@@ -78,6 +78,10 @@ impl Variant {
 
 pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
     let entries = reader.named(fields.get("variants"), "variants", MAX_VARIANTS);
+    if let Some(node) = fields.get("variants").filter(|node| !matches!(node.content, Content::Map(_))) {
+        // Every reading would be reported for naming a variant that is not there.
+        reader.give_up(Reader::already_reported(node.span));
+    }
     let inherited = root.entries().iter().filter(|entry| KEYS.contains(&entry.key.as_str()));
     let inherited = Node { content: Content::Map(inherited.cloned().collect()), span: root.span };
     let weight = inherited.weight();
@@ -106,18 +110,19 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
             ));
         }
         let variant = read(reader, &entry.key, &Fields { reader, node: &merged });
-        own.iter().for_each(|own| {
-            reject_idle_compiler_keys(own, merged.get("kernel").is_some(), std::slice::from_ref(&variant))
-        });
+        own.iter().for_each(|own| reject_idle_compiler_keys(own, has_kernel(&merged), std::slice::from_ref(&variant)));
         variants.push(variant);
     }
     if entries.is_empty() {
         variants.push(read(reader, "main", fields));
     }
-    let names_a_kernel =
-        entries.iter().map(|entry| &entry.value).chain([root]).any(|node| node.get("kernel").is_some());
+    let names_a_kernel = entries.iter().map(|entry| &entry.value).chain([root]).any(has_kernel);
     reject_idle_compiler_keys(fields, names_a_kernel, &variants);
     variants
+}
+
+fn has_kernel(node: &Node) -> bool {
+    node.get("kernel").is_some_and(|kernel| kernel.content != Content::Null)
 }
 
 fn reject_idle_compiler_keys(fields: &Fields, names_a_kernel: bool, variants: &[Variant]) {
@@ -170,9 +175,9 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
             Some(buffer) => steps.buffers.push(buffer),
             None => _ = steps.broken.insert(entry.key.clone()),
         }
+        steps.declared.insert(entry.key.clone());
         steps.spans.insert(entry.key.clone(), entry.key_span);
     }
-    let steps_before = reader.step_count.get();
     let setup = steps.read_list(&params, fields.items("setup"));
     if let Some(node) = fields.require("steps").filter(|_| fields.items("steps").is_empty() && setup.is_empty()) {
         reader.report(Mistake::new(node.span, "there are no steps"));
@@ -209,7 +214,7 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
         spans: steps.spans,
         broken: steps.broken,
         params: params.values,
-        step_count: (reader.step_count.get() - steps_before) as usize,
+        weight: steps.weight,
         given_passes,
     }
 }

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 const MAX_NESTING: usize = 64;
 /// With aliases written out. A node weighs one, and one more for each 64 bytes of its text.
-const MAX_WEIGHT: usize = 200_000;
+const MAX_WEIGHT: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
@@ -96,6 +96,10 @@ impl Node {
 
 /// The tree, and the mistakes that did not stop the reading.
 pub fn parse(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
+    // The parser holds all the tokens of a bracketed line before it yields the first.
+    if let Some((at, _)) = text.match_indices([',', ':', '[', '{', '?']).nth(2 * MAX_WEIGHT) {
+        return Err(too_heavy(Span::new(at, at + 1)));
+    }
     let mut builder = Builder {
         text,
         byte_offsets: text.char_indices().map(|(at, _)| at).collect(),
@@ -120,6 +124,32 @@ pub fn parse(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
     }
     let root = root.ok_or_else(|| Mistake::new(Span::default(), "the file is empty"))?;
     Ok((root, builder.mistakes))
+}
+
+fn too_heavy(span: Span) -> Mistake {
+    Mistake::new(span, format!("with its aliases written out, the file has over {MAX_WEIGHT} values"))
+        .help("keep data in a `fill: {file: …}`")
+}
+
+fn too_deep(span: Span) -> Mistake {
+    Mistake::new(span, format!("the file nests more than {MAX_NESTING} deep"))
+}
+
+fn odd_indent(start: usize, line: &str) -> Option<Mistake> {
+    let indent = &line[..line.len() - line.trim_start().len()];
+    let (offset, space) = indent.char_indices().find(|(_, c)| matches!(c, '\t' | '\u{a0}'))?;
+    let cause = if space == '\t' { "a tab" } else { "a no-break space" };
+    let span = Span::new(start + offset, start + offset + space.len_utf8());
+    Some(Mistake::new(span, format!("this line is indented with {cause}")).help("YAML takes only plain spaces"))
+}
+
+/// A bracket that the last line opens and leaves open, though no comma says that it goes on.
+fn open_bracket(before: &str) -> Option<usize> {
+    let before = before.trim_end();
+    let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    let line = before[start..].split('#').next()?.trim_end();
+    let is_open = line.matches(['[', '{']).count() > line.matches([']', '}']).count();
+    line.find(['[', '{']).filter(|_| is_open && !line.ends_with([',', '[', '{'])).map(|offset| start + offset)
 }
 
 fn spanning(first: Span, last: Span) -> Span {
@@ -154,42 +184,45 @@ impl<'a> Builder<'a> {
 
     fn explain(&self, error: &ScanError) -> Mistake {
         let at = self.byte_at(error.marker().index());
+        let (here, info) = (Span::new(at, at + 1), error.info());
+        if info.contains("recursion limit") {
+            return too_deep(here);
+        }
         let line_start = self.text[..at].rfind('\n').map_or(0, |newline| newline + 1);
         let mut lines = self.text[line_start..].split_inclusive('\n');
         let line = lines.next().unwrap_or_default();
         // The parser may notice bad indentation at the end of the line before.
-        for (start, line) in [(line_start, line), (line_start + line.len(), lines.next().unwrap_or_default())] {
-            let indent = &line[..line.len() - line.trim_start().len()];
-            if let Some((offset, space)) = indent.char_indices().find(|(_, c)| matches!(c, '\t' | '\u{a0}')) {
-                let cause = if space == '\t' { "a tab" } else { "a no-break space" };
-                let span = Span::new(start + offset, start + offset + space.len_utf8());
-                return Mistake::new(span, format!("this line is indented with {cause}"))
-                    .help("YAML takes only spaces");
-            }
+        let suspects = [(line_start, line), (line_start + line.len(), lines.next().unwrap_or_default())];
+        if let Some(mistake) = suspects.into_iter().find_map(|(start, line)| odd_indent(start, line)) {
+            return mistake;
         }
-        let mistake = Mistake::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.info()));
-        if line.matches(": ").count() > 1 || line.contains(['[', '"', '\'', '`', '@']) {
-            return mistake
-                .help("close each bracket; put a value in quotes if it holds `: ` or `[`, or starts with punctuation");
+        if let Some(open) = open_bracket(&self.text[..line_start]) {
+            let mistake = Mistake::new(Span::new(open, open + 1), format!("invalid YAML after this bracket: {info}"));
+            return mistake.help("close the bracket");
         }
-        mistake
+        let mistake = Mistake::new(here, format!("invalid YAML: {info}"));
+        if info.contains("mapping values") && line.matches(": ").count() > 1 {
+            mistake.help("text that holds `: ` must be put in quotes")
+        } else if info.contains("mapping values") || self.text[line_start..at].trim().is_empty() {
+            mistake.help("check the indentation: the keys of one map start in the same column")
+        } else {
+            mistake.help(
+                "put a value in quotes if it starts with punctuation, or holds a bracket and stands inside brackets",
+            )
+        }
     }
 
     fn weigh(&mut self, weight: usize, span: Span) -> Result<(), Mistake> {
         self.weight += weight;
         if self.weight > MAX_WEIGHT {
-            return Err(Mistake::new(
-                span,
-                format!("with its aliases written out, the file has over {MAX_WEIGHT} values"),
-            ));
+            return Err(too_heavy(span));
         }
         Ok(())
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Mistake> {
-        let too_deep = || Mistake::new(span, format!("the file nests more than {MAX_NESTING} deep"));
         if depth >= MAX_NESTING {
-            return Err(too_deep());
+            return Err(too_deep(span));
         }
         self.weigh(1, span)?;
         if let Event::Scalar(.., Some(tag))
@@ -203,7 +236,7 @@ impl<'a> Builder<'a> {
                 let target =
                     self.anchors.get(&anchor).ok_or_else(|| Mistake::new(span, "this alias contains itself"))?;
                 if depth + target.depth() > MAX_NESTING {
-                    return Err(too_deep());
+                    return Err(too_deep(span));
                 }
                 self.weigh(target.weight(), span)?;
                 (self.anchors[&anchor].clone(), 0)
@@ -260,6 +293,10 @@ impl<'a> Builder<'a> {
             let name = key
                 .scalar()
                 .ok_or_else(|| Mistake::new(key.span, format!("a key must be a word, not {}", key.describe())))?;
+            // Text pasted from a web page is still valid YAML, with another meaning.
+            if let Some(mistake) = odd_indent(key.span.start, name) {
+                return Err(mistake);
+            }
             if name == "<<" {
                 let maps = if let Content::List(maps) = value.content { maps } else { vec![value] };
                 for map in maps {

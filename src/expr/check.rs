@@ -35,14 +35,11 @@ pub fn check(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
         return Err(Mistake::new(expr.span, "with its figures written out, this expression nests too deep"));
     }
     if expr.walk().len() > MAX_NODES {
-        return Err(too_large(expr.span));
+        let message = format!("with its figures written out, an expression may have at most {MAX_NODES} parts");
+        return Err(Mistake::new(expr.span, message));
     }
     reject_loose_buffers(&expr, false)?;
     Ok(expr)
-}
-
-fn too_large(span: Span) -> Mistake {
-    Mistake::new(span, format!("with its figures written out, an expression may have at most {MAX_NODES} parts"))
 }
 
 fn depth(expr: &Expr) -> usize {
@@ -79,15 +76,7 @@ fn reject_loose_buffers(expr: &Expr, reduced: bool) -> Result<(), Mistake> {
 
 pub(super) fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
     let span = syntax.span;
-    let bind_all = |items: &[Syntax]| {
-        let mut nodes = 0;
-        let bound = items.iter().map(|item| {
-            let expr = bind(item, names)?;
-            nodes += expr.walk().len();
-            if nodes > MAX_NODES { Err(too_large(span)) } else { Ok(expr) }
-        });
-        bound.collect::<Result<Vec<_>, _>>()
-    };
+    let bind_all = |items: &[Syntax]| items.iter().map(|item| bind(item, names)).collect::<Result<Vec<_>, _>>();
     let expr = match &syntax.kind {
         SyntaxKind::Number(number, unit, _) => Expr::literal((*number).into(), Kind::Number(*unit)),
         SyntaxKind::Text(text) => Expr::literal(text.as_str().into(), Kind::Text),
@@ -178,7 +167,9 @@ pub fn same_unit(expr: &Expr, wanted: Kind) -> Result<(), Mistake> {
         (Kind::PLAIN, Kind::Number(Unit::SECONDS)) => mistake.help("give it a unit, as in `5 ms`"),
         (Kind::PLAIN, Kind::Number(Unit::RATE)) => mistake.help("give it a unit, as in `6 GB/s`"),
         (Kind::PLAIN, Kind::Number(Unit::HERTZ)) => mistake.help("give it a unit, as in `1500 MHz`"),
-        (Kind::Number(Unit::HERTZ), Kind::Number(Unit::RATE)) => mistake.help("count in bytes, as in `n * 4 B`"),
+        (Kind::Number(Unit::BYTES), Kind::Number(Unit::RATE)) => mistake.help("write it per second, as in `6 GB/s`"),
+        (Kind::Number(Unit::HERTZ), Kind::Number(Unit::RATE))
+        | (Kind::Number(Unit::RATE), Kind::Number(Unit::HERTZ)) => mistake.help("count in bytes, as in `n * 4 B`"),
         _ => mistake,
     })
 }

@@ -6,6 +6,10 @@ use crate::diagnostic::Mistake;
 use crate::protocol::{Element, Ending, Word, cuda_error};
 use crate::unit::Unit;
 use crate::value::{Kind, Number, Value};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+static ERRORS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| cuda_error::spellings().collect());
 
 pub fn bind(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
     let has_vocabulary = |expr: &Expr| matches!(expr.kind, Kind::Error | Kind::Ending | Kind::Version);
@@ -124,11 +128,10 @@ fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dy
         _ => return bound,
     };
     let word = match kind {
-        Kind::Error => cuda_error::canonical(&word).ok_or_else(|| {
-            let spellings = cuda_error::spellings().map(|(spelling, _)| spelling);
+        Kind::Error => ERRORS.get(&word).cloned().or_else(|| cuda_error::canonical(&word)).ok_or_else(|| {
             Mistake::new(span, format!("`{word}` is not a CUDA error"))
                 .help("write `none`, or a name such as `CUDA_ERROR_INVALID_VALUE` or `cudaErrorInvalidValue`")
-                .suggest(&word, spellings)
+                .suggest(&word, ERRORS.keys())
         })?,
         Kind::Ending if Ending::from_word(&word).is_none() => {
             return Err(Mistake::new(span, format!("`{word}` is not an ending")).suggest(&word, Ending::words()));

@@ -6,8 +6,8 @@ use crate::protocol::words;
 use crate::value::{Evaluated, Gap, Kind, Number, Value};
 use regex::{Regex, RegexBuilder};
 
-/// Compiled. This bounds the time that compiling takes.
-const MAX_REGEX_BYTES: usize = 2 << 20;
+/// Once compiled.
+const MAX_REGEX_BYTES: usize = 10 << 20;
 
 words! {
     Function {
@@ -81,12 +81,26 @@ fn rounded(number: Number, round: fn(f64) -> f64) -> Value {
 }
 
 /// `^` and `$` match at each line.
-pub(super) fn regex(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(pattern).multi_line(true).size_limit(MAX_REGEX_BYTES).build().map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("invalid regular expression: {cause}")
-    })
+fn compile(pattern: &str, size_limit: usize) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).multi_line(true).size_limit(size_limit).build()
+}
+
+fn regex(pattern: &str) -> Result<Regex, String> {
+    compile(pattern, MAX_REGEX_BYTES).map_err(explain)
+}
+
+/// Stops short of compiling, which can take a thousand times as long as parsing.
+pub(super) fn check_regex(pattern: &str) -> Result<(), String> {
+    match compile(pattern, 0) {
+        Ok(_) | Err(regex::Error::CompiledTooBig(_)) => Ok(()),
+        Err(error) => Err(explain(error)),
+    }
+}
+
+fn explain(error: regex::Error) -> String {
+    let error = error.to_string();
+    let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    format!("invalid regular expression: {cause}")
 }
 
 /// The first group of the first match, or the whole match where there is no group.

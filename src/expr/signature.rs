@@ -1,7 +1,7 @@
 //! What each function takes and gives.
 
 use super::check::{common_kind, expect, unit_of};
-use super::function::regex;
+use super::function::check_regex;
 use super::{Expr, Function, Nature, Node};
 use crate::diagnostic::{Mistake, Span};
 use crate::unit::Unit;
@@ -52,7 +52,7 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
             }
             expect(pattern, Kind::Text)?;
             if let Node::Literal(Value::Text(written)) = &pattern.node {
-                regex(written).map_err(|why| Mistake::new(pattern.span, why))?;
+                check_regex(written).map_err(|why| Mistake::new(pattern.span, why))?;
             }
             Ok(Kind::PLAIN)
         }

@@ -40,9 +40,9 @@ impl StepReader {
         let found = self.buffers.iter().find(|buffer| buffer.name == name);
         let found = found.map(|buffer| Buffer { name: name.into(), fill: Fill::Untouched, ..*buffer });
         params.reader.spend(self.buffers.len() / 8, span).ok()?;
-        if found.is_none() && !self.broken.contains(name) {
-            let known = self.buffers.iter().map(|buffer| &buffer.name);
-            params.reader.report(Mistake::new(span, format!("there is no buffer `{name}`")).suggest(name, known));
+        if found.is_none() && !self.declared.contains(name) {
+            let unknown = Mistake::new(span, format!("there is no buffer `{name}`"));
+            params.reader.report(params.reader.suggest(unknown, name, self.declared.iter().map(String::as_str)));
         }
         found
     }
@@ -107,15 +107,14 @@ impl StepReader {
                 || non_finite(name).is_some()
         };
         match base {
-            Some(name) if self.broken.contains(&name) || self.buffers.iter().any(|buffer| buffer.name == name) => {
+            Some(name) if self.declared.contains(&name) => {
                 self.address(params, node).map(|(_, address)| Given::Address(address))
             }
             _ if node.scalar().is_some_and(|text| params.reader.uses_refused_name(text)) => None,
             Some(name) if !is_value(&name) => {
-                let known = self.buffers.iter().map(|buffer| &buffer.name).chain(params.values.keys());
-                params
-                    .reader
-                    .keep(Err(Mistake::new(node.span, format!("`{name}` is no buffer or param")).suggest(&name, known)))
+                let known = self.declared.iter().chain(params.values.keys()).map(String::as_str);
+                let unknown = Mistake::new(node.span, format!("there is no buffer or param `{name}`"));
+                params.reader.keep(Err(params.reader.suggest(unknown, &name, known)))
             }
             _ => self.value(params, node),
         }

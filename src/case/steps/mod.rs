@@ -36,10 +36,15 @@ const MAX_REPEAT: u64 = 10_000_000;
 pub struct StepReader {
     has_kernel: bool,
     pub buffers: Vec<Buffer>,
+    /// The names of the buffers, those that could not be read included.
+    pub declared: BTreeSet<String>,
     pub spans: BTreeMap<String, Span>,
     pub broken: BTreeSet<String>,
     /// How many steps could not be read.
     failures: usize,
+    /// The work of one walk through the steps, which grows with their number and depth.
+    pub weight: usize,
+    depth: usize,
     /// The stream of the group being read.
     stream: Option<String>,
     /// Where in memory each name was read: the turns of a group share it, and aliases do not.
@@ -58,6 +63,8 @@ impl StepReader {
 
     pub fn read_list(&mut self, params: &Params, nodes: &[Node]) -> Vec<CaseStep> {
         let mut steps = Vec::new();
+        self.depth += 1;
+        self.weight += self.depth * nodes.len();
         for node in nodes {
             match self.read(params, node) {
                 Some(step) => steps.push(step),
@@ -67,6 +74,7 @@ impl StepReader {
                 break;
             }
         }
+        self.depth -= 1;
         steps
     }
 
@@ -84,7 +92,14 @@ impl StepReader {
         }
         for (stream, span) in self.awaited_streams.iter().filter(|(name, _)| !self.streams_with_work.contains(*name)) {
             let known = self.streams_with_work.iter().map(String::as_str).chain(["device", "default"]);
-            reader.report(Mistake::new(*span, format!("no step uses a stream `{stream}`")).suggest(stream, known));
+            if reader.has_given_up() {
+                return;
+            }
+            reader.report(reader.suggest(
+                Mistake::new(*span, format!("no step uses a stream `{stream}`")),
+                stream,
+                known,
+            ));
         }
     }
 
@@ -179,7 +194,7 @@ impl StepReader {
         let reader = params.reader;
         let name = params.text(index)?;
         reader.check_name(&name, index.span);
-        if params.values.contains_key(&name) || self.buffers.iter().any(|buffer| buffer.name == name) {
+        if params.values.contains_key(&name) || self.declared.contains(&name) {
             return reader.fail(index.span, format!("`{name}` already names a param or a buffer"));
         }
         let (mut steps, mut params, failures) = (Vec::new(), params.for_group(index.span)?, self.failures);

@@ -80,7 +80,7 @@ fn only_zero_and_fixed_sizes_go_without_a_unit() {
         ("a.k.time > 5", "as in `5 ms`"),
         ("a.k.time > 5 MB", "expected a time, found a size"),
         ("1 GB / a.k.time > 6", "as in `6 GB/s`"),
-        ("1000 / a.k.time > 6 GB/s", "found a rate"),
+        ("1000 / a.k.time > 6 GB/s", "count in bytes"),
         ("slowdown > 3 ms", "expected a time"),
         ("1 ms + 1", "expected a time"),
         ("2 ms ^ 2", "plain number"),

@@ -1,0 +1,3 @@
+kernel: scale.cu
+buffers:
+  data: { len: 1024 }
