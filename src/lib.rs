@@ -1,10 +1,28 @@
-//! Turns a GPU bug report into a case that runs on a real card.
+//! Turns a GPU bug report into a case that runs on a real card and records expected against observed.
+//!
+//! The library's whole public face is [`Suite`], which runs a folder of cases under `cargo test`.
 
 mod case;
+mod cli;
+mod compile;
 mod diagnostic;
 mod expr;
 mod files;
+mod harness;
+mod judge;
 mod machine;
+mod plan;
 mod protocol;
+mod record;
+mod report;
+mod runner;
+mod snapshot;
+mod supervisor;
 mod unit;
 mod value;
+mod worker;
+
+/// The `gpu-repro` binary's entry point; not part of the API.
+#[doc(hidden)]
+pub use cli::main as command_line;
+pub use harness::Suite;

@@ -26,6 +26,13 @@ impl Library {
         Self { folder: case_files(folder).is_ok_and(|files| !files.is_empty()).then(|| folder.into()) }
     }
 
+    /// Of the folder's cases and the built-in ones.
+    pub fn names(&self) -> Vec<String> {
+        let files = self.folder.as_deref().and_then(|folder| case_files(folder).ok()).unwrap_or_default();
+        let own = files.into_iter().map(|file| file.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        own.chain(Source::built_in().map(|source| source.name)).collect()
+    }
+
     /// Every case for no `wanted`. Each problem is reported, not only the first.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<Selected>, Vec<Diagnostic>> {
         let found: Vec<_> = match wanted {

@@ -20,7 +20,7 @@ mod yaml;
 pub use find::{Library, Selected};
 pub use kernel::Kernel;
 pub use overrides::Override;
-pub use reading::{Reading, StepReading, VariantReading};
+pub use reading::{Reading, StepReading, VariantReading, reads_a_programs_number};
 pub use source::{Folder, Source};
 pub use steps::{Arguments, CaseStep, Given};
 pub use variant::Variant;

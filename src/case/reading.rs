@@ -1,6 +1,6 @@
 //! The names by which conditions read what a variant did.
 
-use crate::expr::Nature;
+use crate::expr::{Expr, Function, Nature, Node};
 use crate::protocol::{Word, words};
 use crate::unit::Unit;
 use crate::value::Kind;
@@ -49,6 +49,12 @@ impl<'a> Reading<'a> {
     pub fn is_series(self) -> bool {
         matches!(self, Self::Step(_, _, what) if what.sort().0 == Nature::Series)
     }
+}
+
+/// Whether the expression takes a number from what a `run` step printed, which is often a time.
+pub fn reads_a_programs_number(expr: &Expr) -> bool {
+    let numbers = expr.walk().into_iter().filter(|part| matches!(part.node, Node::Call(Function::Number, _)));
+    numbers.flat_map(Expr::readings).any(|(name, _)| matches!(Reading::parse(name), Some(Reading::Step(..))))
 }
 
 impl StepReading {

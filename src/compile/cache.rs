@@ -60,7 +60,12 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn get_or_make<E>(&self, key: &str, is_lasting: bool, make: impl FnOnce() -> Result<Product, E>) -> Result<Product, E> {
+    pub fn get_or_make<E>(
+        &self,
+        key: &str,
+        is_lasting: bool,
+        make: impl FnOnce() -> Result<Product, E>,
+    ) -> Result<Product, E> {
         let slot = self.made.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(product) = slot.clone().or_else(|| load(key).filter(|_| is_lasting)) {

@@ -9,7 +9,8 @@ const USUAL: &str = "12.9";
 /// By CUDA version, the wheels of NVRTC, the runtime and CCCL. The last two supply headers.
 const PINS: [(&str, [&str; 3]); 2] =
     [("12.9", ["12.9.86", "12.9.79", "12.9.27"]), ("13.0", ["13.0.88", "13.0.96", "13.0.85"])];
-const PIPS: [&[&str]; 5] = [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["py", "-m", "pip"], &["pip3"], &["pip"]];
+const PIPS: [&[&str]; 5] =
+    [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["py", "-m", "pip"], &["pip3"], &["pip"]];
 
 /// `None` for a card that is older than every wheel.
 pub(super) fn version_for<'a>(needs: Needs<'a>) -> Option<&'a str> {
@@ -52,12 +53,22 @@ pub fn fetch(needs: Needs, announce: impl FnOnce(&str)) -> Result<(), String> {
         command
     };
     let works = |words: &&[&str]| pip(words).arg("--version").output().is_ok_and(|output| output.status.success());
-    let words = PIPS.into_iter().find(works).ok_or_else(|| failed("pip is not installed (on Debian, it is python3-pip)".into()))?;
+    let words = PIPS
+        .into_iter()
+        .find(works)
+        .ok_or_else(|| failed("pip is not installed (on Debian, it is python3-pip)".into()))?;
     // Renamed when whole, so that an interrupted download is never taken for a compiler.
     let staging = std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));
     let staging = staging.map_err(|error| failed(error.to_string()))?;
     let mut install = pip(words);
-    install.args(["install", "--quiet", "--no-deps", "--only-binary=:all:", "--no-compile", "--disable-pip-version-check"]);
+    install.args([
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--only-binary=:all:",
+        "--no-compile",
+        "--disable-pip-version-check",
+    ]);
     let output = install.arg("--target").arg(staging.path().join(version)).args(requirements(version)).output();
     let output = output.map_err(|error| failed(error.to_string()))?;
     if !output.status.success() {

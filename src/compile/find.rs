@@ -13,14 +13,33 @@ use std::time::Duration;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// Where the library lies below a toolkit, a conda environment or a folder of Python packages.
 const BELOW_A_ROOT: &[&str] = &[
-    "", "lib64", "lib", "lib/*-linux-gnu", "targets/*/lib", "bin", "bin/x64", "Library/bin", "Library/bin/x64",
-    "nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/*", "lib/python3*/*-packages/nvidia/*/lib",
-    "Lib/site-packages/nvidia/*/bin", "Lib/site-packages/nvidia/*/bin/*",
+    "",
+    "lib64",
+    "lib",
+    "lib/*-linux-gnu",
+    "targets/*/lib",
+    "bin",
+    "bin/x64",
+    "Library/bin",
+    "Library/bin/x64",
+    "nvidia/*/lib",
+    "nvidia/*/bin",
+    "nvidia/*/bin/*",
+    "lib/python3*/*-packages/nvidia/*/lib",
+    "Lib/site-packages/nvidia/*/bin",
+    "Lib/site-packages/nvidia/*/bin/*",
 ];
 /// Where CUDA's headers lie, seen from the library's folder.
 const INCLUDES: &[&str] = &[
-    "../include", "../../include", "../include/cccl", "../../include/cccl", "../targets/*/include",
-    "../targets/*/include/cccl", "../../cuda_runtime/include", "../../cuda_cccl/include", "../../cuda_nvcc/include",
+    "../include",
+    "../../include",
+    "../include/cccl",
+    "../../include/cccl",
+    "../targets/*/include",
+    "../targets/*/include/cccl",
+    "../../cuda_runtime/include",
+    "../../cuda_cccl/include",
+    "../../cuda_nvcc/include",
 ];
 
 static LIBRARY_NAME: LazyLock<Regex> =
@@ -105,7 +124,11 @@ impl Compilers {
             (_, Some(why)) => format!(" ({why})"),
             _ => String::new(),
         };
-        let advice = if super::fetch::version_for(needs).is_some() { "; `gpu-repro run --fetch-nvrtc` installs one" } else { "" };
+        let advice = if super::fetch::version_for(needs).is_some() {
+            "; `gpu-repro run --fetch-nvrtc` installs one"
+        } else {
+            ""
+        };
         Err(format!("no compiler: there is no NVRTC{version}{target}{driver}{seen}{advice}"))
     }
 }
@@ -135,7 +158,8 @@ fn inspect(scratch: &Scratch, library: PathBuf) -> Result<Compiler, String> {
         }
     };
     let folder = library.parent().unwrap_or(&library);
-    let holds_cuda = |folder: &PathBuf| ["cuda_fp16.h", "cuda/std", "crt"].iter().any(|name| folder.join(name).exists());
+    let holds_cuda =
+        |folder: &PathBuf| ["cuda_fp16.h", "cuda/std", "crt"].iter().any(|name| folder.join(name).exists());
     let includes = INCLUDES.iter().flat_map(|pattern| matching(folder, pattern)).filter(holds_cuda);
     let includes: IndexSet<PathBuf> = includes.filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
     let CompilerInfo { version, architectures } = info;
@@ -149,7 +173,8 @@ fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
 
 fn libraries_below(root: &Path) -> Vec<PathBuf> {
     let is_library = |path: &PathBuf| LIBRARY_NAME.is_match(&path.file_name().unwrap_or_default().to_string_lossy());
-    let files = BELOW_A_ROOT.iter().flat_map(|folder| matching(root, format!("{folder}/*nvrtc*").trim_start_matches('/')));
+    let files =
+        BELOW_A_ROOT.iter().flat_map(|folder| matching(root, format!("{folder}/*nvrtc*").trim_start_matches('/')));
     files.filter(is_library).filter(|path| !path.parent().is_some_and(|folder| folder.ends_with("stubs"))).collect()
 }
 
@@ -165,7 +190,10 @@ fn usual_roots() -> IndexSet<PathBuf> {
     let searched = ["LD_LIBRARY_PATH", "PYTHONPATH"].into_iter().flat_map(paths);
     let toolkits = matching(Path::new("/usr/local"), "cuda-*").into_iter().rev();
     let installed = ["/usr/local/cuda", "/opt/cuda"].into_iter().map(PathBuf::from).chain(toolkits);
-    let of_python = ["python3", "python"].into_iter().flat_map(with_program).chain(dirs::home_dir().map(|home| home.join(".local")));
+    let of_python = ["python3", "python"]
+        .into_iter()
+        .flat_map(with_program)
+        .chain(dirs::home_dir().map(|home| home.join(".local")));
     let roots = chosen.chain(with_program("nvcc")).chain(searched).chain(installed).chain(of_python);
     let roots = roots.chain(["/usr/local", "/usr"].map(PathBuf::from));
     roots.filter(|root| root.is_absolute()).filter_map(|root| root.canonicalize().ok()).collect()
@@ -189,7 +217,8 @@ mod tests {
 
     #[test]
     fn the_compiler_suits_both_card_and_driver() {
-        let needs = |architecture, driver| Needs { architecture: Some(architecture), driver: Some(driver), ..Needs::default() };
+        let needs =
+            |architecture, driver| Needs { architecture: Some(architecture), driver: Some(driver), ..Needs::default() };
         assert_eq!(chosen(needs(90, "13.0")).unwrap(), "13.0");
         assert_eq!(chosen(needs(50, "13.0")).unwrap(), "12.9");
         assert_eq!(chosen(needs(90, "12.2")).unwrap(), "12.9");
@@ -202,7 +231,9 @@ mod tests {
     fn wheels_and_conda_are_searched_but_not_stubs_or_alternates() {
         let root = tempfile::tempdir().unwrap();
         let wanted = ["lib/libnvrtc.so.13", "lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"];
-        for file in wanted.iter().chain(&["lib/libnvrtc.alt.so.13", "lib/libnvrtc-builtins.so.13.0", "lib/stubs/libnvrtc.so"]) {
+        for file in
+            wanted.iter().chain(&["lib/libnvrtc.alt.so.13", "lib/libnvrtc-builtins.so.13.0", "lib/stubs/libnvrtc.so"])
+        {
             let path = root.path().join(file);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, "").unwrap();

@@ -4,11 +4,48 @@ use crate::protocol::architecture_number;
 
 /// These take their value from the next word, if not after `=`.
 const WITH_VALUE: &[&str] = &[
-    "-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code", "-Xptxas", "--ptxas-options",
-    "-Xcompiler", "--compiler-options", "-Xlinker", "--linker-options", "-ccbin", "--compiler-bindir", "-o", "-x",
-    "-maxrregcount", "--maxrregcount", "-std", "--std", "-fmad", "--fmad", "-ftz", "--ftz", "-prec-div", "--prec-div",
-    "-prec-sqrt", "--prec-sqrt", "-rdc", "--relocatable-device-code", "-cudart", "--cudart", "--default-stream",
-    "-default-stream", "--optimize", "--threads", "-D", "-U", "-I", "-L", "-l", "--define-macro",
+    "-gencode",
+    "--generate-code",
+    "-arch",
+    "--gpu-architecture",
+    "-code",
+    "--gpu-code",
+    "-Xptxas",
+    "--ptxas-options",
+    "-Xcompiler",
+    "--compiler-options",
+    "-Xlinker",
+    "--linker-options",
+    "-ccbin",
+    "--compiler-bindir",
+    "-o",
+    "-x",
+    "-maxrregcount",
+    "--maxrregcount",
+    "-std",
+    "--std",
+    "-fmad",
+    "--fmad",
+    "-ftz",
+    "--ftz",
+    "-prec-div",
+    "--prec-div",
+    "-prec-sqrt",
+    "--prec-sqrt",
+    "-rdc",
+    "--relocatable-device-code",
+    "-cudart",
+    "--cudart",
+    "--default-stream",
+    "-default-stream",
+    "--optimize",
+    "--threads",
+    "-D",
+    "-U",
+    "-I",
+    "-L",
+    "-l",
+    "--define-macro",
 ];
 
 #[derive(Debug, Default, PartialEq)]
@@ -40,13 +77,16 @@ impl Translated {
         let Some(bare) = name.strip_prefix("--").or(name.strip_prefix('-')) else {
             return Err("is not a flag; `flags` takes neither the compiler's name nor files");
         };
-        let mut drop = |why: &str| self.remarks.push(format!("`{}` is left out: {why}", format!("{name} {value}").trim_end()));
+        let mut drop =
+            |why: &str| self.remarks.push(format!("`{}` is left out: {why}", format!("{name} {value}").trim_end()));
         match bare {
             "O0" => drop("it applies to host code; -G is what turns off the optimiser for kernels"),
-            "O" | "O1" | "O2" | "O3" | "optimize" => drop("it applies to host code, and kernels are optimised by default"),
+            "O" | "O1" | "O2" | "O3" | "optimize" => {
+                drop("it applies to host code, and kernels are optimised by default")
+            }
             "g" | "debug" => drop("it applies to host code; -G is the debug build for kernels"),
-            "Xcompiler" | "compiler-options" | "Xlinker" | "linker-options" | "ccbin" | "compiler-bindir" | "o" | "x"
-            | "c" | "cudart" | "L" | "l" | "m64" | "shared" | "threads" | "Wall" | "Wextra" | "fPIC" | "run" => {
+            "Xcompiler" | "compiler-options" | "Xlinker" | "linker-options" | "ccbin" | "compiler-bindir" | "o"
+            | "x" | "c" | "cudart" | "L" | "l" | "m64" | "shared" | "threads" | "Wall" | "Wextra" | "fPIC" | "run" => {
                 drop("there is no host code to build or link");
             }
             "expt-relaxed-constexpr" | "expt-extended-lambda" | "extended-lambda" | "Wno-deprecated-gpu-targets" => {
@@ -58,7 +98,9 @@ impl Translated {
             "rdc" | "relocatable-device-code" | "dc" | "dlto" => {
                 return Err("needs a linker, which a `kernel` does not get; build the program in a `run` step");
             }
-            "arch" | "gpu-architecture" if ["native", "all", "all-major"].contains(&value) => drop("the card's own is the default"),
+            "arch" | "gpu-architecture" if ["native", "all", "all-major"].contains(&value) => {
+                drop("the card's own is the default")
+            }
             // nvcc's `-arch=sm_80` builds that machine code and its PTX.
             "arch" | "gpu-architecture" => self.aim(&[value, &value.replace("sm_", "compute_")])?,
             "code" | "gpu-code" | "gencode" | "generate-code" => {
@@ -66,7 +108,8 @@ impl Translated {
                 self.aim(&codes.trim_matches(['[', ']', '"', '\\']).split(',').collect::<Vec<_>>())?;
             }
             "Xptxas" | "ptxas-options" => {
-                let options: Vec<&str> = value.split(',').filter(|option| !["-v", "--verbose"].contains(option)).collect();
+                let options: Vec<&str> =
+                    value.split(',').filter(|option| !["-v", "--verbose"].contains(option)).collect();
                 if options.is_empty() {
                     drop("registers and spills are always reported");
                 }
@@ -76,7 +119,9 @@ impl Translated {
             "define-macro" => self.flags.push(format!("-D{value}")),
             // The case's reader has already found the headers in a relative folder.
             _ if name.strip_prefix("-I").is_some_and(|folder| !std::path::Path::new(folder).has_root()) => {}
-            _ if name.starts_with("-L") || (name.starts_with("-l") && name != "-lineinfo") => drop("there is no host code to link"),
+            _ if name.starts_with("-L") || (name.starts_with("-l") && name != "-lineinfo") => {
+                drop("there is no host code to link")
+            }
             _ if value.is_empty() => self.flags.push(name.into()),
             _ => self.flags.push(format!("{name}={value}")),
         }
@@ -95,7 +140,8 @@ impl Translated {
     pub fn target_for(&self, card: u32) -> Option<&str> {
         let fitting = self.targets.iter().filter_map(|target| {
             let (number, is_machine_code) = (architecture_number(target)?, target.starts_with("sm_"));
-            (number <= card && (!is_machine_code || number / 10 == card / 10)).then_some(((is_machine_code, number), target))
+            (number <= card && (!is_machine_code || number / 10 == card / 10))
+                .then_some(((is_machine_code, number), target))
         });
         fitting.max().map(|(_, target)| target).or(self.targets.first()).map(String::as_str)
     }
@@ -104,7 +150,9 @@ impl Translated {
 /// Flags that a compilation for signatures alone can do without, or cannot take.
 pub(super) fn is_irrelevant_to_types(flag: &str) -> bool {
     let bare = flag.trim_start_matches('-');
-    ["maxrregcount", "ptxas-options", "lineinfo", "std=c++03", "std=c++11", "std=c++14"].iter().any(|start| bare.starts_with(start))
+    ["maxrregcount", "ptxas-options", "lineinfo", "std=c++03", "std=c++11", "std=c++14"]
+        .iter()
+        .any(|start| bare.starts_with(start))
 }
 
 #[cfg(test)]
@@ -117,7 +165,8 @@ mod tests {
 
     #[test]
     fn a_pasted_line_keeps_what_reaches_the_kernel() {
-        let out = translated("-O3 -g -G -Xptxas=-v -Xptxas -v,-O1 -maxrregcount 32 -D N=4 -Iinc -lineinfo -lcublas -o app");
+        let out =
+            translated("-O3 -g -G -Xptxas=-v -Xptxas -v,-O1 -maxrregcount 32 -D N=4 -Iinc -lineinfo -lcublas -o app");
         assert_eq!(out.flags, ["-G", "--ptxas-options=-O1", "-maxrregcount=32", "-DN=4", "-lineinfo"]);
         assert_eq!(out.remarks.len(), 5);
     }
@@ -125,7 +174,10 @@ mod tests {
     #[test]
     fn the_target_is_the_one_the_driver_would_take() {
         let out = translated("-gencode arch=compute_70,code=sm_70 -gencode=arch=compute_80,code=[sm_80,compute_80]");
-        assert_eq!([75, 86, 90, 61].map(|card| out.target_for(card).unwrap()), ["sm_70", "sm_80", "compute_80", "sm_70"]);
+        assert_eq!(
+            [75, 86, 90, 61].map(|card| out.target_for(card).unwrap()),
+            ["sm_70", "sm_80", "compute_80", "sm_70"]
+        );
         assert_eq!(translated("-arch=sm_75").target_for(90), Some("compute_75"));
         assert_eq!(translated("-arch native").target_for(90), None);
     }

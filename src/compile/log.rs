@@ -6,7 +6,8 @@ use regex::Regex;
 use std::sync::LazyLock;
 
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error(?: #[\w-]+)?: (.*)((?:\n[ \t].*)*)").expect("the pattern is fixed")
+    Regex::new(r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error(?: #[\w-]+)?: (.*)((?:\n[ \t].*)*)")
+        .expect("the pattern is fixed")
 });
 /// NVRTC writes the wanted names into a file of its own, so their errors lie there.
 const NAME_MAP: &str = "__nv_name_map";
@@ -17,7 +18,8 @@ pub fn resources(log: &str, symbol: &str) -> Option<Resources> {
     let number_before = |words: &str| own[..own.find(words)?].rsplit(' ').next()?.parse().ok();
     // With -G, functions are not inlined, and their frames are counted apart.
     let report = own.lines().find(|line| line.contains(" registers"))?;
-    let with_callees = report.contains("cumulative stack size").then(|| number_before(" bytes cumulative stack size")).flatten();
+    let with_callees =
+        report.contains("cumulative stack size").then(|| number_before(" bytes cumulative stack size")).flatten();
     Some(Resources {
         registers: number_before(" registers")?,
         local_bytes: with_callees.or(number_before(" bytes stack frame"))?,
@@ -28,8 +30,12 @@ pub fn resources(log: &str, symbol: &str) -> Option<Resources> {
 /// If the only trouble is a wanted name: its index among `names`, and the compiler's words.
 pub fn undefined_name<'a>(log: &'a str, names: &[&str]) -> Option<(usize, &'a str)> {
     let first = MESSAGE.captures(log).filter(|first| first[1].ends_with(NAME_MAP))?;
-    let quoted = names.iter().position(|name| first[4].lines().any(|line| line.trim_end().ends_with(&format!("&{name}"))));
-    Some((quoted.or(first[2].parse::<usize>().ok()?.checked_sub(2).filter(|at| *at < names.len()))?, first.get(3)?.as_str()))
+    let quoted =
+        names.iter().position(|name| first[4].lines().any(|line| line.trim_end().ends_with(&format!("&{name}"))));
+    Some((
+        quoted.or(first[2].parse::<usize>().ok()?.checked_sub(2).filter(|at| *at < names.len()))?,
+        first.get(3)?.as_str(),
+    ))
 }
 
 /// The errors that lie in the author's files. `source_of` gives a file's path for messages, and its text.
@@ -42,7 +48,11 @@ pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -
         let column = caret.map_or(1, |caret| caret.saturating_sub(1).max(1));
         let length = text.chars().skip(column - 1).take_while(|c| c.is_alphanumeric() || *c == '_').count().max(1);
         let place = Place { file, line, column, length, text: text.into() };
-        Some(Diagnostic { message: found[3].trim().into(), place: Some(place.into()), help: help(&found[3]).map(Into::into) })
+        Some(Diagnostic {
+            message: found[3].trim().into(),
+            place: Some(place.into()),
+            help: help(&found[3]).map(Into::into),
+        })
     });
     placed.take(20).collect()
 }

@@ -61,9 +61,13 @@ impl<'a> Builder<'a> {
         let Product { image, lowered, log } = self.compile(compiler, request)?;
         let signatures = self.signatures(compiler, unit)?;
         let kernels = unit.kernels.iter().zip(&lowered).zip(signatures).map(|((name, symbol), parameters)| {
-            (name.to_string(), KernelInfo { symbol: symbol.clone(), parameters, resources: log::resources(&log, symbol) })
+            (
+                name.to_string(),
+                KernelInfo { symbol: symbol.clone(), parameters, resources: log::resources(&log, symbol) },
+            )
         });
-        let symbols = unit.symbols.iter().map(|name| name.to_string()).zip(lowered[unit.kernels.len()..].iter().cloned());
+        let symbols =
+            unit.symbols.iter().map(|name| name.to_string()).zip(lowered[unit.kernels.len()..].iter().cloned());
         Ok(Built { image, kernels: kernels.collect(), symbols: symbols.collect(), log })
     }
 
@@ -77,7 +81,10 @@ impl<'a> Builder<'a> {
             let names = unit.kernels.iter().map(|kernel| signature::name_expression(kernel)).collect();
             let mut request = request(compiler, unit, &unit.arch.replace("sm_", "compute_"), source, names);
             request.options.retain(|option| !flags::is_irrelevant_to_types(option));
-            match self.compile(compiler, request).map(|product| product.lowered.iter().map(|name| signature::decode(name)).collect()) {
+            match self
+                .compile(compiler, request)
+                .map(|product| product.lowered.iter().map(|name| signature::decode(name)).collect())
+            {
                 Ok(Some(signatures)) => return Ok(signatures),
                 Ok(None) => {}
                 Err(refused @ Unanswered::Refused(_)) => failure = refused,
@@ -97,7 +104,8 @@ impl<'a> Builder<'a> {
             let folder = self.scratch.folder().map_err(failed)?;
             let output = folder.path().join("code");
             request.output = Some(output.clone());
-            let compiled: crate::protocol::Compiled = supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT)?;
+            let compiled: crate::protocol::Compiled =
+                supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT)?;
             Ok(Product { image: std::fs::read(output).map_err(failed)?, lowered: compiled.lowered, log: compiled.log })
         })
     }

@@ -16,7 +16,11 @@ pub fn entries(source: &str) -> Vec<KernelInfo> {
     let source = COMMENT.replace_all(source, "");
     let entries = ENTRY.captures_iter(&source).map(|entry| {
         let declarations = entry.get(2).map_or("", |list| list.as_str()).split(',');
-        KernelInfo { symbol: entry[1].into(), parameters: declarations.filter_map(parameter).collect(), resources: None }
+        KernelInfo {
+            symbol: entry[1].into(),
+            parameters: declarations.filter_map(parameter).collect(),
+            resources: None,
+        }
     });
     entries.collect()
 }
@@ -30,7 +34,9 @@ fn parameter(declaration: &str) -> Option<Parameter> {
         _ => Shape::Word,
     };
     Some(match found.get(3) {
-        Some(count) => Parameter { size: size * count.as_str().parse::<u64>().ok()?, align: size, shape: Shape::Opaque },
+        Some(count) => {
+            Parameter { size: size * count.as_str().parse::<u64>().ok()?, align: size, shape: Shape::Opaque }
+        }
         None => Parameter { size, align: size, shape },
     })
 }
@@ -44,7 +50,8 @@ mod tests {
         let source = "// .entry old()\n.entry k(.param .u64 .ptr .align 1 p, .param .f32 x, .param .align 8 .b8 s[24]) {}\n.entry bare {}";
         let found = entries(source);
         assert_eq!(found.iter().map(|entry| entry.symbol.as_str()).collect::<Vec<_>>(), ["k", "bare"]);
-        let shapes: Vec<_> = found[0].parameters.iter().map(|parameter| (parameter.size, parameter.shape.clone())).collect();
+        let shapes: Vec<_> =
+            found[0].parameters.iter().map(|parameter| (parameter.size, parameter.shape.clone())).collect();
         assert_eq!(shapes, [(8, Shape::Word), (4, Shape::Scalar(Element::F32)), (24, Shape::Opaque)]);
     }
 }

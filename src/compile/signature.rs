@@ -18,7 +18,8 @@ fn field_counts() -> String {
     let mut text = String::new();
     for count in 1..=MOST_FIELDS {
         let listed = |item: fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
-        let (braces, names, types) = (listed(|_| "{}".into()), listed(|at| format!("field{at}")), listed(|at| format!("decltype(field{at})")));
+        let (braces, names, types) =
+            (listed(|_| "{}".into()), listed(|at| format!("field{at}")), listed(|at| format!("decltype(field{at})")));
         _ = writeln!(
             text,
             "template <class T> struct Takes<T, {count}, Void<decltype(T{{{braces}}})>> {{ static constexpr bool value = true; }};\n\
@@ -35,7 +36,8 @@ pub fn name_expression(kernel: &str) -> String {
 
 /// In a mangled name, the `unsigned long long` 8 is `Ly8E`.
 pub fn decode(lowered: &str) -> Option<Vec<Parameter>> {
-    let numbers: Option<Vec<u64>> = lowered.split("Ly").skip(1).map(|rest| rest.split('E').next()?.parse().ok()).collect();
+    let numbers: Option<Vec<u64>> =
+        lowered.split("Ly").skip(1).map(|rest| rest.split('E').next()?.parse().ok()).collect();
     let mut numbers = numbers?.into_iter();
     let mut parameters = Vec::new();
     while numbers.len() > 0 {
@@ -60,7 +62,11 @@ fn parameter(numbers: &mut impl Iterator<Item = u64>) -> Option<Parameter> {
             let fields = (0..numbers.next()?).map(|_| parameter(numbers)).collect::<Option<Vec<_>>>()?;
             // Packing and bit fields lay a struct out otherwise, and show in its size.
             let is_plain = Parameter::offsets(&fields).1.next_multiple_of(align.max(1)) == size;
-            if is_plain && fields.iter().all(|field| field.align <= align) { Shape::Struct(fields) } else { Shape::Opaque }
+            if is_plain && fields.iter().all(|field| field.align <= align) {
+                Shape::Struct(fields)
+            } else {
+                Shape::Opaque
+            }
         }
         _ => Shape::Opaque,
     };

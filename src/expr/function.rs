@@ -1,7 +1,7 @@
 //! The functions, and what they make of single values.
 
 use super::operator::order;
-use super::pcie;
+use crate::machine::pcie;
 use crate::protocol::words;
 use crate::value::{Evaluated, Gap, Kind, Number, Value};
 use regex::{Regex, RegexBuilder};

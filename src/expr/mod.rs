@@ -8,7 +8,6 @@ mod function;
 mod lex;
 mod operator;
 mod parse;
-mod pcie;
 mod samples;
 mod signature;
 #[cfg(test)]

@@ -54,7 +54,10 @@ fn argument(given: &Given, span: Span, parameter: &Parameter) -> Result<Argument
 
 fn fields(given: &Arguments, whole: &Parameter, parts: &[Parameter]) -> Result<Argument, Mistake> {
     if given.items.len() != parts.len() {
-        return Err(Mistake::new(given.span, format!("expected {}, found a list of {}", wanted(whole), given.items.len())));
+        return Err(Mistake::new(
+            given.span,
+            format!("expected {}, found a list of {}", wanted(whole), given.items.len()),
+        ));
     }
     let typed = given.items.iter().zip(parts).map(|((given, span), part)| argument(given, *span, part));
     let fields = Parameter::offsets(parts).0.into_iter().zip(typed.collect::<Result<Vec<_>, _>>()?).collect();

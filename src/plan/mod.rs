@@ -93,7 +93,8 @@ impl Planner<'_> {
             watched: read.watched,
             kept: read.kept,
         };
-        readings::check_volume(&job).map_err(|why| Unplanned::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
+        readings::check_volume(&job)
+            .map_err(|why| Unplanned::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
         plan.jobs.push(job);
         plan.images.push(image);
         Ok(())

@@ -27,7 +27,11 @@ impl Planner<'_> {
         let from_flags = flags.target_for(architecture_number(self.arch).unwrap_or_default()).map(String::from);
         let arch = kernel.arch.as_ref().or(from_flags.as_ref()).map_or(self.arch, String::as_str).to_string();
         if from_flags.is_some() {
-            let why = if kernel.arch.is_some() { "`arch` overrides the flags" } else { "of those in the flags, this card would run it" };
+            let why = if kernel.arch.is_some() {
+                "`arch` overrides the flags"
+            } else {
+                "of those in the flags, this card would run it"
+            };
             flags.remarks.push(format!("the architecture is {arch}: {why}"));
         }
         Ok(Target { flags, arch })
@@ -44,11 +48,18 @@ impl Planner<'_> {
 
     /// What the case's kernels ask of a compiler.
     pub fn needs_of<'k>(&'k self, case: &'k Case) -> impl Iterator<Item = Needs<'k>> {
-        let kernels = case.variants.iter().filter_map(|variant| variant.kernel.as_ref()).filter(|kernel| !kernel.is_ptx());
+        let kernels =
+            case.variants.iter().filter_map(|variant| variant.kernel.as_ref()).filter(|kernel| !kernel.is_ptx());
         kernels.filter_map(|kernel| Some(self.needs(kernel, &self.target(kernel).ok()?.arch)))
     }
 
-    pub(super) fn module(&self, case: &Case, variant: &Variant, kernel: &Kernel, remarks: &mut Vec<String>) -> Result<(Module, Vec<u8>), Unplanned> {
+    pub(super) fn module(
+        &self,
+        case: &Case,
+        variant: &Variant,
+        kernel: &Kernel,
+        remarks: &mut Vec<String>,
+    ) -> Result<(Module, Vec<u8>), Unplanned> {
         let source = case.files.text(&kernel.path).unwrap_or_default();
         let kernels: IndexSet<&str> = variant.all_steps().into_iter().filter_map(|step| step.kernel()).collect();
         if kernel.is_ptx() {
@@ -58,7 +69,8 @@ impl Planner<'_> {
         remarks.extend(flags.remarks.into_iter().filter(|remark| !remarks.contains(remark)).collect::<Vec<_>>());
         let compiler = self.compilers.choose(self.needs(kernel, &arch)).map_err(Unplanned::NoCompiler)?;
         let symbols = variant.buffers.iter().filter(|buffer| buffer.memory == Memory::Symbol);
-        let headers = kernel.headers.iter().map(|(name, path)| (name.clone(), case.files.text(path).unwrap_or_default().into()));
+        let headers =
+            kernel.headers.iter().map(|(name, path)| (name.clone(), case.files.text(path).unwrap_or_default().into()));
         let unit = Unit {
             file_name: kernel.path.rsplit('/').next().unwrap_or_default(),
             source,
@@ -70,7 +82,9 @@ impl Planner<'_> {
         };
         let built = self.builder.build(compiler, &unit).map_err(|why| match why {
             Unanswered::Refused(log) => Unplanned::Invalid(explain(case, variant, kernel, &unit, &log)),
-            Unanswered::Failed(why) => Unplanned::Failed(format!("NVRTC {} failed on {}: {why}", compiler.version, unit.file_name)),
+            Unanswered::Failed(why) => {
+                Unplanned::Failed(format!("NVRTC {} failed on {}: {why}", compiler.version, unit.file_name))
+            }
         })?;
         let module = Module {
             source: kernel.path.clone(),
@@ -90,14 +104,23 @@ fn span_of(variant: &Variant, kernel: &Kernel, name: &str) -> Span {
 }
 
 /// A C++ kernel may be named without its mangling.
-fn from_ptx(variant: &Variant, kernel: &Kernel, source: &str, wanted: &IndexSet<&str>) -> Result<(Module, Vec<u8>), Mistake> {
+fn from_ptx(
+    variant: &Variant,
+    kernel: &Kernel,
+    source: &str,
+    wanted: &IndexSet<&str>,
+) -> Result<(Module, Vec<u8>), Mistake> {
     let entries = compile::ptx_entries(source);
     let find = |name: &&str| {
         let mangled = format!("_Z{}{name}", name.len());
         let near: Vec<&KernelInfo> = entries.iter().filter(|entry| entry.symbol.starts_with(&mangled)).collect();
-        let found = entries.iter().find(|entry| entry.symbol == *name).or(near.first().copied().filter(|_| near.len() == 1));
+        let found =
+            entries.iter().find(|entry| entry.symbol == *name).or(near.first().copied().filter(|_| near.len() == 1));
         let unknown = Mistake::new(span_of(variant, kernel, name), format!("{} has no kernel `{name}`", kernel.path));
-        Ok((name.to_string(), found.cloned().ok_or_else(|| unknown.suggest(name, entries.iter().map(|entry| &entry.symbol)))?))
+        Ok((
+            name.to_string(),
+            found.cloned().ok_or_else(|| unknown.suggest(name, entries.iter().map(|entry| &entry.symbol)))?,
+        ))
     };
     let target = source.lines().find_map(|line| line.trim().strip_prefix(".target")?.split([',', '/']).next());
     let module = Module {
@@ -124,10 +147,15 @@ fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &Unit, log: &s
     let names = [&unit.kernels[..], &unit.symbols].concat();
     let in_log = |flag: &str| log.contains("option") && log.contains(flag.split('=').next().unwrap_or(flag));
     let mistake = if let Some((at, why)) = compile::undefined_name(log, &names) {
-        let mistake = Mistake::new(span_of(variant, kernel, names[at]), format!("cannot find `{}` in {}: {why}", names[at], unit.file_name));
-        let known: IndexSet<&str> = KERNEL_NAME.captures_iter(unit.source).filter_map(|found| Some(found.get(1)?.as_str())).collect();
+        let mistake = Mistake::new(
+            span_of(variant, kernel, names[at]),
+            format!("cannot find `{}` in {}: {why}", names[at], unit.file_name),
+        );
+        let known: IndexSet<&str> =
+            KERNEL_NAME.captures_iter(unit.source).filter_map(|found| Some(found.get(1)?.as_str())).collect();
         if known.contains(names[at]) {
-            mistake.help("a template needs its arguments, as in `copy<float4>`, and a kernel in a namespace its full name")
+            mistake
+                .help("a template needs its arguments, as in `copy<float4>`, and a kernel in a namespace its full name")
         } else {
             mistake.suggest(names[at], known.into_iter().filter(|_| at < unit.kernels.len()))
         }
@@ -135,7 +163,8 @@ fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &Unit, log: &s
         Mistake::new(*span, format!("the compiler does not take `{flag}`")).help(log.trim())
     } else {
         let lines: Vec<&str> = log.lines().filter(|line| !line.starts_with("ptxas info")).take(30).collect();
-        Mistake::new(kernel.span, format!("{} does not compile for {}", unit.file_name, unit.arch)).help(lines.join("\n"))
+        Mistake::new(kernel.span, format!("{} does not compile for {}", unit.file_name, unit.arch))
+            .help(lines.join("\n"))
     };
     vec![case.source.diagnostic(mistake)]
 }

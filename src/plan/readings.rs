@@ -21,12 +21,13 @@ pub struct Read {
 
 impl Read {
     pub fn of(case: &Case, variant: &Variant) -> Self {
-        let mut read = Self::default();
+        let mut read = Self { varies: case.exprs().any(crate::case::reads_a_programs_number), ..Self::default() };
         for reading in case.readings().filter(|reading| reading.variant() == variant.name) {
             read.varies |= reading.is_series() || matches!(reading, Reading::Live(..));
             match reading {
                 Reading::Step(_, label, StepReading::Time | StepReading::Rate) => {
-                    let is_on_host = variant.step(label).is_some_and(|step| matches!(step.operation, Operation::Sha256 { .. }));
+                    let is_on_host =
+                        variant.step(label).is_some_and(|step| matches!(step.operation, Operation::Sha256 { .. }));
                     read.timed.extend((!is_on_host).then(|| label.into()));
                 }
                 Reading::Live(_, label, fact) => _ = read.watched.entry(label.into()).or_default().insert(fact.into()),

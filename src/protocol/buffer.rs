@@ -120,7 +120,11 @@ pub enum Fill {
     Ramp,
     /// Element `i` comes from SplitMix64's output `i` for this seed, so any part can be made alone,
     /// on the host or on the card. Integers lie in `low..=high`, floats in `low..high`.
-    Random { seed: u64, low: Number, high: Number },
+    Random {
+        seed: u64,
+        low: Number,
+        high: Number,
+    },
     /// The first bytes of one of the case's files.
     File(String),
 }

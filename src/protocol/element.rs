@@ -68,15 +68,24 @@ impl Element {
         }
     }
 
-    /// Reads `size()` little-endian bytes.
-    pub fn decode(self, bytes: &[u8]) -> Number {
-        let bits = bytes.iter().rev().fold(0u64, |bits, byte| bits << 8 | u64::from(*byte));
-        let unused_bits = 64 - 8 * self.size();
+    /// Reads little-endian elements.
+    pub fn decode_all(self, bytes: &[u8]) -> Vec<Number> {
+        macro_rules! each {
+            ($stored:ty => $number:ident) => {
+                bytes.as_chunks().0.iter().map(|one| Number::$number(<$stored>::from_le_bytes(*one).into())).collect()
+            };
+        }
         match self {
-            Self::F32 => Number::Float(f32::from_bits(bits as u32).into()),
-            Self::F64 => Number::Float(f64::from_bits(bits)),
-            _ if self.is_signed() => Number::Int(((bits << unused_bits) as i64 >> unused_bits).into()),
-            _ => Number::Int(bits.into()),
+            Self::U8 => each!(u8 => Int),
+            Self::U16 => each!(u16 => Int),
+            Self::U32 => each!(u32 => Int),
+            Self::U64 => each!(u64 => Int),
+            Self::I8 => each!(i8 => Int),
+            Self::I16 => each!(i16 => Int),
+            Self::I32 => each!(i32 => Int),
+            Self::I64 => each!(i64 => Int),
+            Self::F32 => each!(f32 => Float),
+            Self::F64 => each!(f64 => Float),
         }
     }
 }

@@ -42,7 +42,7 @@ pub struct Card {
 }
 
 /// A job with what ties it to this machine and this moment, which is never recorded.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub job: Job,
     pub card: Card,

@@ -9,10 +9,14 @@ mod observation;
 mod step;
 
 pub use buffer::{Buffer, Fill, Formula, Memory, POISON};
-pub use compilation::{CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number};
+pub use compilation::{
+    CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number,
+};
 pub use element::Element;
 pub use job::{Affinity, Card, Job, Kept, Module, Probed, Request, TMP, Task};
-pub use observation::{CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings};
+pub use observation::{
+    CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings,
+};
 pub use step::{Address, Argument, Launch, Operation, Setting, Step};
 
 /// The first argument of a worker process. Both entry points look for it before anything else.

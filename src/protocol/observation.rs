@@ -21,7 +21,11 @@ pub enum Observation {
     Withheld(String, String),
     Error(CallError),
     Program(ProgramEnd),
-    Live { label: String, fact: String, value: Evaluated },
+    Live {
+        label: String,
+        fact: String,
+        value: Evaluated,
+    },
     /// The share of the card's time that went to others, from 0 to 1.
     Contention(f64),
     GaveUp(Obstacle),

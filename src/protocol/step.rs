@@ -30,18 +30,35 @@ pub struct Step<A = Vec<Argument>> {
 #[serde(rename_all = "snake_case")]
 pub enum Operation<A = Vec<Argument>> {
     Launch(Launch<A>),
-    Copy { from: Address, to: Address, bytes: u64 },
+    Copy {
+        from: Address,
+        to: Address,
+        bytes: u64,
+    },
     SyncDevice,
     /// Waits for the step's stream.
     SyncStream,
     Alloc(String),
     Free(String),
     Load(String),
-    Set { setting: Setting, value: u64, kernel: Option<String> },
+    Set {
+        setting: Setting,
+        value: u64,
+        kernel: Option<String>,
+    },
     /// Hashes `pieces` runs of `bytes` each, one after another, to as many digests.
-    Sha256 { from: Address, to: Address, bytes: u64, pieces: u64 },
+    Sha256 {
+        from: Address,
+        to: Address,
+        bytes: u64,
+        pieces: u64,
+    },
     /// A group with an `index` is written out, and has a `repeat` of 1.
-    Group { steps: Vec<Step<A>>, repeat: u64, graph: bool },
+    Group {
+        steps: Vec<Step<A>>,
+        repeat: u64,
+        graph: bool,
+    },
     Run(Vec<String>),
 }
 
@@ -69,7 +86,10 @@ pub enum Argument {
     Pointer(Address),
     Null,
     /// A vector, array or struct of `size` bytes; each field with its offset in bytes.
-    Fields { size: u64, fields: Vec<(u64, Argument)> },
+    Fields {
+        size: u64,
+        fields: Vec<(u64, Argument)>,
+    },
 }
 
 words! {

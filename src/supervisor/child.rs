@@ -47,7 +47,12 @@ fn own_executable() -> io::Result<std::path::PathBuf> {
     std::env::current_exe().map(|path| if path.exists() { path } else { "/proc/self/exe".into() })
 }
 
-pub fn run(scratch: &Scratch, request: &Request, variables: &[(String, OsString)], limit: Duration) -> io::Result<Finished> {
+pub fn run(
+    scratch: &Scratch,
+    request: &Request,
+    variables: &[(String, OsString)],
+    limit: Duration,
+) -> io::Result<Finished> {
     let folder = scratch.folder()?;
     let reply = folder.path().join("reply");
     let mut child = spawn(request, |command| {

@@ -61,7 +61,8 @@ impl Drop for FileLock {
 
 /// Not `TMPDIR`, which differs between users and between jobs.
 fn shared_folder() -> PathBuf {
-    let shared = if cfg!(windows) { std::env::var_os("ProgramData").unwrap_or_default().into() } else { PathBuf::from("/tmp") };
+    let shared =
+        if cfg!(windows) { std::env::var_os("ProgramData").unwrap_or_default().into() } else { PathBuf::from("/tmp") };
     #[cfg(unix)]
     if rustix::fs::access(&shared, rustix::fs::Access::WRITE_OK).is_err() {
         return std::env::temp_dir();
@@ -83,7 +84,8 @@ fn open(path: &Path) -> io::Result<File> {
 }
 
 fn is_still_at(file: &File, path: &Path) -> bool {
-    let handles = file.try_clone().and_then(same_file::Handle::from_file).ok().zip(same_file::Handle::from_path(path).ok());
+    let handles =
+        file.try_clone().and_then(same_file::Handle::from_file).ok().zip(same_file::Handle::from_path(path).ok());
     handles.is_some_and(|(held, named)| held == named)
 }
 

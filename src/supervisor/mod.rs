@@ -49,7 +49,8 @@ pub fn execute(scratch: &Scratch, task: Task) -> Process {
     let limit = Duration::from_secs_f64(task.job.timeout);
     let finished = scratch.folder().and_then(|jit_cache| {
         let tmp = task.tmp_dir.to_string_lossy();
-        let own = [("CUDA_VISIBLE_DEVICES", task.card.uuid.clone().into()), ("CUDA_CACHE_PATH", jit_cache.path().into())];
+        let own =
+            [("CUDA_VISIBLE_DEVICES", task.card.uuid.clone().into()), ("CUDA_CACHE_PATH", jit_cache.path().into())];
         let of_case = task.job.env.iter().map(|(name, value)| (name.as_str(), value.replace(TMP, &tmp).into()));
         let variables: Vec<(String, OsString)> =
             own.into_iter().chain(of_case).map(|(name, value)| (name.into(), value)).collect();

@@ -21,18 +21,42 @@ pub struct Action<'a> {
 }
 
 pub enum Work<'a> {
-    Launch { kernel: usize, geometry: Geometry, arguments: Arguments },
-    Copy { from: Place, to: Place, bytes: u64 },
+    Launch {
+        kernel: usize,
+        geometry: Geometry,
+        arguments: Arguments,
+    },
+    Copy {
+        from: Place,
+        to: Place,
+        bytes: u64,
+    },
     SyncDevice,
     SyncStream,
     Alloc(usize),
     Free(usize),
     Load(usize),
-    Set { setting: Setting, value: u64, kernel: usize },
-    Sha256 { from: Place, to: Place, bytes: u64, pieces: u64 },
-    Group { actions: Vec<Action<'a>>, repeat: u64 },
+    Set {
+        setting: Setting,
+        value: u64,
+        kernel: usize,
+    },
+    Sha256 {
+        from: Place,
+        to: Place,
+        bytes: u64,
+        pieces: u64,
+    },
+    Group {
+        actions: Vec<Action<'a>>,
+        repeat: u64,
+    },
     /// `slot` is where its captured form is kept.
-    Graph { actions: Vec<Action<'a>>, repeat: u64, slot: usize },
+    Graph {
+        actions: Vec<Action<'a>>,
+        repeat: u64,
+        slot: usize,
+    },
     Run(&'a [String]),
 }
 
@@ -130,7 +154,9 @@ impl<'a> Resolver<'a> {
                 geometry: Geometry { grid: launch.grid, block: launch.block, shared: launch.shared },
                 arguments: self.arguments(&launch.args),
             },
-            Operation::Copy { from, to, bytes } => Work::Copy { from: self.place(from), to: self.place(to), bytes: *bytes },
+            Operation::Copy { from, to, bytes } => {
+                Work::Copy { from: self.place(from), to: self.place(to), bytes: *bytes }
+            }
             Operation::SyncDevice => Work::SyncDevice,
             Operation::SyncStream => Work::SyncStream,
             Operation::Alloc(buffer) => Work::Alloc(self.buffer(buffer)),
@@ -175,7 +201,9 @@ impl<'a> Resolver<'a> {
     fn encode(&self, argument: &Argument, bytes: &mut Vec<u8>, addresses: &mut Vec<(usize, Place, Cell<Pointer>)>) {
         let start = bytes.len();
         match argument {
-            Argument::Scalar(element, number) => bytes.extend(&element.bits(*number).to_le_bytes()[..element.size() as usize]),
+            Argument::Scalar(element, number) => {
+                bytes.extend(&element.bits(*number).to_le_bytes()[..element.size() as usize])
+            }
             Argument::Null => bytes.extend([0; 8]),
             Argument::Pointer(address) => {
                 addresses.push((start, self.place(address), Cell::new(0)));

@@ -11,7 +11,9 @@ pub fn node_of(card: &Card) -> Option<u32> {
 pub fn bind(affinity: Affinity, card: &Card) -> Result<(), Obstacle> {
     let nodes = nodes();
     match choose(affinity, node_of(card), &nodes).map_err(Obstacle::Unsuited)? {
-        Some(node) => pin(node).map_err(|why| Obstacle::Unsuited(format!("cannot run on NUMA node {}: {why}", node.number))),
+        Some(node) => {
+            pin(node).map_err(|why| Obstacle::Unsuited(format!("cannot run on NUMA node {}: {why}", node.number)))
+        }
         None => Ok(()),
     }
 }
@@ -23,7 +25,8 @@ fn choose(affinity: Affinity, own: Option<u32>, nodes: &[Node]) -> Result<Option
         _ if nodes.len() == 1 => return Err("this machine has one NUMA node, so none is far from the card".into()),
         _ => {}
     }
-    let near = nodes.iter().find(|node| Some(node.number) == own).ok_or("the system does not tell the card's NUMA node")?;
+    let near =
+        nodes.iter().find(|node| Some(node.number) == own).ok_or("the system does not tell the card's NUMA node")?;
     let others = nodes.iter().filter(|node| node.number != near.number);
     Ok(match affinity {
         Affinity::Near => Some(near),
@@ -61,7 +64,8 @@ mod tests {
     use super::*;
 
     fn chosen(affinity: Affinity, own: Option<u32>, count: u32) -> Result<Option<u32>, String> {
-        let nodes: Vec<Node> = (0..count).map(|number| Node { number, cpus: vec![], distances: vec![32, 10, 12] }).collect();
+        let nodes: Vec<Node> =
+            (0..count).map(|number| Node { number, cpus: vec![], distances: vec![32, 10, 12] }).collect();
         choose(affinity, own, &nodes).map(|node| node.map(|node| node.number))
     }
 

@@ -118,7 +118,8 @@ impl<'a> Context<'a> {
 }
 
 pub fn read_image(path: &Path) -> Result<Vec<u8>, Obstacle> {
-    let mut image = std::fs::read(path).map_err(|error| Obstacle::Failed(format!("cannot read the compiled code: {error}")))?;
+    let mut image =
+        std::fs::read(path).map_err(|error| Obstacle::Failed(format!("cannot read the compiled code: {error}")))?;
     image.push(0);
     Ok(image)
 }

@@ -121,7 +121,8 @@ impl Driver {
         // SAFETY: loading runs only the library's initialisers; `culib` panics only where it is absent.
         let library = unsafe { sys::is_culib_present().then(|| sys::culib()) };
         let library = library.ok_or("no NVIDIA driver is installed (the CUDA driver library was not found)")?;
-        Self::bind(library).map_err(|missing| format!("the NVIDIA driver is too old: it lacks {missing}, and CUDA 12 is needed"))
+        Self::bind(library)
+            .map_err(|missing| format!("the NVIDIA driver is too old: it lacks {missing}, and CUDA 12 is needed"))
     }
 
     pub fn init(&self) -> Call {

@@ -71,7 +71,8 @@ pub fn execute(task: &Task, mut channel: Channel) -> io::Result<()> {
 
 fn try_execute(task: &Task, channel: &mut Channel) -> Result<(), Obstacle> {
     if let Some(affinity) = task.job.affinity {
-        super::affinity::bind(affinity, &task.card).or_else(|why| if task.job.affinity_is_a_wish { Ok(()) } else { Err(why) })?;
+        super::affinity::bind(affinity, &task.card)
+            .or_else(|why| if task.job.affinity_is_a_wish { Ok(()) } else { Err(why) })?;
     }
     let driver = Driver::load().map_err(Obstacle::Failed)?;
     let script = Script::new(&task.job);
@@ -136,12 +137,19 @@ impl<'a> Executor<'a> {
         if steps.iter().any(|step| step.hold) {
             self.load_support()?.mailbox()?;
         }
-        let is_filled = |buffer: &&crate::protocol::Buffer| buffer.fill != crate::protocol::Fill::Poison || !job.kept.is_empty();
-        if job.buffers.iter().filter(is_filled).any(|buffer| buffer.memory == Memory::Pool && job.allocates(&buffer.name)) {
+        let is_filled =
+            |buffer: &&crate::protocol::Buffer| buffer.fill != crate::protocol::Fill::Poison || !job.kept.is_empty();
+        if job
+            .buffers
+            .iter()
+            .filter(is_filled)
+            .any(|buffer| buffer.memory == Memory::Pool && job.allocates(&buffer.name))
+        {
             self.load_support()?;
         }
         if steps.iter().any(|step| step.flush_l2) {
-            let cache = self.context.driver.attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, self.context.device())?;
+            let cache =
+                self.context.driver.attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, self.context.device())?;
             // Twice its size, since a cache does not always evict its oldest line.
             let bytes = 2 * cache.max(1) as u64;
             self.l2_filler = Some((self.context.driver.alloc_device(bytes)?, bytes));
@@ -164,7 +172,10 @@ impl<'a> Executor<'a> {
             if !self.end_pass()? {
                 return Ok(());
             }
-            if last_glance.elapsed() > CONTENTION_INTERVAL && self.context.exists() && pass + 1 < job.warmup + job.samples {
+            if last_glance.elapsed() > CONTENTION_INTERVAL
+                && self.context.exists()
+                && pass + 1 < job.warmup + job.samples
+            {
                 self.sample_contention()?;
                 last_glance = Instant::now();
             }
@@ -174,7 +185,8 @@ impl<'a> Executor<'a> {
             self.sample_contention()?;
         }
         if !self.contention.is_empty() {
-            self.channel.send(Observation::Contention(self.contention.iter().sum::<f64>() / self.contention.len() as f64));
+            self.channel
+                .send(Observation::Contention(self.contention.iter().sum::<f64>() / self.contention.len() as f64));
         }
         self.watch_pass(&script.pass)
     }
@@ -250,7 +262,12 @@ impl<'a> Executor<'a> {
         let step = action.map(|action| action.step.describe());
         let labels: Vec<String> = labels.iter().map(|label| label.to_string()).collect();
         if self.mode != Mode::Watch && self.reported.insert((step.clone(), labels.clone())) {
-            self.channel.send(Observation::Error(CallError { step, labels, call: call.into(), error: cuda_error::name(code) }));
+            self.channel.send(Observation::Error(CallError {
+                step,
+                labels,
+                call: call.into(),
+                error: cuda_error::name(code),
+            }));
             self.channel.flush();
         }
         None

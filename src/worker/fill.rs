@@ -18,9 +18,12 @@ impl Contents {
             (_, Some(formula)) if formula.mode == Formula::CONSTANT => Self::Pattern(formula.word.to_le_bytes().into()),
             (_, Some(formula)) => Self::Computed(formula),
             (Fill::File(path), _) => Self::Pattern(std::fs::read(case_dir.join(path))?),
-            (Fill::Values(values), _) => {
-                Self::Pattern(values.iter().flat_map(|value| buffer.element.bits(*value).to_le_bytes().into_iter().take(size)).collect())
-            }
+            (Fill::Values(values), _) => Self::Pattern(
+                values
+                    .iter()
+                    .flat_map(|value| buffer.element.bits(*value).to_le_bytes().into_iter().take(size))
+                    .collect(),
+            ),
             _ => return Ok(None),
         }))
     }
@@ -65,7 +68,7 @@ mod tests {
         let buffer = Buffer { name: "b".into(), element, len: first + count, memory: Memory::Pageable, fill };
         let mut bytes = vec![0; (count * element.size()) as usize];
         Contents::of(&buffer, Path::new("")).unwrap().unwrap().write(first * element.size(), &mut bytes);
-        bytes.chunks(element.size() as usize).map(|bytes| element.decode(bytes)).collect()
+        element.decode_all(&bytes)
     }
 
     #[test]

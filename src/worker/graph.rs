@@ -14,7 +14,13 @@ pub struct Captured {
 
 impl<'a> Executor<'a> {
     /// The legacy stream cannot be captured, so fresh streams stand in for all of the group's.
-    pub fn capture(&mut self, group: &Action, actions: &'a [Action<'a>], repeat: u64, slot: usize) -> Result<(), Obstacle> {
+    pub fn capture(
+        &mut self,
+        group: &Action,
+        actions: &'a [Action<'a>],
+        repeat: u64,
+        slot: usize,
+    ) -> Result<(), Obstacle> {
         let addresses = |this: &Self| this.memory.iter().map(|allocation| allocation.at).collect::<Vec<_>>();
         if self.graphs.get(&slot).is_some_and(|captured| captured.addresses == addresses(self)) {
             return Ok(());

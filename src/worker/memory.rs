@@ -37,11 +37,17 @@ impl Executor<'_> {
     /// large an allocation pages instead of failing, and on the host it invites the OOM killer.
     pub fn prepare_buffers(&mut self) -> Result<(), Obstacle> {
         let job = &self.task.job;
-        let early: Vec<(usize, &Buffer)> = job.buffers.iter().enumerate().filter(|(_, buffer)| !job.allocates(&buffer.name)).collect();
+        let early: Vec<(usize, &Buffer)> =
+            job.buffers.iter().enumerate().filter(|(_, buffer)| !job.allocates(&buffer.name)).collect();
         let too_little = |place, needed, free| {
-            Err(Obstacle::Unsuited(format!("too little {place} memory: the case needs {}, and {} is free", size(needed), size(free))))
+            Err(Obstacle::Unsuited(format!(
+                "too little {place} memory: the case needs {}, and {} is free",
+                size(needed),
+                size(free)
+            )))
         };
-        let on_host = total(early.iter().map(|(_, buffer)| *buffer), &[Memory::Pinned, Memory::Pageable, Memory::Mapped]);
+        let on_host =
+            total(early.iter().map(|(_, buffer)| *buffer), &[Memory::Pinned, Memory::Pageable, Memory::Mapped]);
         if let Some(free) = (on_host > SMALL_BYTES).then(free_host_memory).flatten().filter(|free| on_host > *free) {
             return too_little("host", on_host, free);
         }
@@ -72,7 +78,11 @@ impl Executor<'_> {
         }
         let (managed, free) = (total(&self.task.job.buffers, &[Memory::Managed]), self.context.driver.free_memory()?);
         if managed > free / 2 {
-            let why = format!("too little device memory: {} of managed memory is over half of the {} that is free", size(managed), size(free));
+            let why = format!(
+                "too little device memory: {} of managed memory is over half of the {} that is free",
+                size(managed),
+                size(free)
+            );
             return Err(Obstacle::Unsuited(why));
         }
         Ok(())
@@ -85,7 +95,8 @@ impl Executor<'_> {
         let symbol = module.as_ref().and_then(|module| module.symbols.get(&buffer.name)).unwrap_or(&buffer.name);
         let (at, bytes) = self.context.driver.global(loaded, symbol)?;
         if bytes < buffer.bytes() {
-            let why = format!("the kernel's `{}` has {bytes} bytes, but the buffer has {}", buffer.name, buffer.bytes());
+            let why =
+                format!("the kernel's `{}` has {bytes} bytes, but the buffer has {}", buffer.name, buffer.bytes());
             return Err(Obstacle::Failed(why));
         }
         self.memory[index] = Allocation::live(at);
@@ -103,13 +114,16 @@ impl Executor<'_> {
             Memory::Mapped => driver.alloc_pinned(bytes, true),
             Memory::Managed => driver.alloc_managed(bytes),
             Memory::Pool => driver.alloc_pool(bytes, stream),
-            Memory::Pageable => alloc_pageable(bytes).ok_or(Failure { call: "malloc", code: cuda_error::OUT_OF_MEMORY }),
+            Memory::Pageable => {
+                alloc_pageable(bytes).ok_or(Failure { call: "malloc", code: cuda_error::OUT_OF_MEMORY })
+            }
         }?);
         Ok(())
     }
 
     pub fn free(&mut self, index: usize, stream: Handle) -> Call {
-        let (buffer, driver, allocation) = (&self.task.job.buffers[index], self.context.driver, &mut self.memory[index]);
+        let (buffer, driver, allocation) =
+            (&self.task.job.buffers[index], self.context.driver, &mut self.memory[index]);
         allocation.free_pageable(buffer);
         allocation.is_live = false;
         match buffer.memory {
@@ -148,16 +162,18 @@ impl Executor<'_> {
             return Ok(Ok(()));
         }
         let driver = self.context.driver;
-        Ok(ordered.map_or_else(|| self.context.own_stream(), Ok).and_then(|stream| match formula.zip(self.support.as_ref()) {
-            Some((formula, support)) => {
-                support.fill(at, buffer.len, &formula, stream)?;
-                if ordered.is_some() { Ok(()) } else { driver.sync_stream(stream) }
+        Ok(ordered.map_or_else(|| self.context.own_stream(), Ok).and_then(|stream| {
+            match formula.zip(self.support.as_ref()) {
+                Some((formula, support)) => {
+                    support.fill(at, buffer.len, &formula, stream)?;
+                    if ordered.is_some() { Ok(()) } else { driver.sync_stream(stream) }
+                }
+                None => (0..buffer.bytes()).step_by(STAGE_BYTES as usize).try_for_each(|offset| {
+                    let mut stage = vec![0; STAGE_BYTES.min(buffer.bytes() - offset) as usize];
+                    contents.write(offset, &mut stage);
+                    driver.upload(at + offset, &stage, stream)
+                }),
             }
-            None => (0..buffer.bytes()).step_by(STAGE_BYTES as usize).try_for_each(|offset| {
-                let mut stage = vec![0; STAGE_BYTES.min(buffer.bytes() - offset) as usize];
-                contents.write(offset, &mut stage);
-                driver.upload(at + offset, &stage, stream)
-            }),
         }))
     }
 
@@ -204,7 +220,8 @@ impl Executor<'_> {
             if parts.is_empty() || !self.memory[index].is_live {
                 continue;
             }
-            let cannot_save = |error| Obstacle::Failed(format!("cannot save `{}` in the temporary folder: {error}", buffer.name));
+            let cannot_save =
+                |error| Obstacle::Failed(format!("cannot save `{}` in the temporary folder: {error}", buffer.name));
             // Named only when whole: the process may be killed at any time.
             let unfinished = task.buffer_dir.join("unfinished.part");
             let mut file = File::create(&unfinished).map_err(cannot_save)?;

@@ -58,7 +58,8 @@ pub fn describe(nvml: &Nvml, card: &mut Card) {
     for (name, clock) in [("gpu.max_sm_clock", Clock::SM), ("gpu.max_memory_clock", Clock::Memory)] {
         facts.set_known(name, device.max_clock_info(clock).ok().map(|megahertz| u64::from(megahertz) * MEGAHERTZ));
     }
-    facts.set_known("gpu.power_limit", device.enforced_power_limit().ok().map(|milliwatts| f64::from(milliwatts) / 1e3));
+    facts
+        .set_known("gpu.power_limit", device.enforced_power_limit().ok().map(|milliwatts| f64::from(milliwatts) / 1e3));
     facts.set_known("gpu.pcie_max_gen", link_number(device.max_pcie_link_gen()).ok());
     facts.set_known("gpu.pcie_max_width", link_number(device.max_pcie_link_width()).ok());
     facts.set_known("gpu.pcie_card_gen", own_generation(nvml, &device));

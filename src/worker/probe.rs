@@ -16,7 +16,9 @@ pub fn probe() -> Result<Probed, String> {
     let initialised = driver.init();
     let nvml = nvml.join().ok().and_then(Result::ok);
     initialised.map_err(|failure| match failure.code {
-        cuda_error::STUB_LIBRARY => "the CUDA driver library that was found is a toolkit's stub; take `stubs` off the library path".into(),
+        cuda_error::STUB_LIBRARY => {
+            "the CUDA driver library that was found is a toolkit's stub; take `stubs` off the library path".into()
+        }
         cuda_error::NO_DEVICE => format!("the driver sees no card ({failure})"),
         _ => format!("the NVIDIA driver does not start ({failure})"),
     })?;
@@ -27,7 +29,8 @@ pub fn probe() -> Result<Probed, String> {
         return Err(format!("the NVIDIA driver is too old: it supports CUDA {cuda}, and 12.0 (driver 525) is needed"));
     }
     let devices = driver.devices().map_err(unanswered)?;
-    let mut cards = devices.into_iter().map(|device| card(&driver, device)).collect::<Call<Vec<_>>>().map_err(unanswered)?;
+    let mut cards =
+        devices.into_iter().map(|device| card(&driver, device)).collect::<Call<Vec<_>>>().map_err(unanswered)?;
     let mut facts = Machine::default();
     facts.set("host.cuda", cuda);
     if let Some(nvml) = &nvml {
@@ -45,7 +48,8 @@ fn card(driver: &Driver, device: i32) -> Call<Card> {
     let mut facts = Machine::default();
     facts.set("gpu.name", driver.name(device)?);
     facts.set("gpu.memory", driver.total_memory(device)?);
-    let (major, minor) = (read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?, read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?);
+    let (major, minor) =
+        (read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?, read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?);
     facts.set_architecture((10 * major + minor) as u32);
     for (name, attribute) in [
         ("gpu.sm_count", CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
@@ -69,17 +73,30 @@ fn card(driver: &Driver, device: i32) -> Call<Card> {
     ] {
         facts.set_known(name, is_set(attribute));
     }
-    facts.set_known("gpu.max_sm_clock", read(CU_DEVICE_ATTRIBUTE_CLOCK_RATE).ok().map(|kilohertz| kilohertz as u64 * 1000));
+    facts.set_known(
+        "gpu.max_sm_clock",
+        read(CU_DEVICE_ATTRIBUTE_CLOCK_RATE).ok().map(|kilohertz| kilohertz as u64 * 1000),
+    );
     let mode = read(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE).ok();
-    facts.set_known("gpu.compute_mode", mode.and_then(|mode| ["default", "exclusive", "prohibited", "exclusive"].get(mode as usize).copied()));
+    facts.set_known(
+        "gpu.compute_mode",
+        mode.and_then(|mode| ["default", "exclusive", "prohibited", "exclusive"].get(mode as usize).copied()),
+    );
     if cfg!(windows) {
-        facts.set_known("gpu.driver_mode", is_set(CU_DEVICE_ATTRIBUTE_TCC_DRIVER).map(|tcc| if tcc { "TCC" } else { "WDDM" }));
+        facts.set_known(
+            "gpu.driver_mode",
+            is_set(CU_DEVICE_ATTRIBUTE_TCC_DRIVER).map(|tcc| if tcc { "TCC" } else { "WDDM" }),
+        );
     }
     let is_slice = uuid.starts_with("MIG");
     facts.set("gpu.mig", is_slice);
     // A card that shares the host's page tables hangs on NVLink, as in a GH200.
-    let shares_memory = is_set(CU_DEVICE_ATTRIBUTE_INTEGRATED).zip(is_set(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES));
-    facts.set_known("gpu.has_pcie_link", shares_memory.map(|(integrated, coherent)| !integrated && !coherent && !is_slice));
+    let shares_memory = is_set(CU_DEVICE_ATTRIBUTE_INTEGRATED)
+        .zip(is_set(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES));
+    facts.set_known(
+        "gpu.has_pcie_link",
+        shares_memory.map(|(integrated, coherent)| !integrated && !coherent && !is_slice),
+    );
     Ok(Card { uuid, bus_id: driver.bus_id(device).ok(), serial: None, facts })
 }
 

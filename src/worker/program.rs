@@ -29,7 +29,8 @@ impl Executor<'_> {
 }
 
 fn run(words: &[String], folder: &Path) -> io::Result<(ExitStatus, Output, Output)> {
-    let program = if words[0].contains(std::path::is_separator) { folder.join(&words[0]) } else { PathBuf::from(&words[0]) };
+    let program =
+        if words[0].contains(std::path::is_separator) { folder.join(&words[0]) } else { PathBuf::from(&words[0]) };
     let mut command = Command::new(program);
     command.args(&words[1..]).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;

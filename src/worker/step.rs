@@ -63,12 +63,15 @@ impl<'a> Executor<'a> {
     fn get_ready(&mut self, action: &'a Action<'a>) -> Result<Duration, Obstacle> {
         let mut made_context = Duration::ZERO;
         if action.needs_context && !self.context.exists() {
-            made_context = self.untimed(|this| this.context.ensure().and_then(|took| this.prepare_aids().map(|()| took)))?;
+            made_context =
+                self.untimed(|this| this.context.ensure().and_then(|took| this.prepare_aids().map(|()| took)))?;
             self.excluded -= made_context;
         }
         match &action.work {
             Work::Launch { arguments, .. } => arguments.refresh(&self.memory),
-            Work::Graph { actions, repeat, slot } => self.untimed(|this| this.capture(action, actions, *repeat, *slot))?,
+            Work::Graph { actions, repeat, slot } => {
+                self.untimed(|this| this.capture(action, actions, *repeat, *slot))?
+            }
             Work::Alloc(buffer) => self.refuse_large_managed(&self.task.job.buffers[*buffer])?,
             _ => {}
         }
@@ -103,7 +106,9 @@ impl<'a> Executor<'a> {
                 Ok(function) => driver.launch(function, geometry, stream, &arguments.pointers),
                 Err(failure) => Err(failure),
             },
-            Work::Copy { from, to, bytes } => driver.copy(to.pointer(&self.memory), from.pointer(&self.memory), *bytes, stream),
+            Work::Copy { from, to, bytes } => {
+                driver.copy(to.pointer(&self.memory), from.pointer(&self.memory), *bytes, stream)
+            }
             Work::SyncDevice => driver.sync_device(),
             Work::SyncStream => driver.sync_stream(stream),
             Work::Alloc(buffer) => self.allocate(*buffer, stream),

@@ -34,10 +34,12 @@ fn argument<T>(value: &T) -> *const c_void {
 impl<'a> Support<'a> {
     /// All kernels load now: loading one behind a held stream would wait for that stream.
     pub fn load(context: &Context<'a>, task: &Task) -> Result<Self, Obstacle> {
-        let path = task.support_image.as_deref().ok_or(Obstacle::Unsuited("there is no compiler for this card".into()))?;
+        let path =
+            task.support_image.as_deref().ok_or(Obstacle::Unsuited("there is no compiler for this card".into()))?;
         let driver = context.driver;
         let module = driver.load_module(&read_image(path)?)?;
-        let [fill, hold, lost_time] = ["fill", "hold", "lost_time"].map(|name| driver.function(module, &format!("gpu_repro_{name}")));
+        let [fill, hold, lost_time] =
+            ["fill", "hold", "lost_time"].map(|name| driver.function(module, &format!("gpu_repro_{name}")));
         Ok(Self { driver, fill: fill?, hold: hold?, lost_time: lost_time?, mailbox: None, ticket: 0 })
     }
 
@@ -54,7 +56,12 @@ impl<'a> Support<'a> {
             let end = len.min(first + FILL_ELEMENTS_PER_LAUNCH);
             let blocks = (end - first).div_ceil(FILL_BLOCK) as u32;
             let geometry = Geometry { grid: [blocks, 1, 1], block: [FILL_BLOCK as u32, 1, 1], shared: 0 };
-            self.driver.launch(self.fill, &geometry, stream, &[argument(&at), argument(&first), argument(&end), argument(formula)])
+            self.driver.launch(
+                self.fill,
+                &geometry,
+                stream,
+                &[argument(&at), argument(&first), argument(&end), argument(formula)],
+            )
         })
     }
 

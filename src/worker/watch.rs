@@ -29,7 +29,8 @@ impl<'a> Executor<'a> {
         self.context.driver.sync_device()?;
         // Another process's copies take the link, yet no time from kernels.
         let asks_about_link = self.task.job.watched.values().flatten().any(|fact| fact.starts_with("pcie"));
-        if let Some(Ok(monitor)) = self.monitor.as_ref().filter(|_| asks_about_link && self.task.job.measure_contention) {
+        if let Some(Ok(monitor)) = self.monitor.as_ref().filter(|_| asks_about_link && self.task.job.measure_contention)
+        {
             monitor.link_share().into_iter().for_each(|share| self.channel.send(Observation::Contention(share)));
         }
         Ok(())
@@ -48,7 +49,11 @@ impl<'a> Executor<'a> {
         };
         self.monitor = Some(monitor);
         for (fact, value) in facts.iter().zip(values) {
-            let value = if self.failures == failures { value } else { Err(Gap::Unknown(format!("`{label}` failed when repeated"))) };
+            let value = if self.failures == failures {
+                value
+            } else {
+                Err(Gap::Unknown(format!("`{label}` failed when repeated")))
+            };
             self.channel.send(Observation::Live { label: label.into(), fact: fact.clone(), value });
         }
         Ok(())

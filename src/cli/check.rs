@@ -1,0 +1,59 @@
+//! `gpu-repro check`.
+
+use super::Selection;
+use super::progress::Spinner;
+use crate::judge::Outcome;
+use crate::report::{counted, printable, text};
+use crate::runner::{Bench, Prepared, Setup, Stop};
+use crate::supervisor::interrupt;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gpu-repro check my-case.yaml\n  gpu-repro check cases --arch sm_50")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    setup: Setup,
+}
+
+pub fn run(Args { selection, setup }: Args) -> Result<u8, Stop> {
+    let selected = selection.select()?;
+    let spinner = Spinner::new();
+    let mut bench = Bench::open(&setup)?;
+    let mut station = bench.desk()?;
+    bench.fetch_compilers(&mut station, &selected, &|progress| spinner.show(progress))?;
+    let (mut valid, mut mistakes) = (Vec::new(), Vec::new());
+    for result in bench.prepare_each(&station, &selected, &|progress| spinner.show(progress)) {
+        result.map_or_else(|found| mistakes.extend(found), |prepared| valid.push(prepared));
+    }
+    if interrupt::happened() {
+        return Err(Stop::Interrupted);
+    }
+    spinner.print(&printable(&valid.iter().map(describe).collect::<String>()))?;
+    if !mistakes.is_empty() {
+        return Err(Stop::Invalid(mistakes));
+    }
+    super::run::admit(&bench, &valid, true)?;
+    let uncompiled = valid.iter().filter(|one| one.plan.jobs.is_empty()).count();
+    let caveat = if uncompiled > 0 { format!(", {uncompiled} of them not compiled") } else { String::new() };
+    spinner.print(&format!("{} checked{caveat}; nothing was run.\n", counted(valid.len(), "case")))?;
+    Ok(if valid.iter().any(is_broken) { 3 } else { 0 })
+}
+
+fn is_broken(prepared: &Prepared) -> bool {
+    matches!(prepared.hindrance, Some((Outcome::Error, _)))
+}
+
+fn describe(prepared: &Prepared) -> String {
+    let mut lines: Vec<String> = prepared.kernels().iter().map(text::compiled).collect();
+    lines.extend(prepared.plan.remarks.iter().map(|remark| format!("note: {remark}")));
+    let unplanned = prepared.hindrance.iter().filter(|_| prepared.plan.jobs.is_empty() || is_broken(prepared));
+    lines.extend(unplanned.map(|(_, why)| format!("not compiled: {why}")));
+    lines.extend(prepared.refusal().map(|_| "note: it needs --allow-run".into()));
+    let mark = if is_broken(prepared) { "ERROR" } else { "ok" };
+    format!(
+        "{mark:8}{}\n{}",
+        prepared.case.name(),
+        lines.iter().map(|line| format!("          {line}\n")).collect::<String>()
+    )
+}

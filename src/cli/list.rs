@@ -1,0 +1,27 @@
+//! `gpu-repro list`.
+
+use super::{Selection, outline, print};
+use crate::report::printable;
+use crate::runner::Stop;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Add each case's title and tags
+    #[arg(long, short)]
+    long: bool,
+}
+
+pub fn run(Args { selection, long }: Args) -> Result<u8, Stop> {
+    let selected = selection.select()?;
+    let width = selected.iter().map(|one| one.source.name.chars().count()).max().unwrap_or(0);
+    let line = |one: &crate::case::Selected| match long.then(|| outline(one)) {
+        None => format!("{}\n", one.source.name),
+        Some(None) => format!("{:width$}  (invalid; see gpu-repro check)\n", one.source.name),
+        Some(Some(case)) => {
+            format!("{:width$}  {} [{}]\n", case.name(), case.story.title.replace('\n', " "), case.tags.join(", "))
+        }
+    };
+    print(&printable(&selected.iter().map(line).collect::<String>())).map(|()| 0)
+}

@@ -1,0 +1,45 @@
+//! `gpu-repro machine`.
+
+use super::{print, warn};
+use crate::machine::{Machine, facts};
+use crate::record::Scrubber;
+use crate::report::printable;
+use crate::runner::{Bench, Setup, Stop};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    setup: Setup,
+}
+
+#[derive(clap::ValueEnum, Clone, Default)]
+enum Format {
+    #[default]
+    Text,
+    /// One object a line, a line for each card
+    Json,
+}
+
+pub fn run(Args { format, setup }: Args) -> Result<u8, Stop> {
+    let mut bench = Bench::open(&setup)?;
+    let scrubber = Scrubber::for_this_machine(bench.cards(), None);
+    for mut station in bench.stations()? {
+        bench.fetch_compilers(&mut station, &[], &|progress| warn(&progress.to_string()))?;
+        if let Err(why) = &station.card {
+            warn(&format!("no GPU: {why}"));
+        }
+        print(&scrubber.source(&match format {
+            Format::Text => table(&station.machine),
+            Format::Json => serde_json::to_string(&station.machine).unwrap_or_default() + "\n",
+        }))?;
+    }
+    Ok(0)
+}
+
+fn table(machine: &Machine) -> String {
+    let variables = machine.iter().map(|(name, _)| name).filter(|name| name.starts_with("env."));
+    let names = facts::MACHINE.iter().map(|fact| -> &str { fact.name }).chain(variables);
+    printable(&names.map(|name| format!("{name:28} {}\n", machine.display(name))).collect::<String>())
+}

@@ -1,0 +1,109 @@
+//! The command line. Each command is a file; only these and the test harness print.
+
+mod check;
+mod list;
+mod machine;
+mod progress;
+mod run;
+mod show;
+
+use crate::case::{Library, Selected};
+use crate::runner::{Stop, without_empty_variables};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  gpu-repro run --fetch-nvrtc                   run every case, installing a compiler if there is none
+  gpu-repro run debug-vs-release --out run      run one case, and store the run in ./run
+  gpu-repro show run --format json              print a stored run
+
+Exit codes: 0 as expected, 1 observed differs from expected or from the snapshot,
+2 bad usage or an invalid case, 3 an error or no verdict under --require-gpu.";
+
+/// Turns a GPU bug report into a case that runs on a real card, and records expected against observed.
+#[derive(Parser)]
+#[command(name = "gpu-repro", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run cases, and record expected against observed
+    Run(run::Args),
+    /// Name the cases, one a line
+    List(list::Args),
+    /// Validate and compile cases, running nothing
+    Check(check::Args),
+    /// Print the machine's facts, as conditions spell them
+    Machine(machine::Args),
+    /// Print a stored run
+    Show(show::Args),
+}
+
+pub fn main() -> ExitCode {
+    crate::worker::serve_if_asked();
+    let matches = without_empty_variables(Cli::command()).get_matches();
+    let outcome = match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
+        Command::Run(args) => run::run(args),
+        Command::List(args) => list::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Machine(args) => machine::run(args),
+        Command::Show(args) => show::run(args),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|stop| {
+        warn(&stop.to_string());
+        stop.exit_code()
+    }))
+}
+
+/// A reader that has had enough, such as `head`, is no failure.
+fn print(text: &str) -> Result<(), Stop> {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Stop::Failed(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn warn(line: &str) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Which cases a command is about.
+#[derive(clap::Args)]
+struct Selection {
+    /// Cases by name, file or folder [default: those in ./cases, or else the built-in ones]
+    #[arg(value_name = "NAME or PATH")]
+    cases: Vec<String>,
+    /// Only cases that have one of these tags
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+}
+
+impl Selection {
+    fn select(&self) -> Result<Vec<Selected>, Stop> {
+        let mut selected = Library::here().select(&self.cases).map_err(Stop::Invalid)?;
+        if !self.tags.is_empty() {
+            // One that cannot be read stays, so that its mistakes are reported.
+            selected.retain(|one| outline(one).is_none_or(|case| case.tags.iter().any(|tag| self.tags.contains(tag))));
+            if selected.is_empty() {
+                return Err(Stop::usage(format!(
+                    "no case has the tag `{}`; `gpu-repro list --long` shows the tags",
+                    self.tags.join("` or `")
+                )));
+            }
+        }
+        Ok(selected)
+    }
+}
+
+/// A case as it reads on no machine in particular.
+fn outline(selected: &Selected) -> Option<crate::case::Case> {
+    crate::case::Case::read(&selected.source, &[], &crate::machine::Machine::default()).ok()
+}

@@ -1,0 +1,66 @@
+//! `gpu-repro run`.
+
+use super::progress::Spinner;
+use super::{Selection, warn};
+use crate::case::Library;
+use crate::report::text;
+use crate::runner::{Bench, Options, Prepared, Session, Stop, unused_overrides};
+
+const EXAMPLES: &str = "\
+Examples:
+  gpu-repro run --tag copies
+  gpu-repro run my-case.yaml --set size=64MiB --out run
+  gpu-repro run --device all --require-gpu --snapshots snapshots --set headless-timer-zeros.rounds=38";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(Args { selection, options }: Args) -> Result<u8, Stop> {
+    let selected = selection.select()?;
+    let spinner = Spinner::new();
+    let mut bench = Bench::open(&options.setup)?;
+    if options.setup.arch.is_some() && !bench.cards().is_empty() {
+        warn("note: --arch applies where there is no GPU; kernels are compiled for the card");
+    }
+    let mut runs = Vec::new();
+    for mut station in bench.stations()? {
+        bench.fetch_compilers(&mut station, &selected, &|progress| spinner.show(progress))?;
+        let prepared = bench.prepare_all(&station, &selected, &|progress| spinner.show(progress))?;
+        admit(&bench, &prepared, options.allow_run)?;
+        runs.push((station, prepared));
+    }
+    let out = options.out.clone().unwrap_or_else(|| Session::fresh_folder("gpu-repro-runs".as_ref()));
+    let mut exit_code = 0;
+    for (station, prepared) in runs {
+        let planned = prepared.iter().map(|one| one.case.name().into()).collect();
+        let mut session = Session::start(&bench, station, &options, &out, planned);
+        // A terminal that is gone must not cost the run.
+        let mut printed = spinner.print(&text::heading(&session.recorder.run.header));
+        let finished = prepared.iter().enumerate().try_for_each(|(done, one)| {
+            spinner.count(done, prepared.len());
+            let record = session.run(&bench, one, &|progress| spinner.show(progress))?;
+            let shown = spinner.print(&text::case(&record, &session.recorder.run.header, &session.recorder.folder));
+            printed = std::mem::replace(&mut printed, Ok(())).and(shown);
+            Ok(())
+        });
+        if finished.is_ok() {
+            session.finish();
+        }
+        finished.and(printed).and(spinner.print(&session.closing_words()))?;
+        exit_code = exit_code.max(session.exit_code());
+    }
+    Ok(exit_code)
+}
+
+pub fn admit(bench: &Bench, prepared: &[Prepared], allow_run: bool) -> Result<(), Stop> {
+    let cases: Vec<_> = prepared.iter().map(|one| &one.case).collect();
+    let mut mistakes = unused_overrides(&bench.overrides, &cases, &Library::here().names());
+    mistakes.extend(prepared.iter().filter(|_| !allow_run).filter_map(Prepared::refusal));
+    if mistakes.is_empty() { Ok(()) } else { Err(Stop::Invalid(mistakes)) }
+}

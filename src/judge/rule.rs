@@ -1,0 +1,26 @@
+//! The rounds rule. Processes differ more than the samples within one do, so evidence is counted in
+//! processes: the nearer a value is to its bound, the more of them must agree.
+
+/// This many rounds decide, if each clears the bound by this factor.
+pub const TIERS: [(usize, f64); 4] = [(1, 3.0), (3, 2.0), (5, 1.4), (10, 1.1)];
+/// What each round on the other side adds to the count needed.
+const PER_OPPOSING_ROUND: usize = 3;
+pub const LAST_ROUND: usize = 20;
+
+/// One round's value of a comparison.
+#[derive(Clone, Copy, Debug)]
+pub struct Vote {
+    pub holds: bool,
+    /// The factor by which the readings could be off without changing that.
+    pub margin: f64,
+}
+
+pub fn decide(votes: &[Vote], least: usize) -> Option<bool> {
+    [true, false].into_iter().find(|side| {
+        let opposing = votes.iter().filter(|vote| vote.holds != *side).count();
+        TIERS.iter().any(|(needed, factor)| {
+            let clear = votes.iter().filter(|vote| vote.holds == *side && vote.margin >= *factor).count();
+            clear >= least.max(*needed) + PER_OPPOSING_ROUND * opposing
+        })
+    })
+}

@@ -1,0 +1,79 @@
+//! What went wrong in a process, unless a condition is there to read it.
+
+use super::{Outcome, Round};
+use crate::case::{Case, Reading, StepReading, VariantReading};
+use crate::expr::Expr;
+use crate::protocol::{CallError, Ending, Obstacle, Output, Process, cuda_error};
+use crate::unit::Unit;
+
+pub fn trouble(case: &Case, round: &Round) -> Option<(Outcome, String)> {
+    round.processes.iter().find_map(|(variant, process)| {
+        let readings = case.verdict_exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
+        let read: Vec<Reading> = readings.filter(|reading| reading.variant() == variant).collect();
+        let timeout = case.variant(variant).map_or(0.0, |variant| variant.timeout);
+        let found = failed_program(process, &read).or_else(|| obstacle(process));
+        let (outcome, why) =
+            found.or_else(|| failed_call(process, &read)).or_else(|| bad_ending(process, &read, timeout))?;
+        Some((outcome, if case.variants.len() > 1 { format!("in `{variant}`, {why}") } else { why }))
+    })
+}
+
+fn with_output(why: String, outputs: [&Output; 2]) -> (Outcome, String) {
+    let printed = outputs.map(Output::tail).into_iter().find(|tail| !tail.is_empty());
+    (Outcome::Error, printed.map_or(why.clone(), |tail| format!("{why}\n{tail}")))
+}
+
+fn obstacle(process: &Process) -> Option<(Outcome, String)> {
+    match process.obstacle.clone()? {
+        Obstacle::Unsuited(why) => Some((Outcome::Skipped, why)),
+        Obstacle::Failed(why) => Some((Outcome::Error, why)),
+        Obstacle::Busy(_) => None,
+    }
+}
+
+fn failed_program(process: &Process, read: &[Reading]) -> Option<(Outcome, String)> {
+    let is_read = |label: &str| {
+        read.iter().any(|reading| matches!(reading, Reading::Step(_, own, StepReading::ExitCode) if *own == label))
+    };
+    let end = process.programs.iter().find(|end| end.exit_code != 0 && !end.label.as_deref().is_some_and(is_read))?;
+    Some(with_output(format!("`{}` exited with {}", end.step, end.exit_code), [&end.stderr, &end.stdout]))
+}
+
+fn failed_call(process: &Process, read: &[Reading]) -> Option<(Outcome, String)> {
+    let describe = |error: &CallError| match &error.step {
+        Some(step) => format!("`{step}` failed: {} gave {}", error.call, error.error),
+        None => format!("queued work failed with {}, which showed at the end of the pass", error.error),
+    };
+    let first = process.errors.first()?;
+    if read.iter().any(|reading| matches!(reading, Reading::Variant(_, VariantReading::Error))) {
+        return None;
+    }
+    if read.iter().any(|reading| matches!(reading, Reading::Step(_, _, StepReading::Error))) {
+        // A launch returns before its kernel faults. Its error would read `none`, and the fault pass unseen.
+        let was_seen =
+            |error: &CallError| process.errors.iter().any(|other| other.step.is_some() && other.error == error.error);
+        let unseen = process.errors.iter().find(|error| !was_seen(error))?;
+        let advice = "no step saw it, so read the error of a `sync` step after the launch";
+        return Some((Outcome::Error, format!("{}; {advice}", describe(unseen))));
+    }
+    let is_allocation = first.step.as_ref().is_some_and(|step| step.starts_with("alloc "));
+    if is_allocation && first.error == cuda_error::name(cuda_error::OUT_OF_MEMORY) {
+        return Some((Outcome::Skipped, format!("too little memory: {}", describe(first))));
+    }
+    Some(with_output(describe(first), [&process.stderr, &Output::default()]))
+}
+
+/// A hang or a crash before the case's first step is the machine's, whatever the case reads.
+fn bad_ending(process: &Process, read: &[Reading], timeout: f64) -> Option<(Outcome, String)> {
+    let is_read = read.iter().any(|reading| matches!(reading, Reading::Variant(_, VariantReading::Ending)));
+    let when = if process.prepared { "" } else { " before its first step" };
+    let why = match process.ending {
+        _ if is_read && process.prepared => return None,
+        Ending::Completed => return None,
+        Ending::Timeout => format!("the worker was killed at its timeout of {}{when}", Unit::SECONDS.format(timeout)),
+        Ending::Crashed => {
+            format!("the worker crashed{when} ({})", process.status.as_deref().unwrap_or("no exit status"))
+        }
+    };
+    Some(with_output(why, [&process.stderr, &Output::default()]))
+}

@@ -1,0 +1,100 @@
+//! What the judge finds. These types are stored in runs.
+
+use crate::diagnostic::Place;
+use crate::protocol::words;
+use crate::unit::Unit;
+use crate::value::{Number, Value};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+words! {
+    Outcome {
+        Reproduced = "reproduced", Absent = "absent", Inconclusive = "inconclusive", Skipped = "skipped", Error = "error",
+    }
+}
+
+impl Outcome {
+    /// Whether it says anything about the symptom.
+    pub fn is_verdict(self) -> bool {
+        matches!(self, Self::Reproduced | Self::Absent)
+    }
+}
+
+words! {
+    Role { Valid = "valid", Symptom = "symptom" }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub observed: Outcome,
+    /// Of an outcome that is no verdict.
+    pub reason: Option<String>,
+    pub figures: IndexMap<String, Figure>,
+    pub conditions: Vec<Checked>,
+    /// Those of the case's notes that apply.
+    pub notes: Vec<String>,
+    /// That counted; 0 where nothing ran on a GPU.
+    pub rounds: usize,
+    /// Rounds thrown away because the card was busy.
+    pub discarded: usize,
+    pub incidence: Option<Incidence>,
+    pub bounds: Vec<Bound>,
+}
+
+impl Verdict {
+    /// For a case that never came to run. The figures that need no card stay.
+    pub fn overrule(&mut self, observed: Outcome, reason: String) {
+        (self.observed, self.reason) = (observed, Some(reason));
+        self.notes.clear();
+        for condition in &mut self.conditions {
+            (condition.holds, condition.detail) = (None, String::new());
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checked {
+    pub role: Role,
+    /// As written.
+    pub text: String,
+    pub holds: Option<bool>,
+    /// The values behind it, in words.
+    pub detail: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    /// In base units: bytes, seconds, watts.
+    pub value: Option<Value>,
+    pub unit: Unit,
+    /// Of a figure that varies, its value in each round alone. Empty for an exact one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<Number>,
+    /// Why there is no value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unknown: Option<String>,
+}
+
+impl Figure {
+    pub fn display(&self) -> String {
+        self.value.as_ref().map_or("unknown".into(), |value| value.format(self.unit))
+    }
+}
+
+/// In how many rounds, each taken alone, the symptom showed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Incidence {
+    pub shown: usize,
+    pub of: usize,
+}
+
+/// The value of a series at which a condition turns, all else staying as measured.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bound {
+    /// Such as `debug.blur.time`.
+    pub series: String,
+    pub value: f64,
+    pub role: Role,
+    pub condition: String,
+}
