@@ -9,6 +9,7 @@ tags: [copies]
 requires:
   - gpu.has_pcie_link
 
+affinity: near
 params: { words: 64 MiB / 4 B }
 buffers:
   sent:     { type: u32, len: words, memory: pinned, fill: ramp }
