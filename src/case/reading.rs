@@ -47,7 +47,11 @@ impl<'a> Reading<'a> {
     }
 
     pub fn is_series(self) -> bool {
-        matches!(self, Self::Step(_, _, what) if what.sort().0 == Nature::Series)
+        match self {
+            Self::Step(_, _, what) => what.sort().0 == Nature::Series,
+            Self::Variant(_, what) => what.sort().0 == Nature::Series,
+            Self::Buffer(..) | Self::Live(..) => false,
+        }
     }
 }
 

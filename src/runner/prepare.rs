@@ -161,7 +161,7 @@ impl Bench {
         let is_passed_over = case.is_opt_in() && !selected.named;
         let skip = match &station.card {
             _ if is_passed_over => Some("it is opt-in, and runs only when named".into()),
-            Err(why) if case.needs_gpu() => Some(format!("no GPU: {why}")),
+            Err(why) if case.needs_gpu() && !is_ruled_out => Some(format!("no GPU: {why}")),
             Err(_) => unmet_requirement(case, &reading.machine),
             Ok(_) => unmet_requirement(case, &reading.machine).or_else(|| unknown_size(case)),
         };
