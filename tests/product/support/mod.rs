@@ -1,0 +1,131 @@
+//! Runs the built `gpu-repro` in a temporary folder, with a clean environment and no sight of a real GPU.
+//!
+//! ```ignore
+//! let Some(sandbox) = Sandbox::with_card() else { return };
+//! sandbox.write("sync.yaml", SYNC_CASE);
+//! sandbox.run("run sync.yaml --out run").exits(0).says("observed reproduced");
+//! ```
+
+mod printed;
+pub mod tools;
+
+pub use printed::Printed;
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+/// It needs a card and nothing else, and is `reproduced` on the fixture.
+pub const SYNC_CASE: &str = "\
+title: A sync succeeds
+steps: [{ sync: device, as: wait }]
+symptom: [main.wait.error == none]
+expected: reproduced
+";
+
+/// The loader gives up at a file that is no library, so empty ones hide the machine's own.
+const HIDDEN_LIBRARIES: [&str; 4] = ["libcuda.so", "libcuda.so.1", "libnvidia-ml.so", "libnvidia-ml.so.1"];
+
+pub struct Sandbox {
+    /// Holds `work`, where commands run, and beside it `home`, `tmp`, `lib` and the fixture's log.
+    root: TempDir,
+    variables: BTreeMap<String, OsString>,
+}
+
+impl Sandbox {
+    /// No driver, an empty cache, and no compiler but one that is installed for the whole system.
+    pub fn bare() -> Self {
+        let mut sandbox = Self { root: tempfile::tempdir().unwrap(), variables: BTreeMap::new() };
+        std::fs::create_dir(sandbox.path("")).unwrap();
+        for (name, folder) in [("HOME", "home"), ("TMPDIR", "tmp"), ("LD_LIBRARY_PATH", "lib")] {
+            let folder = sandbox.root.path().join(folder);
+            std::fs::create_dir(&folder).unwrap();
+            sandbox = sandbox.env(name, folder);
+        }
+        for library in HIDDEN_LIBRARIES {
+            std::fs::write(sandbox.root.path().join("lib").join(library), "").unwrap();
+        }
+        sandbox.env("PATH", "/usr/bin:/bin")
+    }
+
+    /// No driver; NVRTC 12.9, and a compile cache that all tests share. `None` means that the test is skipped.
+    pub fn with_compiler() -> Option<Self> {
+        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("product-cache");
+        Some(Self::bare().env("GPU_REPRO_NVRTC", tools::nvrtc()?).env("GPU_REPRO_CACHE", cache))
+    }
+
+    /// The compiler, and the `libcuda` fixture as the driver. `tests/fixtures/libcuda/fixture.h` lists its cues.
+    pub fn with_card() -> Option<Self> {
+        Some(Self::with_compiler()?.driver(&tools::libcuda(&[])?))
+    }
+
+    pub fn driver(self, library: &Path) -> Self {
+        std::fs::copy(library, self.root.path().join("lib/libcuda.so")).unwrap();
+        let log = self.call_log();
+        self.env("LIBCUDA_FIXTURE_LOG", log)
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.insert(name.into(), value.as_ref().into());
+        self
+    }
+
+    /// Such as `cuLaunchKernel 2 fail 700`, or `* 31 hang`. Calls are counted from the last `take_calls`.
+    pub fn faults(self, cues: &str) -> Self {
+        self.env("LIBCUDA_FIXTURE_FAULTS", cues)
+    }
+
+    /// Inside the folder where commands run.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root.path().join("work").join(relative)
+    }
+
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, relative: &str) -> String {
+        match std::fs::read_to_string(self.path(relative)) {
+            Ok(text) => text,
+            Err(error) => panic!("cannot read {relative}: {error}"),
+        }
+    }
+
+    /// `arguments` is split as a shell would.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-repro"));
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.path("")).stdin(Stdio::null());
+        command.env_clear().envs(&self.variables);
+        command
+    }
+
+    /// Whatever the command, it must not panic or leave a temporary file.
+    #[track_caller]
+    pub fn run(&self, arguments: &str) -> Printed {
+        let printed = Printed::of(arguments, self.command(arguments).output().unwrap());
+        assert!(!printed.stderr.contains("panicked at"), "{printed}");
+        assert!(self.temporary_files().is_empty(), "{:?} is left by {printed}", self.temporary_files());
+        printed
+    }
+
+    pub fn temporary_files(&self) -> Vec<PathBuf> {
+        std::fs::read_dir(self.root.path().join("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+
+    /// Empties the fixture's log. Gives each process's calls, a line each; the first process is the probe.
+    pub fn take_calls(&self) -> Vec<String> {
+        let log = std::fs::read_to_string(self.call_log()).unwrap_or_default();
+        std::fs::write(self.call_log(), "").unwrap();
+        log.trim().split_terminator("\n\n").map(String::from).collect()
+    }
+
+    fn call_log(&self) -> PathBuf {
+        self.root.path().join("calls.log")
+    }
+}
