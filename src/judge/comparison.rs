@@ -105,13 +105,13 @@ impl Varying {
         expr::evaluate(&self.skeleton, point).map(|value| value == Value::Bool(true))
     }
 
-    /// Its truth over all rounds, and whether that rests on a search that found nothing.
-    pub fn decide(&self, points: &[Point], search: usize) -> (Truth, bool) {
+    /// Its truth over all rounds and, where one more sample could turn it, its truth so far.
+    pub fn decide(&self, points: &[Point], search: usize) -> (Truth, Option<bool>) {
         let held: Vec<Evaluated<bool>> = points.iter().map(|point| self.holds_at(point)).collect();
         let gaps = || held.iter().filter_map(|held| held.as_ref().err());
         let all_missing = gaps().next().filter(|_| held.iter().all(Result::is_err));
         if let Some(gap) = gaps().find(|gap| matches!(gap, Gap::Fault(_))).or(all_missing) {
-            return (Truth::Missing(gap.clone()), false);
+            return (Truth::Missing(gap.clone()), None);
         }
         let known: Vec<(&Point, bool)> =
             points.iter().zip(&held).filter_map(|(point, held)| Some((point, *held.as_ref().ok()?))).collect();
@@ -120,25 +120,33 @@ impl Varying {
             .iter()
             .map(|(point, holds)| Vote { holds: *holds, margin: self.margin(point, *holds, &noisy) })
             .collect();
-        let has_lone_samples =
-            |term: &usize| self.terms[*term].expr.readings().any(|(name, _)| known[0].0.rest.sample_count(name) == 1);
+        let has_lone_samples = |term: &usize| {
+            self.terms[*term].expr.readings().any(|(name, nature)| known[0].0.rest.is_lone(name, nature))
+        };
         let Some(holds) = rule::decide(&votes, if noisy.iter().any(has_lone_samples) { 2 } else { 1 }) else {
-            return (Truth::Open, false);
+            return (Truth::Open, None);
         };
         let is_a_search = known.iter().any(|(point, own)| *own == holds && self.one_sample_could_turn(point, holds));
-        (if is_a_search && known.len() < search { Truth::Open } else { Truth::Known(holds) }, is_a_search)
+        (
+            if is_a_search && known.len() < search { Truth::Open } else { Truth::Known(holds) },
+            is_a_search.then_some(holds),
+        )
     }
 
-    /// Extremes that pull against each other, as in `min(a) / min(b)`, settle nothing with one sample.
-    fn noisy_terms(&self, point: &Point) -> Vec<usize> {
-        let gap = |point: &Point| match &self.skeleton.node {
+    /// By how much the left side of an ordering exceeds the right.
+    fn excess(&self, point: &Point) -> Option<f64> {
+        match &self.skeleton.node {
             Node::Apply(operator, sides) if operator.is_ordering() => {
                 let [left, right] = [0, 1].map(|side| expr::evaluate(&sides[side], point).ok()?.as_f64());
                 Some(left? - right?)
             }
             _ => None,
-        };
-        let pull = |term: usize| gap(&self.pushed(point, term, 2.0)?)?.partial_cmp(&gap(point)?);
+        }
+    }
+
+    /// Extremes that pull against each other, as in `min(a) / min(b)`, settle nothing with one sample.
+    fn noisy_terms(&self, point: &Point) -> Vec<usize> {
+        let pull = |term: usize| self.excess(&self.pushed(point, term, 2.0)?)?.partial_cmp(&self.excess(point)?);
         let pulls: Vec<_> = (0..self.terms.len()).filter_map(pull).collect();
         let are_opposed = pulls.iter().any(|pull| pull.is_lt()) && pulls.iter().any(|pull| pull.is_gt());
         (0..self.terms.len()).filter(|term| are_opposed || self.terms[*term].extreme.is_none()).collect()
@@ -147,9 +155,11 @@ impl Varying {
     /// The point after an extreme has moved the only way that more samples can move it.
     fn pushed<'a>(&self, point: &Point<'a>, term: usize, by: f64) -> Option<Point<'a>> {
         let extreme = self.terms[term].extreme?;
+        // A difference can fall below zero; a time or a rate stops there.
+        let is_bare = matches!(self.terms[term].expr.children()[0].node, Node::Reading(..));
         Some(point.changed(&[term], |value| match extreme {
             Function::Count => value + by - 1.0,
-            Function::Min if value > 0.0 => value / by,
+            Function::Min if value > 0.0 || (is_bare && value == 0.0) => value / by,
             Function::Min => value * by - (by - 2.0),
             _ if value > 0.0 => value * by,
             _ => value / by + (by - 2.0),
@@ -160,36 +170,54 @@ impl Varying {
         let extremes: Vec<usize> = (0..self.terms.len()).filter(|term| self.terms[*term].extreme.is_some()).collect();
         let turns = |point: Option<Point>| point.is_some_and(|point| self.holds_at(&point) == Ok(!holds));
         let all_at_once = extremes.iter().try_fold(point.clone(), |point, term| self.pushed(&point, *term, FAR));
-        let literals: Vec<f64> = self
-            .skeleton
-            .walk()
-            .into_iter()
-            .filter_map(|part| match &part.node {
-                Node::Literal(value) => value.as_f64(),
-                _ => None,
-            })
-            .collect();
-        // A count may be asked to equal a number that it has yet to reach.
+        let literals = self.skeleton.walk().into_iter().filter_map(|part| match &part.node {
+            Node::Literal(value) => value.as_f64(),
+            _ => None,
+        });
+        // No factor leads to zero or infinity, nor to the very number that a count is asked to equal.
+        let targets: Vec<f64> = literals.chain([0.0, f64::INFINITY]).collect();
         let reaches = |term: usize| {
-            let is_count = self.terms[term].extreme == Some(Function::Count);
-            is_count && literals.iter().any(|wanted| turns(Some(point.changed(&[term], |count| count.max(*wanted)))))
+            let toward = if self.terms[term].extreme == Some(Function::Min) { f64::min } else { f64::max };
+            targets.iter().any(|target| turns(Some(point.changed(&[term], |value| toward(value, *target)))))
         };
         let turns_alone =
             |term: &usize| [2.0, FAR].iter().any(|by| turns(self.pushed(point, *term, *by))) || reaches(*term);
         turns(all_at_once) || extremes.iter().any(turns_alone)
     }
 
-    /// The largest tier by which any one noisy term, or all of them together, could be off.
+    /// The sets of terms that can be off together: each alone, all, and all that move the comparison the
+    /// same way. Only the last can turn `max(a / b, c / d) > 1.2` where both ratios are above the bound.
+    fn groups(&self, point: &Point, noisy: &[usize]) -> Vec<Vec<usize>> {
+        let raises = |term: &usize| {
+            let excess = |factor: f64| self.excess(&point.changed(&[*term], |value| value * factor));
+            excess(rule::TIERS[0].1) > excess(1.0 / rule::TIERS[0].1)
+        };
+        let (raising, others) = noisy.iter().copied().partition(raises);
+        let mut groups: Vec<Vec<usize>> =
+            noisy.chunks(1).map(Vec::from).chain([noisy.into(), raising, others]).collect();
+        groups.retain(|group| !group.is_empty());
+        groups.sort();
+        groups.dedup();
+        groups
+    }
+
+    /// The largest tier by which the noisy terms could be off.
     fn margin(&self, point: &Point, holds: bool, noisy: &[usize]) -> f64 {
-        let groups: Vec<&[usize]> = noisy.chunks(1).chain([noisy]).collect();
+        let groups = self.groups(point, noisy);
         let survives = |factor: f64| {
             let is_unmoved = |group: &[usize], factor: f64| {
                 self.holds_at(&point.changed(group, |value| value * factor)) != Ok(!holds)
             };
             groups.iter().all(|group| is_unmoved(group, factor) && is_unmoved(group, 1.0 / factor))
         };
+        // A timer that read zero in one process makes any ratio infinite, so others must confirm it.
+        let is_off_scale = |term: &usize| {
+            let value = point.values[*term].as_ref().ok().and_then(Value::as_f64);
+            value.is_some_and(|value| value == 0.0 || value.is_infinite())
+        };
+        let is_doubtful = noisy.len() > 1 && noisy.iter().any(is_off_scale);
         let mut cleared = 1.0;
-        for (_, tier) in rule::TIERS.into_iter().rev() {
+        for (_, tier) in rule::TIERS.into_iter().skip(is_doubtful.into()).rev() {
             if !(1..=STEPS_PER_TIER)
                 .all(|step| survives(cleared + (tier - cleared) * step as f64 / STEPS_PER_TIER as f64))
             {

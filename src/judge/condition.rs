@@ -136,13 +136,13 @@ fn assess_comparison(expr: &Expr, evidence: &Evidence) -> Assessed {
         let in_rounds = Varying::of_printed(expr, evidence).unwrap_or_else(|| points.iter().map(truth).collect());
         return Assessed { in_rounds, details, searched: None, varies: false };
     }
-    let (truth, is_a_search) = varying.decide(&points, evidence.search);
-    let searched = is_a_search.then(|| {
+    let (truth, so_far) = varying.decide(&points, evidence.search);
+    let searched = so_far.map(|holds| {
         let extremes = varying.terms.iter().filter(|term| term.extreme.is_some());
         let samples =
             extremes.flat_map(|term| term.expr.readings()).map(|(name, _)| evidence.pooled().sample_count(name)).max();
         let processes = if points.len() == 1 { "1 process".into() } else { format!("{} processes", points.len()) };
-        let found = if truth == Truth::Known(true) { "no exception" } else { "none" };
+        let found = if holds { "no exception" } else { "none" };
         format!("{found} in {} samples over {processes}", thousands(samples.unwrap_or(0)))
     });
     let details = vec![detail(&varying, &points).into_iter().collect(); points.len()];

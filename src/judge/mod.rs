@@ -6,21 +6,24 @@ mod condition;
 mod figures;
 mod round;
 mod rule;
+#[cfg(test)]
+mod tests;
 mod trouble;
 mod verdict;
 
-pub use round::{Readings, Round};
+pub use round::{Readings, Round, reduce};
 pub use trouble::trouble;
 pub use verdict::{Bound, Checked, Figure, Incidence, Outcome, Role, Verdict};
 
-use crate::case::Case;
+use crate::case::{Case, Reading};
 use crate::expr::{self, Nature};
 use crate::machine::Machine;
 use crate::protocol::Job;
 use crate::value::Value;
 use condition::{Assessed, Truth};
 
-/// Rounds that a busy card may cost, in a row and in all, before the case is given up.
+/// Rounds that a busy card may cost, in a row and in all, before the case is given up. A long search
+/// may lose as many as it keeps.
 const MOST_BUSY_IN_A_ROW: usize = 3;
 const MOST_BUSY: usize = 20;
 /// How many rounds a search for one sample takes, where the author gives no `rounds`.
@@ -55,14 +58,15 @@ impl<'a> Evidence<'a> {
 
 /// Whether a busy card could change the verdict.
 pub fn rests_on_timing(case: &Case) -> bool {
-    let mut natures = case.verdict_exprs().flat_map(expr::Expr::readings).map(|(_, nature)| nature);
-    natures.any(|nature| matches!(nature, Nature::Series | Nature::Noisy))
+    // Another's load also throttles the card, so every live fact counts.
+    let mut readings = case.verdict_exprs().flat_map(expr::Expr::readings);
+    readings.any(|(name, nature)| nature == Nature::Series || matches!(Reading::parse(name), Some(Reading::Live(..))))
         || case.verdict_exprs().any(crate::case::reads_a_programs_number)
 }
 
 pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> Judgement {
     let is_timed = rests_on_timing(case);
-    let counts = |round: &&Round| !round.was_refused() && !(is_timed && round.busy().is_some());
+    let counts = |round: &&Round| !(round.was_crowded_out() || (is_timed && round.busy().is_some()));
     let search = case.rounds.map_or(USUAL_SEARCH, |rounds| rounds as usize);
     let evidence = Evidence { machine, jobs, rounds: rounds.iter().filter(counts).collect(), search };
     let assess = |conditions: &[crate::case::Condition]| -> Vec<Assessed> {
@@ -73,14 +77,18 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
     let (kept, discarded) = (evidence.rounds.len(), rounds.len() - evidence.rounds.len());
     let busy_in_a_row = rounds.iter().rev().take_while(|round| !counts(round)).count();
     let trouble = rounds.iter().find_map(|round| trouble(case, round));
-    let is_cut_short = trouble.is_some() || busy_in_a_row >= MOST_BUSY_IN_A_ROW || discarded >= MOST_BUSY;
+    let stays_busy = busy_in_a_row >= MOST_BUSY_IN_A_ROW || discarded >= MOST_BUSY.max(search);
+    let is_cut_short = trouble.is_some() || (stays_busy && case.needs_gpu());
     let shown_in = condition::showing_round(&symptom);
     let (observed, reason, is_final) = match trouble {
         Some((outcome, why)) => (outcome, Some(why), true),
-        None if is_cut_short || (kept == 0 && discarded > 0) => {
+        None if is_cut_short || (kept == 0 && discarded > 0 && case.needs_gpu()) => {
             (Outcome::Inconclusive, rounds.iter().rev().find_map(Round::busy), is_cut_short)
         }
-        None => conclude(case, &evidence, &valid, &symptom),
+        None => {
+            let (observed, reason, is_final) = conclude(case, &evidence, &valid, &symptom);
+            (observed, reason, is_final || stays_busy)
+        }
     };
 
     let roles = [(Role::Valid, &case.valid, &valid), (Role::Symptom, &case.symptom, &symptom)];
@@ -93,8 +101,10 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
         })
     });
     let has_verdict = observed.is_verdict();
+    // No round is run for a note's sake, so a note speaks of the samples that there are.
+    let so_far = Evidence { search: 0, rounds: evidence.rounds.clone(), ..evidence };
     let notes = case.notes.iter().filter(|(when, _)| {
-        has_verdict && condition::assess(&when.expr, &evidence).in_rounds.contains(&Truth::Known(true))
+        has_verdict && condition::assess(&when.expr, &so_far).in_rounds.contains(&Truth::Known(true))
     });
     let verdict = Verdict {
         observed,
@@ -108,7 +118,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
         notes: notes.map(|(_, say)| say.clone()).collect(),
         rounds: kept,
         discarded,
-        incidence: (has_verdict && kept > 0).then(|| incidence(case, &evidence)),
+        incidence: incidence(case, &evidence, observed),
         bounds: bounds::bounds(case, &evidence),
     };
     Judgement { verdict, is_final }
@@ -159,13 +169,16 @@ fn conclude(
 fn least_rounds(case: &Case, evidence: &Evidence) -> usize {
     let first = &evidence.each()[0];
     let mut readings = case.verdict_exprs().flat_map(expr::Expr::readings);
-    let has_lone_samples = readings.any(|(name, nature)| nature == Nature::Series && first.sample_count(name) == 1);
+    let has_lone_samples = readings.any(|(name, nature)| first.is_lone(name, nature));
     (case.rounds.unwrap_or(1) as usize).max(if has_lone_samples { 2 } else { 1 })
 }
 
-fn incidence(case: &Case, evidence: &Evidence) -> Incidence {
+/// A symptom that lies between processes shows in none of them alone, and has no incidence.
+fn incidence(case: &Case, evidence: &Evidence, observed: Outcome) -> Option<Incidence> {
     let shows = |view: &&Readings| {
         case.symptom.iter().all(|condition| expr::evaluate(&condition.expr, *view) == Ok(Value::Bool(true)))
     };
-    Incidence { shown: evidence.each().iter().filter(shows).count(), of: evidence.rounds.len() }
+    let (shown, of) = (evidence.each().iter().filter(shows).count(), evidence.rounds.len());
+    let applies = observed == Outcome::Absent || (observed == Outcome::Reproduced && shown > 0);
+    (applies && of > 0).then_some(Incidence { shown, of })
 }

@@ -1,9 +1,9 @@
 //! A round, and the readings that expressions take from rounds.
 
-use crate::case::{Reading, StepReading, VariantReading};
-use crate::expr::{Elements, Expr, Scope};
+use crate::case::{Case, Reading, StepReading, VariantReading};
+use crate::expr::{self, Elements, Expr, Nature, Scope};
 use crate::machine::Machine;
-use crate::protocol::{Job, Obstacle, Output, Process, Resources, StepReadings, Word, cuda_error};
+use crate::protocol::{Ending, Job, Obstacle, Output, Process, Resources, StepReadings, Word, cuda_error};
 use crate::value::{Evaluated, Gap, Value, median};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use std::rc::Rc;
 
 /// A desktop takes a few percent; a second compute process takes half.
 const BUSY_SHARE: f64 = 0.2;
+/// What a sound case can meet only because another process takes memory or time.
+const ERRORS_OF_CROWDING: [&str; 2] = ["CUDA_ERROR_OUT_OF_MEMORY", "CUDA_ERROR_LAUNCH_TIMEOUT"];
 
 /// Each variant once, in a fresh process. A round that goes wrong ends early.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +41,33 @@ impl Round {
     pub fn was_refused(&self) -> bool {
         self.processes.values().any(|process| matches!(process.obstacle, Some(Obstacle::Busy(_))))
     }
+
+    /// Whether the process failed on a busy card, in a way that the other load can explain. An outside
+    /// program does not say why it failed.
+    pub(super) fn crowded_out(&self, process: &Process) -> bool {
+        let ran_short = process.ending == Ending::Timeout
+            || process.errors.first().is_some_and(|first| ERRORS_OF_CROWDING.contains(&first.error.as_str()))
+            || process.programs.iter().any(|end| end.exit_code != 0);
+        matches!(process.obstacle, Some(Obstacle::Busy(_))) || (ran_short && self.busy().is_some())
+    }
+
+    pub(super) fn was_crowded_out(&self) -> bool {
+        self.processes.values().any(|process| self.crowded_out(process))
+    }
+}
+
+/// All that the case takes from the buffers in `scope`, for [`Round::reduced`].
+pub fn reduce(case: &Case, scope: &dyn Scope) -> BTreeMap<String, Evaluated> {
+    let mut reduced = BTreeMap::new();
+    let mut pending: Vec<&Expr> = case.exprs().collect();
+    while let Some(expr) = pending.pop() {
+        if expr.reduces_buffers() {
+            reduced.entry(expr.to_string()).or_insert_with(|| expr::evaluate(expr, scope));
+        } else {
+            pending.extend(expr.children());
+        }
+    }
+    reduced
 }
 
 /// Samples are pooled over `rounds`; a reading with one value a process is that of the first.
@@ -71,6 +100,11 @@ fn text(output: &Output, name: &str) -> Evaluated {
 impl Readings<'_> {
     pub fn sample_count(&self, name: &str) -> usize {
         self.samples(name).map_or(0, |samples| samples.as_slice().len())
+    }
+
+    /// Whether a reading that varies has just one value here.
+    pub(super) fn is_lone(&self, name: &str, nature: Nature) -> bool {
+        nature == Nature::Noisy || self.sample_count(name) == 1
     }
 
     pub fn samples(&self, name: &str) -> Evaluated<Vec<f64>> {
@@ -128,7 +162,10 @@ impl Scope for Readings<'_> {
     fn value(&self, name: &str) -> Evaluated {
         let Some(reading) = Reading::parse(name) else { return self.machine.read(name) };
         if reading.is_series() {
-            return Ok(median(&self.samples(name)?).unwrap_or(f64::NAN).into());
+            // Sorting would put a NaN at one end, out of sight.
+            let samples = self.samples(name)?;
+            let middle = median(&samples).filter(|_| !samples.iter().any(|sample| sample.is_nan()));
+            return Ok(middle.unwrap_or(f64::NAN).into());
         }
         let process = || process(self.rounds.first(), reading.variant());
         match reading {

@@ -7,7 +7,8 @@ use crate::protocol::{CallError, Ending, Obstacle, Output, Process, cuda_error};
 use crate::unit::Unit;
 
 pub fn trouble(case: &Case, round: &Round) -> Option<(Outcome, String)> {
-    round.processes.iter().find_map(|(variant, process)| {
+    let mut processes = round.processes.iter().filter(|(_, process)| !round.crowded_out(process));
+    processes.find_map(|(variant, process)| {
         let readings = case.verdict_exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
         let read: Vec<Reading> = readings.filter(|reading| reading.variant() == variant).collect();
         let timeout = case.variant(variant).map_or(0.0, |variant| variant.timeout);
@@ -45,7 +46,12 @@ fn failed_call(process: &Process, read: &[Reading]) -> Option<(Outcome, String)>
         None => format!("queued work failed with {}, which showed at the end of the pass", error.error),
     };
     let first = process.errors.first()?;
-    if read.iter().any(|reading| matches!(reading, Reading::Variant(_, VariantReading::Error))) {
+    let has_failed = |label: &str| process.errors.iter().any(|error| error.labels.iter().any(|own| own == label));
+    let reads_an_error = |reading: &Reading| match reading {
+        Reading::Step(_, label, StepReading::Error) => has_failed(label),
+        other => matches!(other, Reading::Variant(_, VariantReading::Error)),
+    };
+    if read.iter().any(reads_an_error) {
         return None;
     }
     if read.iter().any(|reading| matches!(reading, Reading::Step(_, _, StepReading::Error))) {

@@ -1,8 +1,8 @@
 //! Reads the buffers that a round's workers saved, and reduces them to what conditions take from them.
 
 use crate::case::{Case, Reading};
-use crate::expr::{self, Elements, Expr, Scope};
-use crate::judge::Readings;
+use crate::expr::{Elements, Scope};
+use crate::judge::{self, Readings};
 use crate::protocol::{Buffer, Element, Fill, POISON};
 use crate::value::{Evaluated, Gap, Number};
 use std::collections::BTreeMap;
@@ -12,21 +12,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-/// Among more integers than this, four bytes of poison could turn up by chance, so eight are needed.
+/// Among more integers than this, four bytes of poison could turn up by chance, so one such word is
+/// believed only at an end of the buffer, where a bound that is off by one leaves it.
 const FEW_ELEMENTS: u64 = 4096;
 
 /// `folders` holds each job's saved buffers.
 pub fn reduce(case: &Case, readings: Readings, folders: &[PathBuf]) -> BTreeMap<String, Evaluated> {
-    let (scope, mut reduced) = (WithBuffers { readings, folders }, BTreeMap::new());
-    let mut pending: Vec<&Expr> = case.exprs().collect();
-    while let Some(expr) = pending.pop() {
-        if expr.reduces_buffers() {
-            reduced.entry(expr.to_string()).or_insert_with(|| expr::evaluate(expr, &scope));
-        } else {
-            pending.extend(expr.children());
-        }
-    }
-    reduced
+    judge::reduce(case, &WithBuffers { readings, folders })
 }
 
 struct WithBuffers<'a> {
@@ -79,7 +71,7 @@ impl Elements for Saved {
         let read = (&self.file).seek(SeekFrom::Start(start)).and_then(|_| (&self.file).read_exact(&mut bytes));
         read.map_err(|error| Gap::Fault(format!("cannot read the saved {}: {error}", self.name)))?;
         let wanted = (range.start * size - start) as usize..(range.end * size - start) as usize;
-        if let Some(at) = self.first_poison(&bytes, &wanted) {
+        if let Some(at) = self.first_poison(start, &bytes, &wanted) {
             return Err(Gap::Fault(format!("nothing wrote {}[{}]", self.name, (start + at as u64) / size)));
         }
         Ok(element.decode_all(&bytes[wanted]))
@@ -87,18 +79,27 @@ impl Elements for Saved {
 }
 
 impl Saved {
-    /// `bytes` starts at an aligned word. Gives a byte of `wanted` that still holds poison.
-    fn first_poison(&self, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
-        let (element, is_few) = (self.buffer.element, wanted.len() as u64 <= FEW_ELEMENTS * self.buffer.element.size());
-        if self.buffer.bytes() < 4 {
-            return (self.buffer.fill == Fill::Poison && !bytes.is_empty() && POISON.starts_with(bytes))
-                .then_some(wanted.start);
-        }
-        let width = if element.size() == 8 || !(is_few || element.is_float()) { 8 } else { 4 };
-        let word = [POISON, POISON].concat();
-        let mut places = memchr::memmem::find_iter(bytes, &POISON)
-            .filter(|at| at % width == 0 && bytes[*at..].starts_with(&word[..width]));
-        places.find(|at| *at < wanted.end && at + width > wanted.start).map(|at| at.max(wanted.start))
+    /// `bytes` lies at `start`, a multiple of 8. Gives a byte of `wanted` that still holds poison.
+    fn first_poison(&self, start: u64, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
+        let element = self.buffer.element;
+        let word = POISON.repeat(if element.size() == 8 { 2 } else { 1 });
+        let is_read = |at: &usize| at.is_multiple_of(word.len()) && *at < wanted.end && at + word.len() > wanted.start;
+        let mut places =
+            memchr::memmem::find_iter(bytes, &POISON).filter(is_read).filter(|at| bytes[*at..].starts_with(&word));
+        let is_telling = element.is_float() || word.len() == 8 || wanted.len() as u64 <= FEW_ELEMENTS * element.size();
+        let is_at_an_end =
+            |at: usize| start + (at as u64) == 0 || start + (at + 2 * word.len()) as u64 > self.buffer.bytes();
+        let found = places.next().filter(|at| is_telling || is_at_an_end(*at) || places.next().is_some());
+        found.or_else(|| self.poisoned_tail(bytes, wanted)).map(|at| at.max(wanted.start))
+    }
+
+    /// The bytes after the last whole word. A single one is poison once in 256 by chance, so it counts
+    /// only where nothing else is read.
+    fn poisoned_tail(&self, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
+        let at = bytes.len() / POISON.len() * POISON.len();
+        let tail = &bytes[at..];
+        let is_telling = wanted.end > at && (tail.len() > 1 || wanted.start >= at);
+        (self.buffer.fill == Fill::Poison && is_telling && POISON.starts_with(tail)).then_some(at)
     }
 }
 
@@ -130,7 +131,29 @@ mod tests {
     #[test]
     fn data_that_resembles_poison_is_data() {
         assert!(read(Element::U8, &[0xa5, 0xa5, 0, 0, 0], 0..5).is_ok());
-        let many = [&POISON[..], &[0; 40_000]].concat();
-        assert!(read(Element::U32, &many, 0..10_001).is_ok());
+        assert!(read(Element::U8, &[0, 0, 0, 0, 0xa5], 0..5).is_ok());
+        assert!(read(Element::U64, &[POISON, [0; 4]].concat(), 0..1).is_ok());
+        assert!(read(Element::U32, &words_with_poison_at(&[5_000]), 0..10_000).is_ok());
+    }
+
+    fn words_with_poison_at(places: &[usize]) -> Vec<u8> {
+        (0..10_000).flat_map(|at| if places.contains(&at) { POISON } else { [0; 4] }).collect()
+    }
+
+    #[test]
+    fn a_large_buffer_shows_a_missed_end_and_a_missed_stride() {
+        for places in [&[0][..], &[9_999], &[101, 103], &[100, 101]] {
+            let fault = Gap::Fault(format!("nothing wrote main.out[{}]", places[0]));
+            assert_eq!(read(Element::U32, &words_with_poison_at(places), 0..10_000), Err(fault));
+        }
+        assert!(read(Element::F32, &words_with_poison_at(&[5_000]), 0..10_000).is_err());
+    }
+
+    #[test]
+    fn bytes_after_the_last_whole_word_are_poisoned_too() {
+        let bytes = [&[0; 8][..], &POISON[..2]].concat();
+        assert_eq!(read(Element::U16, &bytes, 0..5), Err(Gap::Fault("nothing wrote main.out[4]".into())));
+        assert_eq!(read(Element::U8, &bytes[..9], 8..9), Err(Gap::Fault("nothing wrote main.out[8]".into())));
+        assert!(read(Element::U16, &bytes, 0..4).is_ok());
     }
 }

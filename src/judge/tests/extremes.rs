@@ -1,0 +1,78 @@
+//! `min`, `max` and `count`: one sample settles one direction, and the other takes a search.
+
+use super::*;
+
+/// Three samples a round of 1 ms, of which one in round `at` takes `odd` seconds.
+fn with_one(trial: &Trial, odd: f64, at: usize) -> Verdict {
+    trial.run(|number| trial.ratio(1.0).times("a.k", &[MS, if number == at { odd } else { MS }, MS]))
+}
+
+#[test]
+fn one_sample_settles_one_direction() {
+    let findings = [
+        ("max(a.k.time) > 1.01 ms", 1.02 * MS),
+        ("min(a.k.time) < 0.99 ms", 0.98 * MS),
+        ("min(a.k.time) == 0 ms", 0.0),
+        ("min(a.k.time) <= 0 ms", 0.0),
+        ("max(a.k.rate) > 1e30 B/s", 0.0),
+        ("count(a.k.time > 2 ms) > 0", 3.0 * MS),
+        ("count(a.k.time > 2 ms) == 1", 3.0 * MS),
+        ("min(a.k.time) < a.k.time / 10", 0.0),
+        ("max(a.k.time) / min(a.k.time) > 1.5", 1.6 * MS),
+    ];
+    for (condition, odd) in findings {
+        let trial = Trial::of_symptom(condition);
+        let ends = |at| Some(with_one(&trial, odd, at)).map(|verdict| (verdict.observed, verdict.rounds));
+        assert_eq!(ends(USUAL_SEARCH - 1), Some((Reproduced, USUAL_SEARCH)), "{condition}");
+        assert_eq!(ends(ENDLESS), Some((Absent, USUAL_SEARCH)), "{condition}");
+        // A second such sample would make the count unequal again.
+        let first = if condition.ends_with("== 1") { USUAL_SEARCH } else { 1 };
+        assert_eq!(ends(0), Some((Reproduced, first)), "{condition}");
+    }
+}
+
+#[test]
+fn the_other_direction_takes_all_rounds_and_says_how_much_was_searched() {
+    let trial = Trial::new("rounds: 8\nsymptom: [min(a.k.time) < 1 us]");
+    let verdict = trial.run(|_| trial.round().times("a.k", &[MS; 375]));
+    assert_eq!((verdict.observed, symptom_detail(&verdict)), (Absent, "1 ms, none in 3,000 samples over 8 processes"));
+
+    let verdict = with_one(&trial, 0.0, 7);
+    assert_eq!((verdict.observed, verdict.incidence), (Reproduced, Some(Incidence { shown: 1, of: 8 })));
+    assert!(!symptom_detail(&verdict).contains("none"));
+}
+
+#[test]
+fn a_claim_about_every_sample_is_a_search_too() {
+    let trial = Trial::of_symptom("max(a.k.time) < 1 s");
+    let verdict = with_one(&trial, MS, 0);
+    assert_eq!(verdict.observed, Reproduced);
+    assert_eq!(symptom_detail(&verdict), "1 ms, no exception in 9 samples over 3 processes");
+    assert_eq!(with_one(&trial, 2.0, 2).observed, Absent);
+}
+
+#[test]
+fn a_count_adds_up_over_rounds() {
+    let trial = Trial::new("rounds: 5\nsymptom: [count(a.k.time > 2 ms) >= 5]");
+    assert_eq!(trial.ends(|_| trial.round().times("a.k", &[MS, 3.0 * MS])), (Reproduced, 5));
+}
+
+#[test]
+fn extremes_that_pull_against_each_other_follow_the_rounds_rule() {
+    let trial = Trial::of_symptom("min(a.k.time) / min(b.k.time) > 2");
+    assert_eq!(trial.ends(|_| trial.ratio(3.0)), (Reproduced, 5));
+    assert_eq!(trial.ends(|_| trial.ratio(2.05)), (Inconclusive, 20));
+}
+
+#[test]
+fn one_slow_process_does_not_make_the_others_samples_look_short() {
+    let trial = Trial::new("rounds: 6\nsymptom: [min(a.k.time) < a.k.time / 10]");
+    assert_eq!(trial.run(|number| trial.ratio(if number == 0 { 100.0 } else { 1.0 })).observed, Absent);
+}
+
+#[test]
+fn a_note_does_not_wait_for_a_search() {
+    let trial = Trial::new("symptom: [a.k.time > 1 s]\nnotes: [{ when: max(a.k.time) < 5 ms, say: Steady. }]");
+    let verdict = with_one(&trial, MS, 0);
+    assert_eq!((verdict.rounds, verdict.notes), (1, vec!["Steady.".into()]));
+}

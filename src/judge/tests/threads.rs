@@ -1,0 +1,151 @@
+//! The built-in cases, judged on the figures of the threads that they come from. What a thread does
+//! not give, such as a control or a buffer, is synthetic.
+
+use super::*;
+use std::collections::BTreeMap;
+
+/// In base units.
+fn transcribed(set: &str, name: &str) -> Vec<f64> {
+    let sets: BTreeMap<String, BTreeMap<String, Vec<String>>> =
+        serde_yaml::from_str(include_str!("../../../tests/fixtures/threads/figures.yaml")).unwrap();
+    let number = |text: &String| {
+        let trial = Trial::new(&format!("figures: {{ figure: {text} }}\nsymptom: [true]"));
+        expr::evaluate(&trial.case.figures["figure"], &trial.machine).unwrap().as_f64().unwrap()
+    };
+    sets[set][name].iter().map(number).collect()
+}
+
+/// A thread prints one figure for a process; here it stands for each sample.
+fn steady(set: &str, name: &str) -> [f64; 10] {
+    [transcribed(set, name)[0]; 10]
+}
+
+/// The last of the six processes reads `last`.
+fn timer(healthy: &[f64], last: &[f64], control: f64) -> Verdict {
+    let trial = Trial::built_in("headless-timer-zeros", &[]).fact("gpu.headless", true);
+    trial.run(|number| {
+        let usual = [healthy[number % healthy.len()]; 100];
+        let round = trial.round().rates("same_stream.upload", if number == 5 { last } else { &usual });
+        round.rates("other_stream.upload", &[control; 10]).filled(7.0)
+    })
+}
+
+#[test]
+fn the_impossible_rate_and_an_exact_zero_reproduce_the_timer_fault() {
+    let healthy = transcribed("gtx_750_ti_gen2", "upload");
+    for misread in [transcribed("gtx_750_ti_gen2", "misread_upload")[0], f64::INFINITY] {
+        let once = [&[healthy[0]; 99][..], &[misread]].concat();
+        for (last, count) in [(&once[..], "1"), (&[misread; 100], "100")] {
+            let verdict = timer(&healthy, last, misread);
+            assert_eq!((verdict.observed, verdict.incidence), (Reproduced, Some(Incidence { shown: 1, of: 6 })));
+            assert_eq!(verdict.figures["impossible_readings"].display(), count);
+        }
+    }
+}
+
+#[test]
+fn healthy_readings_are_no_timer_fault_however_they_swing() {
+    for set in ["gtx_750_ti_gen2", "sound_timer"] {
+        let healthy = [transcribed(set, "upload"), transcribed(set, "download")].concat();
+        let verdict = timer(&healthy, &[healthy[0]; 100], f64::INFINITY);
+        assert_eq!(verdict.observed, Absent);
+        assert!(symptom_detail(&verdict).ends_with("none in 600 samples over 6 processes"));
+        assert_reason(&timer(&healthy, &[healthy[0]; 100], healthy[0]), Error, "not valid");
+    }
+}
+
+/// A Gen3 x16 card in an x16 slot of generation `slot`.
+fn link(slot: u32, trained: Option<(u32, u32)>, upload: &str, download: &str) -> Verdict {
+    let card = Trial::built_in("pcie-gen-detection", &[]).fact("gpu.pcie_card_gen", 3).fact("gpu.pcie_card_width", 16);
+    let trial = card.fact("gpu.pcie_max_gen", slot).fact("gpu.pcie_max_width", 16);
+    let (upload, download) = (steady(upload, "upload"), steady(download, "download"));
+    trial.run(|_| {
+        let round = trial.round().rates("main.upload", &upload).rates("main.download", &download).ramps();
+        trained.into_iter().fold(round, |round, (generation, width)| {
+            round.live("main.upload", "pcie_gen", generation).live("main.upload", "pcie_width", width)
+        })
+    })
+}
+
+#[test]
+fn copy_rates_name_the_slowest_link_that_can_carry_them() {
+    for (set, generation) in [("gtx_465_gen2", 2), ("gtx_970_gen2", 2), ("gtx_750_ti_gen3", 3)] {
+        let verdict = link(generation, Some((generation, 16)), set, set);
+        assert_eq!(verdict.observed, Absent);
+        for figure in ["upload_needs_at_least", "download_needs_at_least"] {
+            assert_eq!(verdict.figures[figure].display(), format!("Gen{generation} x16 or its equal"));
+        }
+    }
+}
+
+#[test]
+fn an_old_slot_is_said_but_is_no_fault() {
+    let verdict = link(2, Some((2, 16)), "gtx_970_gen2", "gtx_970_gen2");
+    assert_eq!((verdict.observed, verdict.notes.len()), (Absent, 1));
+    assert!(verdict.notes[0].contains("older PCIe generation"));
+}
+
+#[test]
+fn a_link_below_card_and_slot_is_the_symptom() {
+    for (trained, rounds) in
+        [(Some((2, 16)), 1), (Some((3, 8)), 1), (Some((3, 16)), USUAL_SEARCH), (None, USUAL_SEARCH)]
+    {
+        let verdict = link(3, trained, "gtx_970_gen2", "gtx_970_gen2");
+        assert_eq!((verdict.observed, verdict.rounds), (Reproduced, rounds), "{trained:?}");
+    }
+}
+
+#[test]
+fn one_fast_direction_proves_the_link() {
+    let verdict = link(3, None, "gtx_970_gen2", "gtx_750_ti_gen3");
+    assert_eq!(verdict.observed, Absent);
+    assert!(verdict.notes.iter().any(|note| note.contains("in one direction only")), "{:?}", verdict.notes);
+}
+
+#[test]
+fn the_debug_build_reproduces_and_the_fixed_one_does_not() {
+    let trial = Trial::built_in("debug-vs-release", &["side=32"]);
+    let release = steady("titan_z", "release");
+    let judged = |debug: [f64; 10]| {
+        trial.run(|_| trial.round().times("debug.blur", &debug).times("release.blur", &release).ramps())
+    };
+    let verdict = judged(steady("titan_z", "debug"));
+    assert_eq!((verdict.observed, verdict.rounds, &*verdict.figures["slowdown"].display()), (Reproduced, 1, "41.7"));
+    assert_eq!(judged(release).observed, Absent);
+}
+
+#[test]
+fn pageable_uploads_reproduce() {
+    let trial = Trial::built_in("pageable-vs-pinned", &[]);
+    let (pageable, pinned) = (steady("gtx_750_ti_gen3", "pageable_upload"), steady("gtx_750_ti_gen3", "upload"));
+    let verdict =
+        trial.run(|_| trial.round().rates("pageable.upload", &pageable).rates("pinned.upload", &pinned).ramps());
+    assert_eq!((verdict.observed, &*verdict.figures["slowdown"].display()), (Reproduced, "3.04"));
+}
+
+#[test]
+fn swings_between_processes_reproduce_and_steady_copies_do_not() {
+    let trial = Trial::built_in("pcie-bandwidth-swings", &[]);
+    let judged = |set| {
+        let [upload, download] = ["upload", "download"].map(|name| transcribed(set, name));
+        let round =
+            |at: usize| trial.round().rates("main.upload", &[upload[at]]).rates("main.download", &[download[at]]);
+        trial.run(|number| round(number % 2).filled(7.0))
+    };
+    let verdict = judged("gtx_750_ti_gen2");
+    assert_eq!((verdict.observed, verdict.rounds, verdict.incidence), (Reproduced, 6, None));
+    assert_eq!(judged("sound_timer").observed, Absent);
+}
+
+#[test]
+fn the_slow_hosts_random_reads_reproduce_and_the_fast_hosts_do_not() {
+    let trial = Trial::built_in("slow-random-reads", &["threads=256"]);
+    let (slow, fast) = (steady("random_reads", "slow"), steady("random_reads", "fast"));
+    let judged = |large: &[f64], control: &[f64]| {
+        let round = || trial.round().times("past_l2.read", &fast).times("large.read", large);
+        trial.run(|_| round().times("on_host.read", control).ramps()).observed
+    };
+    assert_eq!(judged(&slow, &slow), Reproduced);
+    assert_eq!(judged(&fast, &slow), Absent);
+    assert_eq!(judged(&fast, &fast), Error);
+}
