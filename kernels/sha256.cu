@@ -114,7 +114,8 @@ __device__ __forceinline__ void compress_words(uint32_t (&state)[8], uint32_t (&
             word = add(add(word, w[(i - 7) % 16]), small_sigma0(w[(i - 15) % 16]));
             word = add(word, small_sigma1(w[(i - 2) % 16]));
         }
-        uint32_t t1 = add(add(add(add(word, ROUND_CONSTANTS[i]), h), choose(e, f, g)), big_sigma1(e));
+        // A multiply-add takes one constant only, so the round's is added the plain way.
+        uint32_t t1 = add(add(add(word + ROUND_CONSTANTS[i], h), choose(e, f, g)), big_sigma1(e));
         uint32_t t2 = add(big_sigma0(a), majority(a, b, c));
         h = g, g = f, f = e, e = add(d, t1);
         d = c, c = b, b = a, a = add(t1, t2);
