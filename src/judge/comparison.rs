@@ -1,7 +1,7 @@
 //! A comparison, or a figure, that rests on readings which vary.
 
 use super::condition::Truth;
-use super::rule::{self, Vote};
+use super::rule::{self, Search, Vote};
 use super::{Evidence, Readings};
 use crate::expr::{self, Elements, Expr, Function, Nature, Node, Scope};
 use crate::value::{Evaluated, Gap, Value};
@@ -80,7 +80,7 @@ impl Varying {
         if !is_ordering || repeats || !points.iter().flat_map(|point| &point.values).any(is_fraction) {
             return None;
         }
-        let (agreed, all) = (printed.decide(&points, 0).0, Vec::from_iter(0..printed.terms.len()));
+        let (agreed, all) = (printed.decide(&points, Search::of(0)).0, Vec::from_iter(0..printed.terms.len()));
         let truth = |point| match printed.holds_at(point) {
             Ok(holds) if printed.margin(point, holds, &all) >= rule::TIERS[0].1 => Truth::Known(holds),
             Ok(_) => agreed.clone(),
@@ -106,7 +106,7 @@ impl Varying {
     }
 
     /// Its truth over all rounds and, where one more sample could turn it, its truth so far.
-    pub fn decide(&self, points: &[Point], search: usize) -> (Truth, Option<bool>) {
+    pub fn decide(&self, points: &[Point], search: Search) -> (Truth, Option<bool>) {
         let held: Vec<Evaluated<bool>> = points.iter().map(|point| self.holds_at(point)).collect();
         let gaps = || held.iter().filter_map(|held| held.as_ref().err());
         let all_missing = gaps().next().filter(|_| held.iter().all(Result::is_err));
@@ -127,8 +127,10 @@ impl Varying {
             return (Truth::Open, None);
         };
         let is_a_search = known.iter().any(|(point, own)| *own == holds && self.one_sample_could_turn(point, holds));
+        let needed =
+            if known.iter().any(|(point, _)| self.came_near(point, holds, &noisy)) { search.near } else { search.far };
         (
-            if is_a_search && known.len() < search { Truth::Open } else { Truth::Known(holds) },
+            if is_a_search && known.len() < needed { Truth::Open } else { Truth::Known(holds) },
             is_a_search.then_some(holds),
         )
     }
@@ -164,6 +166,15 @@ impl Varying {
             _ if value > 0.0 => value * by,
             _ => value / by + (by - 2.0),
         }))
+    }
+
+    /// Noisy terms are left out, since the rounds rule already weighs their margin.
+    fn came_near(&self, point: &Point, holds: bool, noisy: &[usize]) -> bool {
+        let measured = (0..self.terms.len())
+            .filter(|term| self.terms[*term].extreme != Some(Function::Count) && !noisy.contains(term));
+        measured
+            .filter_map(|term| self.pushed(point, term, Search::NEAR))
+            .any(|near| self.holds_at(&near) == Ok(!holds))
     }
 
     fn one_sample_could_turn(&self, point: &Point, holds: bool) -> bool {

@@ -21,13 +21,12 @@ use crate::machine::Machine;
 use crate::protocol::Job;
 use crate::value::Value;
 use condition::{Assessed, Truth};
+use rule::Search;
 
 /// Rounds that a busy card may cost, in a row and in all, before the case is given up. A long search
 /// may lose as many as it keeps.
 const MOST_BUSY_IN_A_ROW: usize = 3;
 const MOST_BUSY: usize = 20;
-/// How many rounds a search for one sample takes, where the author gives no `rounds`.
-const USUAL_SEARCH: usize = 3;
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -40,8 +39,7 @@ struct Evidence<'a> {
     machine: &'a Machine,
     jobs: &'a [Job],
     rounds: Vec<&'a Round>,
-    /// The rounds that it takes to say that no sample crosses a bound.
-    search: usize,
+    search: Search,
 }
 
 impl<'a> Evidence<'a> {
@@ -67,7 +65,7 @@ pub fn rests_on_timing(case: &Case) -> bool {
 pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> Judgement {
     let is_timed = rests_on_timing(case);
     let counts = |round: &&Round| !(round.was_crowded_out() || (is_timed && round.busy().is_some()));
-    let search = case.rounds.map_or(USUAL_SEARCH, |rounds| rounds as usize);
+    let search = case.rounds.map_or(Search::USUAL, |rounds| Search::of(rounds as usize));
     let evidence = Evidence { machine, jobs, rounds: rounds.iter().filter(counts).collect(), search };
     let assess = |conditions: &[crate::case::Condition]| -> Vec<Assessed> {
         conditions.iter().map(|condition| condition::assess(&condition.expr, &evidence)).collect()
@@ -77,7 +75,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
     let (kept, discarded) = (evidence.rounds.len(), rounds.len() - evidence.rounds.len());
     let busy_in_a_row = rounds.iter().rev().take_while(|round| !counts(round)).count();
     let trouble = rounds.iter().find_map(|round| trouble(case, round));
-    let stays_busy = busy_in_a_row >= MOST_BUSY_IN_A_ROW || discarded >= MOST_BUSY.max(search);
+    let stays_busy = busy_in_a_row >= MOST_BUSY_IN_A_ROW || discarded >= MOST_BUSY.max(search.near);
     let is_cut_short = trouble.is_some() || (stays_busy && case.needs_gpu());
     let shown_in = condition::showing_round(&symptom);
     let (observed, reason, is_final) = match trouble {
@@ -102,7 +100,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
     });
     let has_verdict = observed.is_verdict();
     // No round is run for a note's sake, so a note speaks of the samples that there are.
-    let so_far = Evidence { search: 0, rounds: evidence.rounds.clone(), ..evidence };
+    let so_far = Evidence { search: Search::of(0), rounds: evidence.rounds.clone(), ..evidence };
     let notes = case.notes.iter().filter(|(when, _)| {
         has_verdict && condition::assess(&when.expr, &so_far).in_rounds.contains(&Truth::Known(true))
     });
@@ -145,7 +143,7 @@ fn conclude(
     }
     let kept = evidence.rounds.len();
     let has_enough = kept == 0 || kept >= least_rounds(case, evidence);
-    let is_last = kept == 0 || kept >= rule::LAST_ROUND.max(evidence.search);
+    let is_last = kept == 0 || kept >= rule::LAST_ROUND.max(evidence.search.near);
     let is_valid = Truth::all(valid.iter().map(Assessed::in_every_round));
     let shows = condition::in_some_round(symptom);
     match (is_valid, shows) {

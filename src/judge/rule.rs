@@ -7,6 +7,24 @@ pub const TIERS: [(usize, f64); 4] = [(1, 3.0), (3, 2.0), (5, 1.4), (10, 1.1)];
 const PER_OPPOSING_ROUND: usize = 3;
 pub const LAST_ROUND: usize = 20;
 
+/// The rounds that it takes to say that no sample crosses a bound.
+#[derive(Clone, Copy)]
+pub struct Search {
+    pub far: usize,
+    /// Where a sample came within [`Search::NEAR`] of it.
+    pub near: usize,
+}
+
+impl Search {
+    /// Where the author gives no `rounds`. Copies on a shared host can be slow by half for seconds on end.
+    pub const USUAL: Self = Self { far: 3, near: 10 };
+    pub const NEAR: f64 = 2.0;
+
+    pub fn of(rounds: usize) -> Self {
+        Self { far: rounds, near: rounds }
+    }
+}
+
 /// One round's value of a comparison.
 #[derive(Clone, Copy, Debug)]
 pub struct Vote {

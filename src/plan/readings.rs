@@ -1,6 +1,6 @@
 //! Works out what the worker must measure and keep. A step gets events only if something reads them.
 
-use crate::case::{Case, Reading, StepReading, Variant};
+use crate::case::{Case, Reading, StepReading, Variant, VariantReading};
 use crate::expr::{self, Expr, Nature, Node};
 use crate::machine::Machine;
 use crate::protocol::{Job, Kept, Operation, Step};
@@ -23,7 +23,8 @@ impl Read {
     pub fn of(case: &Case, variant: &Variant) -> Self {
         let mut read = Self { varies: case.exprs().any(crate::case::reads_a_programs_number), ..Self::default() };
         for reading in case.readings().filter(|reading| reading.variant() == variant.name) {
-            read.varies |= reading.is_series() || matches!(reading, Reading::Live(..));
+            read.varies |= reading.is_series()
+                || matches!(reading, Reading::Live(..) | Reading::Variant(_, VariantReading::Ending));
             match reading {
                 Reading::Step(_, label, StepReading::Time | StepReading::Rate) => {
                     let is_on_host =

@@ -26,8 +26,10 @@ pub enum Observation {
         fact: String,
         value: Evaluated,
     },
-    /// The share of the card's time that went to others, from 0 to 1.
+    /// The share of the card's time that has gone to others so far, from 0 to 1.
     Contention(f64),
+    /// The share of the link that others use.
+    LinkContention(f64),
     GaveUp(Obstacle),
     Finished,
 }
@@ -184,7 +186,8 @@ impl Process {
             Observation::Error(error) => self.errors.push(error),
             Observation::Program(end) => self.programs.push(end),
             Observation::Live { label, fact, value } => _ = self.step(label).gpu.insert(fact, value),
-            Observation::Contention(share) => self.contention = Some(share.max(self.contention.unwrap_or(0.0))),
+            Observation::Contention(share) => self.contention = Some(share),
+            Observation::LinkContention(share) => self.contention = Some(share.max(self.contention.unwrap_or(0.0))),
             Observation::GaveUp(obstacle) => self.obstacle = Some(obstacle),
             Observation::Finished => {}
         }

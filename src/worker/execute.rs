@@ -184,10 +184,6 @@ impl<'a> Executor<'a> {
         if job.measure_contention && (self.context.exists() || ran_programs) {
             self.sample_contention()?;
         }
-        if !self.contention.is_empty() {
-            self.channel
-                .send(Observation::Contention(self.contention.iter().sum::<f64>() / self.contention.len() as f64));
-        }
         self.watch_pass(&script.pass)
     }
 
@@ -241,6 +237,9 @@ impl<'a> Executor<'a> {
         let glance = support.lost_share(CONTENTION_GLANCE, stream)?;
         let share = if glance > 0.1 { support.lost_share(CONTENTION_LOOK, stream)? } else { glance };
         self.contention.push(share);
+        // Sent at once, so that it is known of a process that the load then pushes past its deadline.
+        self.channel.send(Observation::Contention(self.contention.iter().sum::<f64>() / self.contention.len() as f64));
+        self.channel.flush();
         Ok(())
     }
 

@@ -31,7 +31,7 @@ impl<'a> Executor<'a> {
         let asks_about_link = self.task.job.watched.values().flatten().any(|fact| fact.starts_with("pcie"));
         if let Some(Ok(monitor)) = self.monitor.as_ref().filter(|_| asks_about_link && self.task.job.measure_contention)
         {
-            monitor.link_share().into_iter().for_each(|share| self.channel.send(Observation::Contention(share)));
+            monitor.link_share().into_iter().for_each(|share| self.channel.send(Observation::LinkContention(share)));
         }
         Ok(())
     }

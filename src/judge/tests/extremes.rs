@@ -23,10 +23,13 @@ fn one_sample_settles_one_direction() {
     for (condition, odd) in findings {
         let trial = Trial::of_symptom(condition);
         let ends = |at| Some(with_one(&trial, odd, at)).map(|verdict| (verdict.observed, verdict.rounds));
-        assert_eq!(ends(USUAL_SEARCH - 1), Some((Reproduced, USUAL_SEARCH)), "{condition}");
-        assert_eq!(ends(ENDLESS), Some((Absent, USUAL_SEARCH)), "{condition}");
+        // The steady 1 ms is within a factor of two of these bounds, which lengthens the search.
+        let is_near = ["1.01 ms", "0.99 ms", "> 1.5"].iter().any(|bound| condition.ends_with(bound));
+        let search = if is_near { Search::USUAL.near } else { Search::USUAL.far };
+        assert_eq!(ends(search - 1), Some((Reproduced, search)), "{condition}");
+        assert_eq!(ends(ENDLESS), Some((Absent, search)), "{condition}");
         // A second such sample would make the count unequal again.
-        let first = if condition.ends_with("== 1") { USUAL_SEARCH } else { 1 };
+        let first = if condition.ends_with("== 1") { search } else { 1 };
         assert_eq!(ends(0), Some((Reproduced, first)), "{condition}");
     }
 }

@@ -88,7 +88,7 @@ fn an_old_slot_is_said_but_is_no_fault() {
 #[test]
 fn a_link_below_card_and_slot_is_the_symptom() {
     for (trained, rounds) in
-        [(Some((2, 16)), 1), (Some((3, 8)), 1), (Some((3, 16)), USUAL_SEARCH), (None, USUAL_SEARCH)]
+        [(Some((2, 16)), 1), (Some((3, 8)), 1), (Some((3, 16)), Search::USUAL.near), (None, Search::USUAL.near)]
     {
         let verdict = link(3, trained, "gtx_970_gen2", "gtx_970_gen2");
         assert_eq!((verdict.observed, verdict.rounds), (Reproduced, rounds), "{trained:?}");
