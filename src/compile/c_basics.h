@@ -81,11 +81,14 @@ using ::printf; using ::memcpy; using ::memset; using ::malloc; using ::free;
 #define DBL_EPSILON 0x1p-52
 #endif
 
+// NVRTC has no builtins for these, and outside a constant it leaves the division to the kernel.
+constexpr float gpu_repro_infinity = 1.0f / 0.0f;
+constexpr float gpu_repro_nan = -(0.0f / 0.0f);  // the quotient has its sign bit set
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
+#define INFINITY gpu_repro_infinity
 #endif
 #ifndef NAN
-#define NAN __builtin_nanf("")
+#define NAN gpu_repro_nan
 #endif
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)

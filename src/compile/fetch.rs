@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 
 /// It covers sm_50 to sm_121, and runs on every CUDA 12 and 13 driver.
 const USUAL: &str = "12.9";
-/// By CUDA version, the wheels of NVRTC, the runtime and CCCL. The last two supply headers.
-const PINS: [(&str, [&str; 3]); 2] =
-    [("12.9", ["12.9.86", "12.9.79", "12.9.27"]), ("13.0", ["13.0.88", "13.0.96", "13.0.85"])];
+/// By CUDA version, the wheels of NVRTC, the runtime, CCCL and the `crt` folder. The last three supply headers.
+const PINS: [(&str, [&str; 4]); 2] =
+    [("12.9", ["12.9.86", "12.9.79", "12.9.27", "12.9.86"]), ("13.0", ["13.0.88", "13.0.96", "13.0.85", "13.0.88"])];
 const PIPS: [&[&str]; 5] =
     [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["py", "-m", "pip"], &["pip3"], &["pip"]];
 
@@ -30,7 +30,9 @@ fn requirements(version: &str) -> Vec<String> {
         Some(major @ ("11" | "12")) => format!("-cu{major}"),
         _ => String::new(),
     };
-    let parts = ["nvrtc", "runtime", "cccl"].map(|part| format!("nvidia-cuda-{part}{suffix}"));
+    // `mma.h` needs `crt`, which has a wheel of its own only since CUDA 13.
+    let crt = if suffix.is_empty() { "crt" } else { "nvcc" };
+    let parts = ["nvrtc", "runtime", "cccl", crt].map(|part| format!("nvidia-cuda-{part}{suffix}"));
     match PINS.iter().find(|(pinned, _)| *pinned == version) {
         Some((_, pins)) => parts.iter().zip(pins).map(|(part, pin)| format!("{part}=={pin}")).collect(),
         None => parts[..2].iter().map(|part| format!("{part}=={version}.*")).collect(),

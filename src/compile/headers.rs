@@ -20,6 +20,14 @@ const CUDA_HEADERS: [&str; 9] = [
     "math_functions.h",
 ];
 
+/// Whether including any of them gives this macro or type.
+pub fn declares(name: &str) -> bool {
+    let (as_macro, as_type) = (format!("#define {name} "), format!(" {name};"));
+    C_BASICS
+        .lines()
+        .any(|line| line.starts_with(&as_macro) || (line.starts_with("typedef") && line.ends_with(&as_type)))
+}
+
 /// Name and text.
 pub fn supplied() -> impl Iterator<Item = (String, String)> {
     let c_names = C_HEADERS.iter().flat_map(|stem| [format!("{stem}.h"), format!("c{stem}")]);

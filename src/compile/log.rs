@@ -38,6 +38,18 @@ pub fn undefined_name<'a>(log: &'a str, names: &[&str]) -> Option<(usize, &'a st
     ))
 }
 
+/// Whether the log complains of this flag, or of one that it passes on to ptxas.
+pub fn refuses_flag(log: &str, flag: &str) -> bool {
+    fn options(text: &str) -> impl Iterator<Item = &str> {
+        // ptxas quotes a long option with one dash.
+        text.split([' ', '\'', '"', '=', ',', '(', ')'])
+            .filter_map(|word| Some(word.strip_prefix('-')?.trim_matches('-')))
+    }
+    let mut named =
+        log.lines().filter(|line| line.starts_with("nvrtc: error") || line.contains("option")).flat_map(options);
+    named.any(|name| options(flag).any(|own| own == name))
+}
+
 /// The errors that lie in the author's files. `source_of` gives a file's path for messages, and its text.
 pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -> Vec<Diagnostic> {
     let placed = MESSAGE.captures_iter(log).filter_map(|found| {
@@ -58,10 +70,13 @@ pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -
 }
 
 fn help(message: &str) -> Option<&'static str> {
+    let undefined = message.strip_prefix("identifier \"").and_then(|rest| rest.strip_suffix("\" is undefined"));
     if message.contains("host function") {
         Some("a `kernel` file holds device code only; for a whole program, see `gpu-repro new NAME --from FILE`")
     } else if message.contains("open source file") {
         Some("a `kernel` file gets C's basic headers, CUDA's if they lie beside NVRTC, and the case's own")
+    } else if undefined.is_some_and(super::headers::declares) {
+        Some("unlike nvcc, NVRTC includes nothing by itself; add `#include <cuda_runtime.h>`")
     } else {
         None
     }

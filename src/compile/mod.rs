@@ -11,7 +11,7 @@ mod signature;
 
 pub use fetch::fetch;
 pub use find::{Compiler, Compilers, Needs};
-pub use log::{errors, undefined_name};
+pub use log::{errors, refuses_flag, undefined_name};
 pub use ptx::entries as ptx_entries;
 
 use crate::protocol::{CompileRequest, KernelInfo, Request};

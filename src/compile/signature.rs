@@ -1,6 +1,7 @@
 //! Learns a kernel's parameter types from the compiler itself; `signature.h` has the C++ half.
 
 use crate::protocol::{Element, Parameter, Shape};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 const MOST_FIELDS: usize = 32;
@@ -10,7 +11,16 @@ const OPENED: [&str; 3] = ["true", "__is_aggregate(T)", "false"];
 pub fn sources(kernels: &str) -> impl Iterator<Item = String> {
     let header = include_str!("signature.h").replace("GPU_REPRO_FIELD_COUNTS", &field_counts());
     let header = header.replace("GPU_REPRO_MOST_FIELDS", &MOST_FIELDS.to_string());
-    OPENED.into_iter().map(move |opened| format!("{kernels}\n\n{}", header.replace("GPU_REPRO_OPENS(T)", opened)))
+    let opening = move |opened| shielded(&header.replace("GPU_REPRO_OPENS(T)", opened));
+    OPENED.into_iter().map(move |opened| format!("{kernels}\n\n{}", opening(opened)))
+}
+
+/// The author's `#define T float` must not reach into our code.
+fn shielded(code: &str) -> String {
+    let lines = code.lines().filter(|line| !line.starts_with("//"));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    let names: BTreeSet<&str> = words.filter(|word| word.starts_with(char::is_alphabetic)).collect();
+    names.iter().map(|name| format!("#undef {name}\n")).collect::<String>() + code
 }
 
 /// C++17 can take a struct apart only with the count of its fields written out.

@@ -145,7 +145,6 @@ fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &Unit, log: &s
         return in_source;
     }
     let names = [&unit.kernels[..], &unit.symbols].concat();
-    let in_log = |flag: &str| log.contains("option") && log.contains(flag.split('=').next().unwrap_or(flag));
     let mistake = if let Some((at, why)) = compile::undefined_name(log, &names) {
         let mistake = Mistake::new(
             span_of(variant, kernel, names[at]),
@@ -159,7 +158,7 @@ fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &Unit, log: &s
         } else {
             mistake.suggest(names[at], known.into_iter().filter(|_| at < unit.kernels.len()))
         }
-    } else if let Some((flag, span)) = kernel.flags.iter().find(|(flag, _)| in_log(flag)) {
+    } else if let Some((flag, span)) = kernel.flags.iter().find(|(flag, _)| compile::refuses_flag(log, flag)) {
         Mistake::new(*span, format!("the compiler does not take `{flag}`")).help(log.trim())
     } else {
         let lines: Vec<&str> = log.lines().filter(|line| !line.starts_with("ptxas info")).take(30).collect();
