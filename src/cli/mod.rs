@@ -16,7 +16,7 @@ use std::process::ExitCode;
 const EXAMPLES: &str = "\
 Examples:
   gpu-repro run --fetch-nvrtc                   run every case, installing a compiler if there is none
-  gpu-repro run debug-vs-release --out run      run one case, and store the run in ./run
+  gpu-repro run my-case.yaml --out run          run one case, and store the run in ./run
   gpu-repro show run --format json              print a stored run
 
 Exit codes: 0 as expected, 1 observed differs from expected or from the snapshot,

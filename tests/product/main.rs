@@ -1,5 +1,11 @@
 //! The product as a user meets it: the built `gpu-repro`, in a temporary folder, with no real GPU.
 #![cfg(target_os = "linux")]
 
+mod calls;
+mod commands;
+mod compilers;
 mod driver;
+mod kernels;
+mod no_gpu;
+mod snapshots;
 mod support;

@@ -1,0 +1,229 @@
+//! What the worker asks of the driver. It must never repair a case: no sync, opt-in or early context of its own.
+//!
+//! The snapshots show all of a job's calls. The one `cuCtxSynchronize` at the end is the wait that ends a pass.
+
+use crate::support::{Printed, Sandbox};
+
+const KERNELS: &str = r#"
+__device__ int weights[4];
+extern "C" __global__ void touch(int* data) { data[threadIdx.x] = weights[0]; }
+extern "C" __global__ void idle() {}
+"#;
+
+/// Runs a case of one pass whose symptom must show. Gives the calls of its first process.
+#[track_caller]
+fn calls(sandbox: &Sandbox, body: &str, symptom: &str) -> String {
+    run(sandbox, body, symptom).exits(0).says("observed reproduced");
+    sandbox.take_calls().swap_remove(1)
+}
+
+#[track_caller]
+fn run(sandbox: &Sandbox, body: &str, symptom: &str) -> Printed {
+    let kernel = if body.contains("launch:") { "kernel: kernels.cu" } else { "" };
+    let case = format!("title: Calls\n{kernel}\n{body}\nsymptom: ['{symptom}']\nexpected: reproduced\n");
+    sandbox.write("kernels.cu", KERNELS).write("case.yaml", case).run("run case.yaml")
+}
+
+/// Unlike the ending, it does not depend on time, so the worker does not look for contention.
+const NO_ERROR: &str = "main.error == none";
+const COMPLETED: &str = "main.ending == completed";
+
+/// A test that the case's body leads to the calls in the snapshot of the test's name.
+macro_rules! snapshot_tests {
+    ($($name:ident: $body:literal, $symptom:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            let Some(sandbox) = Sandbox::with_card() else { return };
+            let calls = calls(&sandbox, $body, $symptom);
+            insta::with_settings!({ description => $body.trim(), omit_expression => true }, {
+                insta::assert_snapshot!(stringify!($name), calls);
+            });
+        }
+    )*};
+}
+
+snapshot_tests! {
+    launches_and_copies_get_no_sync_between_them: "
+buffers:
+  data: { type: i32, len: 8 }
+  back: { type: i32, len: 8, memory: pinned }
+steps:
+  - { launch: touch, grid: [2, 3], block: [4, 2, 1], args: [data] }
+  - { launch: idle, stream: side }
+  - { copy: data + 2, to: back + 1, len: 4, stream: side }", NO_ERROR;
+
+    a_sync_waits_for_what_it_names: "
+steps:
+  - { launch: idle, stream: side }
+  - { sync: side }
+  - { launch: idle }
+  - { sync: device }
+  - { launch: idle }", NO_ERROR;
+
+    an_illegal_launch_reaches_the_driver_and_later_steps_run: "
+steps:
+  - { launch: idle, block: 2048, as: wide }
+  - { launch: idle, grid: 0, as: empty }
+  - { launch: idle, as: legal }",
+        "main.wide.error == CUDA_ERROR_INVALID_VALUE and main.empty.error != none and main.legal.error == none";
+
+    shared_memory_is_opted_into_only_by_the_case: "
+steps:
+  - { launch: idle, shared: 64 KiB, as: before }
+  - { set: max_dynamic_shared_size, of: idle, to: 64 KiB }
+  - { launch: idle, shared: 64 KiB, as: after }",
+        "main.before.error == CUDA_ERROR_INVALID_VALUE and main.after.error == none";
+
+    limits_are_set_as_written: "
+steps:
+  - { set: stack_size, to: 4 KiB }
+  - { set: printf_fifo_size, to: 2 MiB }
+  - { set: malloc_heap_size, to: 16 MiB }
+  - { set: pool_release_threshold, to: 1 GiB }", NO_ERROR;
+
+    alloc_and_load_steps_find_their_work_undone: "
+buffers:
+  first: { type: u8, len: 100, memory: pinned }
+  data: { type: i32, len: 8 }
+steps:
+  - { alloc: first }
+  - { alloc: data }
+  - { load: touch }
+  - { launch: touch, args: [data] }", NO_ERROR;
+
+    each_kind_of_memory_has_its_own_alloc_and_free: "
+buffers:
+  device: { type: u8, len: 1 }
+  pinned: { type: u8, len: 2, memory: pinned }
+  mapped: { type: u8, len: 3, memory: mapped }
+  managed: { type: u8, len: 4, memory: managed }
+  pool: { type: u8, len: 5, memory: pool }
+  pageable: { type: u8, len: 6, memory: pageable }
+steps: [
+  { alloc: device }, { alloc: pinned }, { alloc: mapped }, { alloc: managed }, { alloc: pool, stream: side },
+  { alloc: pageable }, { free: pageable },
+  { free: device }, { free: pinned }, { free: mapped }, { free: managed }, { free: pool, stream: side }]", NO_ERROR;
+
+    data_passes_through_each_kind_of_memory: "
+buffers:
+  pageable: { type: i32, fill: [1, -2, 3, -4], memory: pageable }
+  device: { type: i32, len: 4 }
+  pinned: { type: i32, len: 4, memory: pinned }
+  mapped: { type: i32, len: 4, memory: mapped }
+  managed: { type: i32, len: 4, memory: managed }
+  pool: { type: i32, len: 4, memory: pool }
+  weights: { type: i32, len: 4, memory: symbol }
+steps: [
+  { copy: pageable, to: device }, { copy: device, to: pinned }, { copy: pinned, to: mapped },
+  { copy: mapped, to: managed }, { copy: managed, to: pool }, { copy: pool, to: weights }, { launch: idle }]",
+        "main.weights == [1, -2, 3, -4]";
+
+    groups_repeat_and_graphs_are_captured_once: "
+samples: 2
+warmup: 0
+steps:
+  - { repeat: 2, index: i, steps: [{ launch: idle, grid: i + 1 }] }
+  - { graph: true, repeat: 2, steps: [{ launch: idle, block: 7 }, { launch: idle, block: 9, stream: side }] }", NO_ERROR;
+
+    only_a_step_whose_time_is_read_gets_events: "
+samples: 1
+warmup: 0
+steps:
+  - { launch: idle, grid: 1, as: unread }
+  - { launch: idle, grid: 2, as: by_host }
+  - { launch: idle, grid: 3, as: timed }
+  - { launch: idle, grid: 4, as: elsewhere, stream: work, events_on: timer }",
+        "main.by_host.wall < 1000 s and main.timed.time < 1 s and main.elsewhere.time < 1 s";
+
+    a_hold_and_a_flush_stay_outside_the_events: "
+samples: 1
+warmup: 0
+steps: [{ launch: idle, hold: true, flush_l2: true, as: cold }]", "main.cold.time < 1 s";
+}
+
+#[test]
+fn work_on_the_host_makes_no_context() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let body = "
+buffers:
+  text: { type: u8, fill: [97, 98, 99], memory: pageable }
+  digest: { type: u8, len: 32, memory: pageable }
+steps: [{ sha256: text, to: digest }]";
+    // FIPS 180-2 gives ba7816bf…15ad for "abc".
+    run(&sandbox, body, "main.digest[0] == 0xba and main.digest[31] == 0xad").exits(0).says("observed reproduced");
+    assert!(!sandbox.take_calls().concat().contains("Ctx"));
+}
+
+#[test]
+fn a_context_waits_for_the_first_step_that_needs_it() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    // A program that runs as a step sees the log as it stands then.
+    let case = r#"
+title: The context is late
+buffers: { late: { type: u8, len: 8, memory: pinned } }
+steps:
+  - { run: [sh, -c, 'cat "$LIBCUDA_FIXTURE_LOG"'], as: before }
+  - { alloc: late }
+  - { run: [sh, -c, 'cat "$LIBCUDA_FIXTURE_LOG"'], as: after }
+symptom:
+  - matches(main.before.stdout, "CtxRetain") == 0
+  - matches(main.after.stdout, "CtxRetain") == 1
+expected: reproduced"#;
+    sandbox.write("case.yaml", case).run("run case.yaml --allow-run").exits(0).says("observed reproduced");
+}
+
+#[test]
+fn memory_that_does_not_fit_is_refused_before_it_is_allocated() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_MEMORY", (1 << 20).to_string());
+    let case = |memory: &str, len: u32, step: &str| {
+        let taken = "taken: { type: u8, len: 512 KiB }";
+        format!("buffers: {{ {taken}, big: {{ type: u8, len: {len}, memory: {memory} }} }}\nsteps: [{step}]")
+    };
+    let half_of_free = 256 << 10;
+    for step in ["{ sync: device }", "{ alloc: big }"] {
+        let fitting = calls(&sandbox, &case("managed", half_of_free, step), COMPLETED);
+        assert!(fitting.contains("cuMemAllocManaged(262144"), "{fitting}");
+        let refused = run(&sandbox, &case("managed", half_of_free + 1, step), COMPLETED);
+        refused.exits(0).says("observed skipped").says("managed memory is over half of");
+        assert!(!sandbox.take_calls().concat().contains("cuMemAllocManaged"));
+    }
+    run(&sandbox, &case("device", 1 << 20, "{ sync: device }"), COMPLETED).exits(0).says("too little device memory");
+    assert!(!sandbox.take_calls().concat().contains("cuMemAlloc"));
+    run(&sandbox, &case("device", 1 << 20, "{ alloc: big }"), COMPLETED).exits(0).says("observed skipped");
+}
+
+#[test]
+fn a_failed_call_is_an_error_unless_a_condition_reads_it() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = sandbox.faults("cuStreamSynchronize 1 stick 700");
+    let body = "steps: [{ launch: idle, stream: side }, { sync: side, as: wait }, { launch: idle, as: next }]";
+    run(&sandbox, body, COMPLETED).exits(3).says("cuStreamSynchronize gave CUDA_ERROR_ILLEGAL_ADDRESS");
+    sandbox.take_calls();
+    let read = "main.wait.error == cudaErrorIllegalAddress and main.next.error == CUDA_ERROR_ILLEGAL_ADDRESS";
+    run(&sandbox, body, read).exits(0).says("observed reproduced");
+}
+
+#[test]
+fn a_buffer_that_nothing_wrote_is_never_compared() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let body = "buffers: { data: { type: i32, len: 8 } }\nsteps: [{ launch: touch, args: [data] }]";
+    run(&sandbox, body, "main.data[0] != 5").exits(3).says("observed error");
+}
+
+#[test]
+fn what_a_kernel_prints_is_read_from_the_first_pass() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = sandbox.faults(r#"cuLaunchKernel 1+ print {"hello": 1}"#);
+    run(&sandbox, "samples: 3\nsteps: [{ launch: idle }]", r#"matches(main.stdout, "hello") == 1"#).exits(0);
+}
+
+#[test]
+fn each_round_runs_each_variant_in_a_fresh_process_in_alternating_order() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let body = "rounds: 3\nparams: { blocks: 1 }\nsteps: [{ launch: idle, grid: blocks }]\n\
+        variants: { one: {}, two: { params: { blocks: 2 } } }";
+    run(&sandbox, body, "one.ending == two.ending").exits(0);
+    let grids = sandbox.take_calls().into_iter().skip(1).map(|calls| 1 + usize::from(calls.contains("grid 2x")));
+    assert_eq!(Vec::from_iter(grids), [1, 2, 2, 1, 1, 2]);
+}

@@ -1,0 +1,98 @@
+//! The built-in cases on a machine with no GPU.
+
+use crate::support::{Sandbox, tools};
+
+fn built_in_names() -> Vec<String> {
+    Sandbox::bare().run("list").exits(0).stdout.lines().map(String::from).collect()
+}
+
+#[test]
+fn every_case_is_compiled_and_those_that_need_a_card_are_skipped() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let printed = sandbox.run("run --out run").exits(0).says("30 cases").says("1 passed, 29 skipped");
+    let printed = printed.says("Nothing ran on a GPU").says("gpu-repro show snapshots/runs/");
+    printed.says("registers, 0 B of local memory, 0 B spilled").says("no NVIDIA driver is installed");
+
+    let run = sandbox.run("show run --format json").exits(0).json();
+    for case in run["cases"].as_array().unwrap() {
+        let (name, kernels) = (case["name"].as_str().unwrap(), case["kernels"].as_array().unwrap());
+        let text = std::fs::read_to_string(tools::in_repository(&format!("cases/{name}.yaml"))).unwrap();
+        assert_eq!(kernels.is_empty(), !text.contains("launch:"), "{name}");
+        for kernel in kernels.iter().filter(|kernel| kernel["arch"].as_str().unwrap().starts_with("sm_")) {
+            assert!(kernel["resources"]["registers"].as_u64() > Some(0), "{name}: {kernel}");
+        }
+        assert_eq!(case["observed"] == "skipped", case["reason"].is_string(), "{name}");
+        if name == "local-memory-spills" {
+            assert!(kernels.iter().any(|kernel| kernel["resources"]["spill_bytes"].as_u64() > Some(0)));
+        }
+    }
+    sandbox.run("run --require-gpu").exits(3).says("no case got a verdict from a GPU");
+}
+
+#[test]
+fn a_case_about_the_compiler_gets_its_verdict_but_no_snapshot() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let run = "run arrays-in-local-memory --snapshots snapshots --profile desk";
+    sandbox.run(run).exits(0).says("expected reproduced, observed reproduced").says("fix: Unroll");
+    assert!(!sandbox.path("snapshots").exists());
+    sandbox.run(&format!("{run} --set function=mix_rolled")).exits(1).says("observed absent");
+    sandbox.run(&format!("{run} --require-gpu")).exits(3);
+}
+
+#[test]
+fn with_no_compiler_either_the_cases_are_skipped_with_advice() {
+    let sandbox = Sandbox::bare();
+    if !sandbox.run("machine --format json").exits(0).json()["compiler.version"].is_null() {
+        return eprintln!("skipped: this machine has an NVRTC that cannot be hidden");
+    }
+    sandbox.run("run").exits(0).says("30 skipped").says("there is no NVRTC").says("--fetch-nvrtc");
+    sandbox.run("check").exits(0).says("not compiled");
+    sandbox.run("run --require-compiler").exits(3).says("observed error");
+    sandbox.run("check --require-compiler").exits(3);
+}
+
+#[test]
+fn every_case_compiles_for_the_oldest_and_newest_cards_or_says_what_it_requires() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    for arch in ["sm_50", "sm_120"] {
+        let printed = sandbox.run(&format!("check --arch {arch} --require-compiler")).exits(0);
+        let printed = printed.says("30 cases checked").says(&format!("{arch}:"));
+        for line in printed.stdout.lines().filter(|line| line.contains("not compiled:")) {
+            assert!(line.contains("requires `"), "{printed}");
+        }
+    }
+}
+
+#[test]
+fn list_names_each_file_of_the_collection() {
+    let files = std::fs::read_dir(tools::in_repository("cases")).unwrap().map(|entry| entry.unwrap().path());
+    let mut stems: Vec<String> = files.map(|path| path.file_stem().unwrap().to_string_lossy().into()).collect();
+    stems.sort();
+    assert_eq!((stems.len(), built_in_names()), (30, stems));
+}
+
+#[test]
+fn no_source_knows_a_case_by_name() {
+    let names = built_in_names();
+    let sources = glob::glob(&format!("{}/**/*.rs", tools::in_repository("src").display())).unwrap();
+    let is_test = |path: &std::path::Path| {
+        path.strip_prefix(tools::in_repository("src")).unwrap().iter().any(|part| part == "tests" || part == "tests.rs")
+    };
+    let sources: Vec<_> = sources.map(Result::unwrap).filter(|path| !is_test(path)).collect();
+    assert!(!sources.is_empty());
+    for path in sources {
+        let text = std::fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        assert_eq!(names.iter().find(|name| code.contains(*name)), None, "in {}", path.display());
+    }
+}
+
+#[test]
+fn machine_prints_what_is_known_and_says_what_is_not() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let printed = sandbox.run("machine").exits(0).says("no GPU: no NVIDIA driver");
+    printed
+        .says("gpu.name unknown")
+        .says("compiler.version 12.9")
+        .says(&format!("host.arch {}", std::env::consts::ARCH));
+}
