@@ -17,4 +17,19 @@ install_from_apt() {
     fi
 }
 
+# Takes COMMAND:PACKAGE pairs, for what the distribution lacks.
+install_from_conda_forge() {
+    local pair installer prefix=${XDG_CACHE_HOME:-$HOME/.cache}/gpu-repro-ci
+    for pair in "$@"; do
+        PATH=$PATH:$prefix/${pair%%:*}/bin
+        command -v "${pair%%:*}" >/dev/null && continue
+        installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+            echo "error: installing ${pair%%:*} needs micromamba, mamba or conda on PATH" >&2
+            return 1
+        }
+        "$installer" create -q -y -p "$prefix/${pair%%:*}" --override-channels -c conda-forge "${pair#*:}"
+    done
+}
+
 install_from_apt cc:gcc g++:g++ python3:python3 pip3:python3-pip shellcheck:shellcheck
+install_from_conda_forge nvcc:cuda-nvcc-impl=13
