@@ -46,6 +46,8 @@ pub struct Card {
 pub struct Task {
     pub job: Job,
     pub card: Card,
+    /// Whether to read the link and the clocks after the last pass, which costs starting NVML.
+    pub reads_state: bool,
     /// The compiled code of `job.module`.
     pub image: Option<PathBuf>,
     /// The compiled [`super::SUPPORT_SOURCE`]; a job that only starts programs can do without.

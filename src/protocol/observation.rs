@@ -30,6 +30,7 @@ pub enum Observation {
     Contention(f64),
     /// The share of the link that others use.
     LinkContention(f64),
+    State(IndexMap<String, Value>),
     GaveUp(Obstacle),
     Finished,
 }
@@ -130,6 +131,10 @@ pub struct Process {
     pub stderr: Output,
     /// The share of the card's time that went to others, where it was measured.
     pub contention: Option<f64>,
+    /// The link and the clocks straight after the last pass, as live facts by name, for a report's reader.
+    /// Only a case's first process has them.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub state: IndexMap<String, Value>,
 }
 
 /// Samples are in seconds; `bytes` goes with `time`.
@@ -168,6 +173,7 @@ impl Process {
             stdout: Output::default(),
             stderr: Output::default(),
             contention: None,
+            state: IndexMap::new(),
         }
     }
 
@@ -188,6 +194,7 @@ impl Process {
             Observation::Live { label, fact, value } => _ = self.step(label).gpu.insert(fact, value),
             Observation::Contention(share) => self.contention = Some(share),
             Observation::LinkContention(share) => self.contention = Some(share.max(self.contention.unwrap_or(0.0))),
+            Observation::State(state) => self.state = state,
             Observation::GaveUp(obstacle) => self.obstacle = Some(obstacle),
             Observation::Finished => {}
         }

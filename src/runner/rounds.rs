@@ -57,6 +57,7 @@ impl Rounds<'_> {
             Ok(Task {
                 job: job.clone(),
                 card: self.card.clone(),
+                reads_state: false,
                 image: store(own.join("code"), image.as_deref())?,
                 support_image: support_image.clone(),
                 case_dir: case.files.copy_to(&own.join("files"))?,
@@ -79,7 +80,8 @@ impl Rounds<'_> {
             (self.observer)(Progress::Running { case: case.name(), variant: &task.job.variant, round: number + 1 });
             _ = std::fs::remove_dir_all(&task.buffer_dir);
             std::fs::create_dir(&task.buffer_dir)?;
-            let process = supervisor::execute(self.scratch, task.clone());
+            let reads_state = number == 0 && round.processes.is_empty();
+            let process = supervisor::execute(self.scratch, Task { reads_state, ..task.clone() });
             if interrupt::happened() {
                 return Err(io::ErrorKind::Interrupted.into());
             }

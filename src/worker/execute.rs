@@ -184,6 +184,7 @@ impl<'a> Executor<'a> {
         if job.measure_contention && (self.context.exists() || ran_programs) {
             self.sample_contention()?;
         }
+        self.report_state();
         self.watch_pass(&script.pass)
     }
 

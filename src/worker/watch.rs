@@ -17,13 +17,26 @@ const BETWEEN_READINGS: Duration = Duration::from_millis(10);
 const LINK_PATIENCE: Duration = Duration::from_millis(1500);
 /// About this much work is queued between waits.
 const BATCH: Duration = Duration::from_millis(10);
+const STATE: [&str; 7] =
+    ["pcie_gen", "pcie_width", "sm_clock", "memory_clock", "power_state", "temperature", "throttle_reasons"];
 
 impl<'a> Executor<'a> {
+    /// A card takes seconds to drop its link and clocks, so these are still those of the last pass.
+    pub fn report_state(&mut self) {
+        if !self.task.reads_state || !self.context.exists() {
+            return;
+        }
+        if let Ok(monitor) = self.monitor.insert(Monitor::open(&self.task.card)) {
+            let known = STATE.into_iter().filter_map(|fact| Some((fact.into(), monitor.read(fact).ok()?)));
+            self.channel.send(Observation::State(known.collect()));
+        }
+    }
+
     pub fn watch_pass(&mut self, pass: &'a [Action<'a>]) -> Result<(), Obstacle> {
         if self.task.job.watched.is_empty() {
             return Ok(());
         }
-        self.monitor = Some(Monitor::open(&self.task.card));
+        self.monitor.get_or_insert_with(|| Monitor::open(&self.task.card));
         self.mode = Mode::Watch;
         self.repeat(pass, 1)?;
         self.context.driver.sync_device()?;
