@@ -1,5 +1,6 @@
 //! What is known about a machine. Only the facts listed in [`facts`] are ever kept.
 
+pub mod differences;
 pub mod facts;
 mod host;
 pub mod numa;
