@@ -1,5 +1,7 @@
 //! A record in words. Pure: a stored run reads the same as a live one.
 
+pub mod html;
+pub mod markdown;
 pub mod text;
 
 use crate::record::{CaseRecord, Header, Run};

@@ -1,0 +1,5 @@
+//! Pages that need no script and no network.
+
+mod shell;
+
+pub use shell::{outcome, page, table};
