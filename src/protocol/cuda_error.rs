@@ -5,6 +5,7 @@ pub const OUT_OF_MEMORY: i32 = 2;
 pub const STUB_LIBRARY: i32 = 34;
 pub const DEVICE_UNAVAILABLE: i32 = 46;
 pub const NO_DEVICE: i32 = 100;
+pub const NOT_SUPPORTED: i32 = 801;
 
 /// The driver's name for a code. One that is newer than the table keeps its number.
 pub fn name(code: i32) -> String {

@@ -13,6 +13,10 @@ impl From<Failure> for Obstacle {
             cuda_error::DEVICE_UNAVAILABLE => {
                 Self::Busy(format!("the card was busy: it is in exclusive or prohibited mode ({failure})"))
             }
+            // Memory pools and managed memory are optional features of a card.
+            cuda_error::NOT_SUPPORTED if matches!(failure.call, "cuMemAllocAsync" | "cuMemAllocManaged") => {
+                Self::Unsuited(format!("this card or driver lacks that kind of memory ({failure})"))
+            }
             _ => Self::Failed(failure.to_string()),
         }
     }
@@ -85,6 +89,10 @@ impl<'a> Context<'a> {
         }
         if self.device.is_none() {
             self.init_driver()?;
+        }
+        // The driver would say only CUDA_ERROR_UNKNOWN.
+        if self.task.card.facts.text("gpu.compute_mode") == Some("prohibited") {
+            return Err(Obstacle::Unsuited("the card's compute mode is `prohibited`".into()));
         }
         let start = Instant::now();
         self.driver.make_context(self.device())?;

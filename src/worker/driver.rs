@@ -182,7 +182,7 @@ impl Driver {
 
     pub fn set_max_dynamic_shared(&self, function: Handle, bytes: u64) -> Call {
         let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        call!(self.cuFuncSetAttribute(function, attribute, bytes as c_int))
+        call!(self.cuFuncSetAttribute(function, attribute, bytes.try_into().unwrap_or(c_int::MAX)))
     }
 
     pub fn sync_device(&self) -> Call {

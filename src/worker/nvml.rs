@@ -6,7 +6,10 @@ use crate::protocol::Card;
 use crate::value::{Evaluated, Gap, Value};
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, PcieUtilCounter, TemperatureSensor};
-use nvml_wrapper::error::NvmlError;
+use nvml_wrapper::enums::device::SampleValue;
+use nvml_wrapper::error::{NvmlError, nvml_try};
+use nvml_wrapper::structs::device::FieldId;
+use nvml_wrapper::sys_exports::field_id::NVML_FI_DEV_POWER_INSTANT;
 use nvml_wrapper::{Device, Nvml};
 
 const MEGAHERTZ: u64 = 1_000_000;
@@ -119,6 +122,26 @@ impl Monitor {
     }
 }
 
+/// From Ampere on, `power_usage` is the mean of the last second, most of which came before the step.
+fn milliwatts(device: &Device) -> Result<u32, NvmlError> {
+    let fields = device.field_values_for(&[FieldId(NVML_FI_DEV_POWER_INSTANT)]).unwrap_or_default();
+    match fields.into_iter().next().map(|field| field?.value) {
+        Some(Ok(SampleValue::U32(milliwatts))) => Ok(milliwatts),
+        _ => device.power_usage(),
+    }
+}
+
+/// The wrapper knows only the call that CUDA 13 deprecates, and older drivers have only that one.
+fn throttle_reasons(device: &Device) -> Result<ThrottleReasons, NvmlError> {
+    let Ok(read) = &device.nvml().lib().nvmlDeviceGetCurrentClocksEventReasons else {
+        return device.current_throttle_reasons();
+    };
+    let mut bits = 0;
+    // SAFETY: as in `own_generation`.
+    nvml_try(unsafe { read(device.handle(), &mut bits) })?;
+    Ok(ThrottleReasons::from_bits_truncate(bits))
+}
+
 fn read_live(device: &Device, fact: &str) -> Result<Value, NvmlError> {
     let traffic = |counter| device.pcie_throughput(counter).map(|reading| f64::from(reading) * TRAFFIC_UNIT);
     let clock = |clock| device.clock_info(clock).map(|megahertz| u64::from(megahertz) * MEGAHERTZ);
@@ -129,18 +152,18 @@ fn read_live(device: &Device, fact: &str) -> Result<Value, NvmlError> {
         "pcie_tx" => traffic(PcieUtilCounter::Send)?.into(),
         "sm_clock" => clock(Clock::SM)?.into(),
         "memory_clock" => clock(Clock::Memory)?.into(),
-        "power" => (f64::from(device.power_usage()?) / 1e3).into(),
+        "power" => (f64::from(milliwatts(device)?) / 1e3).into(),
         "temperature" => device.temperature(TemperatureSensor::Gpu)?.into(),
         "power_state" => match device.performance_state()?.as_c() as u32 {
             UNKNOWN_POWER_STATE => return Err(NvmlError::NotSupported),
             state => state.into(),
         },
         "throttled" => {
-            let reasons = device.current_throttle_reasons()?;
+            let reasons = throttle_reasons(device)?;
             THROTTLES.iter().any(|(reason, _)| reasons.contains(*reason)).into()
         }
         "throttle_reasons" => {
-            let reasons = device.current_throttle_reasons()?;
+            let reasons = throttle_reasons(device)?;
             let active = THROTTLES.iter().chain(&SETTINGS).filter(|(reason, _)| reasons.contains(*reason));
             let names: Vec<&str> = active.map(|(_, name)| *name).collect();
             if names.is_empty() { "none".into() } else { names.join("; ").into() }
