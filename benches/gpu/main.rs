@@ -1,0 +1,65 @@
+//! Measures the product on a real card: its speed against peers, and whether its verdicts hold.
+//! It needs nvcc on the path, and the repository as its working folder. docs/measurements.md has the method.
+
+mod rig;
+mod speed;
+mod steadiness;
+
+use clap::{Parser, ValueEnum};
+use rig::Rig;
+use std::path::PathBuf;
+
+#[derive(Parser)]
+struct Options {
+    /// What to measure [default: everything]
+    parts: Vec<Part>,
+    /// An nvbandwidth binary, without which `copies` is left out
+    #[arg(long)]
+    peer: Option<PathBuf>,
+    /// The executable that `cargo test --no-run --test cases` names, to be timed too
+    #[arg(long)]
+    test_binary: Option<PathBuf>,
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_gpu-repro"))]
+    product: PathBuf,
+    /// Keep the runs here
+    #[arg(long)]
+    out: Option<PathBuf>,
+    /// cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    Copies,
+    Kernels,
+    Suite,
+    FirstSix,
+    Identical,
+    Busy,
+    Faults,
+}
+
+fn main() -> anyhow::Result<()> {
+    let options = Options::parse();
+    let rig = Rig::new(&options.product, options.out.as_deref())?;
+    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    for part in parts {
+        match (part, &options.peer) {
+            (Part::Copies, Some(peer)) => speed::copies(&rig, peer)?,
+            (Part::Copies, None) => println!("copies: not measured, since there is no --peer"),
+            (Part::Kernels, _) => speed::kernels(&rig, options.test_binary.as_deref())?,
+            (Part::Suite, _) => {
+                let runs = steadiness::repeat(&rig, "the whole suite", &[], 3)?;
+                speed::suite(&rig, &runs)?
+            }
+            (Part::FirstSix, _) => _ = steadiness::repeat(&rig, "the first six", &steadiness::FIRST_SIX, 20)?,
+            (Part::Identical, _) => {
+                _ = steadiness::repeat(&rig, "identical variants", &["tests/gpu/identical-variants.yaml"], 20)?
+            }
+            (Part::Busy, _) => steadiness::busy(&rig)?,
+            (Part::Faults, _) => steadiness::after_faults(&rig)?,
+        }
+    }
+    Ok(())
+}

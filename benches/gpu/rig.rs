@@ -1,0 +1,85 @@
+//! Starts the product and its peers, and reads what they leave.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+pub struct Rig {
+    product: PathBuf,
+    pub scratch: tempfile::TempDir,
+    out: PathBuf,
+    runs: Cell<usize>,
+}
+
+pub struct Run {
+    pub folder: PathBuf,
+    /// From the command's start to its end.
+    pub seconds: f64,
+    pub cases: Vec<Value>,
+}
+
+impl Rig {
+    /// Builds the plain program, and warms the compile cache.
+    pub fn new(product: &Path, out: Option<&Path>) -> Result<Self> {
+        let scratch = tempfile::tempdir()?;
+        let out = std::path::absolute(out.unwrap_or(scratch.path()))?;
+        let rig = Self { product: std::path::absolute(product)?, scratch, out, runs: Cell::new(0) };
+        let mut nvcc = Command::new("nvcc");
+        timed(
+            nvcc.args(["-O2", "-arch=native", "-Ikernels", "benches/gpu/plain.cu", "-o"])
+                .arg(rig.plain().get_program()),
+        )?;
+        timed(rig.product().args(["check", "cases", "tests/gpu"]))?;
+        Ok(rig)
+    }
+
+    pub fn product(&self) -> Command {
+        Command::new(&self.product)
+    }
+
+    pub fn plain(&self) -> Command {
+        Command::new(self.scratch.path().join("plain"))
+    }
+
+    pub fn run(&self, cases: &[&str]) -> Result<Run> {
+        self.record(self.product().arg("run").args(cases))
+    }
+
+    /// Takes the command or a test binary. A failed case is a finding, so the exit code is not read.
+    pub fn record(&self, command: &mut Command) -> Result<Run> {
+        let folder = self.out.join(format!("{}-{:03}", std::process::id(), self.runs.replace(self.runs.get() + 1)));
+        let start = Instant::now();
+        command.env("GPU_REPRO_OUT", &folder).stdout(Stdio::null()).status().with_context(|| format!("{command:?}"))?;
+        let seconds = start.elapsed().as_secs_f64();
+        let shown: Value =
+            serde_json::from_str(&timed(self.product().args(["show", "--format=json"]).arg(&folder))?.0)?;
+        ensure!(shown["no_gpu"].is_null(), "there is no GPU: {}", shown["no_gpu"]);
+        Ok(Run { folder, seconds, cases: shown["cases"].as_array().cloned().unwrap_or_default() })
+    }
+}
+
+impl Run {
+    pub fn figure(&self, case: &str, figure: &str) -> Result<f64> {
+        let found = self.cases.iter().find(|one| one["name"] == case);
+        found
+            .and_then(|one| one["figures"][figure]["value"].as_f64())
+            .with_context(|| format!("{case} has no {figure}"))
+    }
+}
+
+/// What the command printed, and its seconds.
+pub fn timed(command: &mut Command) -> Result<(String, f64)> {
+    let start = Instant::now();
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok((String::from_utf8_lossy(&output.stdout).into(), start.elapsed().as_secs_f64()))
+}
+
+pub fn median(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
+}
