@@ -17,6 +17,7 @@ mod record;
 mod report;
 mod runner;
 mod snapshot;
+mod standalone;
 mod supervisor;
 mod unit;
 mod value;

@@ -1,6 +1,7 @@
 //! The command line. Each command is a file; only these and the test harness print.
 
 mod check;
+mod export;
 mod list;
 mod machine;
 mod progress;
@@ -42,6 +43,8 @@ enum Command {
     Machine(machine::Args),
     /// Print a stored run
     Show(show::Args),
+    /// Write a case as repro.cu and run.sh, which need only nvcc
+    Export(export::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Machine(args) => machine::run(args),
         Command::Show(args) => show::run(args),
+        Command::Export(args) => export::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|stop| {
         warn(&stop.to_string());

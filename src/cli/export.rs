@@ -1,0 +1,102 @@
+//! `gpu-repro export`.
+
+use super::Selection;
+use super::progress::Spinner;
+use crate::judge::Outcome;
+use crate::record::write_whole;
+use crate::report::{printable, shell_word};
+use crate::runner::{Bench, Prepared, Setup, Stop};
+use crate::standalone::{self, File, Subject};
+use sha2::{Digest, Sha256};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Lists what was written, as `sha256sum` does. A later export replaces only files that still match it.
+const MANIFEST: &str = ".exported.sha256";
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gpu-repro export debug-vs-release --out repro && repro/run.sh\n  \
+                        gpu-repro export my-case.yaml --set size=1GiB --out repro")]
+pub struct Args {
+    /// The case, by name or file
+    #[arg(value_name = "CASE")]
+    case: String,
+    /// The folder for repro.cu and run.sh
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    setup: Setup,
+}
+
+pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
+    let selected = Selection { cases: vec![case.clone()], tags: Vec::new() }.select()?;
+    if selected.len() != 1 {
+        return Err(Stop::usage(format!("`{case}` holds {} cases, and an export is of one", selected.len())));
+    }
+    let spinner = Spinner::new();
+    let mut bench = Bench::open(&setup)?;
+    let mut station = bench.desk()?;
+    bench.fetch_compilers(&mut station, &selected, &|progress| spinner.show(progress))?;
+    let prepared = bench.prepare_all(&station, &selected, &|progress| spinner.show(progress))?;
+    super::run::admit(&bench, &prepared, true)?;
+    let prepared = &prepared[0];
+    if prepared.plan.jobs.is_empty() {
+        return Err(unplanned(prepared));
+    }
+    let subject = Subject::of(&prepared.case, &prepared.plan.jobs, &station.machine);
+    let files =
+        standalone::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
+    refuse_to_overwrite(&out, &files)?;
+    write(&out, &files).map_err(|error| Stop::Failed(format!("cannot write into {}: {error}", out.display())))?;
+
+    let mut lines: Vec<String> = files.iter().map(|file| format!("wrote {}", out.join(&file.path).display())).collect();
+    if !subject.assumed.is_empty() {
+        lines.push(format!("note: with no card to ask, sizes assume {}", subject.assumed.join(", ")));
+    }
+    lines.extend(prepared.refusal().map(|_| "note: the case starts programs or loads code, and so will run.sh".into()));
+    lines.push(format!("Run it with: sh {}", shell_word(&out.join("run.sh").to_string_lossy())));
+    spinner.print(&printable(&(lines.join("\n") + "\n")))?;
+    Ok(0)
+}
+
+fn unplanned(prepared: &Prepared) -> Stop {
+    let (outcome, why) = prepared.hindrance.clone().unwrap_or((Outcome::Error, "it was not compiled".into()));
+    let why = format!("cannot export {}: {why}", prepared.case.name());
+    match outcome {
+        Outcome::Skipped if prepared.is_ruled_out => {
+            Stop::usage(format!("{why}; with --arch, it is exported for a machine other than this one"))
+        }
+        _ => Stop::Failed(why),
+    }
+}
+
+fn manifest_line(path: &str, bytes: &[u8]) -> String {
+    format!("{}  {}\n", hex::encode(Sha256::digest(bytes)), path.escape_debug())
+}
+
+fn refuse_to_overwrite(out: &Path, files: &[File]) -> Result<(), Stop> {
+    let manifest = std::fs::read_to_string(out.join(MANIFEST)).unwrap_or_default();
+    let is_in_the_way = |file: &&File| match std::fs::read(out.join(&file.path)) {
+        Ok(there) => there != file.bytes && !manifest.contains(&manifest_line(&file.path, &there)),
+        Err(_) => out.join(&file.path).symlink_metadata().is_ok(),
+    };
+    files.iter().find(is_in_the_way).map_or(Ok(()), |file| {
+        Err(Stop::usage(format!(
+            "{} is not as an export left it, so nothing was written; move it, or choose another --out",
+            out.join(&file.path).display()
+        )))
+    })
+}
+
+fn write(out: &Path, files: &[File]) -> io::Result<()> {
+    for file in files {
+        let path = out.join(&file.path);
+        write_whole(&path, &file.bytes)?;
+        #[cfg(unix)]
+        if file.is_executable {
+            std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        }
+    }
+    let manifest: String = files.iter().map(|file| manifest_line(&file.path, &file.bytes)).collect();
+    write_whole(&out.join(MANIFEST), manifest.as_bytes())
+}
