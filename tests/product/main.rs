@@ -2,10 +2,12 @@
 #![cfg(target_os = "linux")]
 
 mod calls;
+mod catalogue;
 mod commands;
 mod compilers;
 mod driver;
 mod kernels;
 mod no_gpu;
+mod reference;
 mod snapshots;
 mod support;

@@ -6,6 +6,7 @@ mod conditions;
 mod files;
 mod limits;
 mod properties;
+mod reference;
 mod saved;
 mod steps;
 mod variants;

@@ -1,0 +1,93 @@
+//! The format's reference is true of the product. `src/case/tests/reference.rs` checks that it is complete.
+
+use crate::support::{Sandbox, tools};
+
+/// Runs a case on the fixture. All of its conditions must hold.
+#[track_caller]
+fn holds(sandbox: &Sandbox, case: &str) -> crate::support::Printed {
+    sandbox.write("case.yaml", format!("title: A claim\nexpected: reproduced\n{case}"));
+    sandbox.run("run case.yaml --allow-run").exits(0).says("observed reproduced")
+}
+
+#[test]
+fn its_examples_pass_check() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    sandbox.write("kernels/small.cu", std::fs::read(tools::in_repository("kernels/small.cu")).unwrap());
+    for page in ["format", "expressions"] {
+        let text = std::fs::read_to_string(tools::in_repository(&format!("docs/{page}.md"))).unwrap();
+        let examples = text.split("```").filter_map(|block| block.strip_prefix("yaml"));
+        let written = examples.enumerate().map(|(at, case)| sandbox.write(&format!("{page}/example-{at}.yaml"), case));
+        let count = written.count();
+        sandbox.run(&format!("check {page} --require-compiler")).exits(0).says(&format!("{count} case"));
+    }
+}
+
+#[test]
+fn setup_runs_once_and_each_pass_runs_the_steps() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let case = r#"
+setup: [{ run: [sh, -c, "echo setup >> $log"] }]
+steps: [{ run: [sh, -c, "echo pass >> $log"], as: pass }]
+warmup: 2
+samples: 3
+symptom: [main.pass.exit_code == 0]
+figures: { kept: count(main.pass.wall) }
+"#;
+    holds(&sandbox, &format!("params: {{ log: '{}' }}{case}", sandbox.path("log").display())).says("kept 3");
+    assert_eq!(sandbox.read("log"), format!("setup\n{}", "pass\n".repeat(5)));
+}
+
+#[test]
+fn a_program_gets_the_files_variables_and_folder_of_its_variant() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    sandbox.write("data/word.txt", "copied\n").write("unlisted.txt", "");
+    let case = r#"
+files: [data]
+params: { code: 0 }
+env: { GREETING: code $code, KEPT: $tmp/kept }
+rounds: 2
+steps:
+  - { run: [sh, -c, 'ls; cat data/*; echo "$GREETING" >&2; exit $code'], as: tool }
+  - { run: [sh, -c, 'echo round >> "$KEPT"; cat "$KEPT"'], as: tally }
+variants: { sound: {}, failing: { params: { code: 3 } } }
+valid:
+  - sound.tool.stdout == "data\ncopied\n"
+  - sound.tool.exit_code == 0 and failing.tool.exit_code == failing.code
+  - failing.tool.stderr == "code 3\n"
+  - sound.tally.stdout == failing.tally.stdout
+symptom:
+  - matches(sound.tally.stdout, "round") == 2
+"#;
+    holds(&sandbox, case);
+}
+
+#[test]
+fn a_note_is_shown_only_where_its_condition_holds() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let case = "
+params: { least: 70 }
+steps: [{ sync: device, as: wait }]
+symptom: [main.wait.error == none]
+notes:
+  - { when: gpu.sm >= least, say: It is sm_$least or newer. }
+  - { when: main.wait.error != none, say: The wait failed. }
+";
+    holds(&sandbox, case).says("It is sm_70 or newer.").never_says("The wait failed.");
+}
+
+#[test]
+fn a_rate_is_the_bytes_of_a_step_or_group_over_its_time() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    sandbox.write("idle.cu", "__global__ void idle() {}");
+    let case = "
+kernel: idle.cu
+buffers: { from: { type: u32, len: 250, fill: 1 }, to: { type: u32, len: 250 } }
+steps:
+  - { launch: idle, bytes: 5 kB, as: kernel }
+  - { steps: [{ copy: from, to: to, as: each }], repeat: 3, as: all }
+figures: { kernel: main.kernel.rate, each: main.each.rate, all: main.all.rate }
+symptom: [main.to == 1]
+";
+    // On the fixture, every interval between events is 1 ms.
+    holds(&sandbox, case).says("kernel 5").says("each 1").says("all 3").says("MB/s");
+}
