@@ -3,15 +3,15 @@ cause: A block of one thread leaves 31 lanes of its warp idle, and each block ha
 fix: Launch blocks of 128 to 1024 threads.
 
 kernel: saxpy.cu
-params: { n: 1048576, len: 4 * n, block: 256 }
+params: { n: 1048576, items: 4 * n, block: 256 }
 buffers:
-  x: { type: f32, len: len, fill: random }
-  y: { type: f32, len: len, fill: random }
+  x: { type: f32, len: items, fill: random }
+  y: { type: f32, len: items, fill: random }
 steps:
   - launch: saxpy
     grid: n / block
     block: block
-    args: [n, 1.0, x, y]
+    args: [n, 1.0, x, y] # n, a, x, y
     as: saxpy
 variants:
   trigger: { params: { block: 1 } }

@@ -16,6 +16,7 @@ mod protocol;
 mod record;
 mod report;
 mod runner;
+mod scaffold;
 mod snapshot;
 mod standalone;
 mod supervisor;

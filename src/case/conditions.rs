@@ -179,6 +179,9 @@ impl Names for CaseNames<'_> {
                 let figure = self.figure(name).ok_or_else(|| Reader::already_reported(span))?;
                 return self.params.reader.spend(weight(&figure), span).map(|()| figure);
             }
+            if name == super::UNDECIDED {
+                return Ok(Expr::reading(name, Nature::Exact, Kind::Bool));
+            }
             let known = self.written.keys().copied().chain(self.params.values.keys().map(String::as_str));
             return match self.params.resolve(name, span) {
                 Err(unknown) if !self.params.values.contains_key(name) => {

@@ -26,6 +26,10 @@ impl Library {
         Self { folder: case_files(folder).is_ok_and(|files| !files.is_empty()).then(|| folder.into()) }
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.folder.is_none()
+    }
+
     /// Of the folder's cases and the built-in ones.
     pub fn names(&self) -> Vec<String> {
         let files = self.folder.as_deref().and_then(|folder| case_files(folder).ok()).unwrap_or_default();
@@ -74,6 +78,10 @@ impl Library {
         if !by_name.is_empty() {
             return by_name.into_iter().map(|source| selected(source, true)).collect();
         }
+        let with_ending = ["yaml", "yml"].map(|ending| PathBuf::from(format!("{wanted}.{ending}")));
+        if let Some(file) = with_ending.iter().find(|file| file.is_file() && !path.is_dir()) {
+            return vec![selected(Source::open(file), true)];
+        }
         if path.is_dir() {
             return all_in(path);
         }
@@ -98,7 +106,7 @@ fn all_in(folder: &Path) -> Vec<Result<Selected, Diagnostic>> {
     }
 }
 
-fn is_case_file(path: &Path) -> bool {
+pub fn is_case_file(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
 }
 

@@ -17,11 +17,12 @@ mod tests;
 mod variant;
 mod yaml;
 
-pub use find::{Library, Selected};
+pub use encoding::decode;
+pub use find::{Library, Selected, is_case_file};
 pub use kernel::Kernel;
 pub use overrides::Override;
 pub use reading::{Reading, StepReading, VariantReading, reads_a_programs_number};
-pub use source::{Folder, Source};
+pub use source::{Folder, MAX_FILE_BYTES, Source, read_limited};
 pub use steps::{Arguments, CaseStep, Given};
 pub use variant::Variant;
 
@@ -40,6 +41,8 @@ pub const KEYS: &[&str] = &[
     "title", "source", "reported", "cause", "fix", "tags", "requires", "rounds", "files", "variants", "figures",
     "valid", "symptom", "notes", "expected",
 ];
+/// A condition that the author has yet to write. No run has a value for it, so it decides nothing.
+pub const UNDECIDED: &str = "TODO";
 const MAX_ROUNDS: u64 = 1_000;
 
 words! {
@@ -123,6 +126,10 @@ impl Case {
     pub fn needs_gpu(&self) -> bool {
         let natures = || self.verdict_exprs().flat_map(Expr::readings).map(|(_, nature)| nature);
         natures().any(|nature| !matches!(nature, Nature::Fact | Nature::Compiled))
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.verdict_exprs().flat_map(Expr::readings).any(|(name, _)| name == UNDECIDED)
     }
 
     pub fn is_opt_in(&self) -> bool {

@@ -123,7 +123,7 @@ fn is_in_project(real: &Path, case_folder: &Path) -> bool {
     real.starts_with(project) || real.starts_with(parent.join("kernels"))
 }
 
-fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     // Opening a pipe or a device could block for ever.
     let metadata = path.metadata().map_err(|error| error.to_string())?;
     if !metadata.is_file() {

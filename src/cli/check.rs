@@ -50,6 +50,8 @@ fn describe(prepared: &Prepared) -> String {
     let unplanned = prepared.hindrance.iter().filter(|_| prepared.plan.jobs.is_empty() || is_broken(prepared));
     lines.extend(unplanned.map(|(_, why)| format!("not compiled: {why}")));
     lines.extend(prepared.refusal().map(|_| "note: it needs --allow-run".into()));
+    let undecided = "note: a condition is still TODO, so it gets no verdict";
+    lines.extend(prepared.case.is_undecided().then(|| undecided.into()));
     let mark = if is_broken(prepared) { "ERROR" } else { "ok" };
     format!(
         "{mark:8}{}\n{}",

@@ -4,6 +4,7 @@ mod check;
 mod export;
 mod list;
 mod machine;
+mod new;
 mod progress;
 mod run;
 mod show;
@@ -35,6 +36,8 @@ struct Cli {
 enum Command {
     /// Run cases, and record expected against observed
     Run(run::Args),
+    /// Start a case, from nothing or from kernels, a program or a script
+    New(new::Args),
     /// Name the cases, one a line
     List(list::Args),
     /// Validate and compile cases, running nothing
@@ -52,6 +55,7 @@ pub fn main() -> ExitCode {
     let matches = without_empty_variables(Cli::command()).get_matches();
     let outcome = match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Run(args) => run::run(args),
+        Command::New(args) => new::run(args),
         Command::List(args) => list::run(args),
         Command::Check(args) => check::run(args),
         Command::Machine(args) => machine::run(args),

@@ -1,0 +1,72 @@
+//! `gpu-repro new`.
+
+use super::{print, warn};
+use crate::case::{Library, Source};
+use crate::compile::{Builder, Needs, Unit};
+use crate::report::{printable, shell_word};
+use crate::runner::{Bench, Setup, Stop};
+use crate::scaffold::Draft;
+use crate::supervisor::{Unanswered, interrupt};
+use std::cell::LazyCell;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  gpu-repro new my-case                        a case and a kernel to start from
+  gpu-repro new slow-blur --from blur.cu       launches the file's kernels, or builds and starts its main()
+  gpu-repro new cases/leak --from train.py     starts the script; the case is cases/leak.yaml";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The case is written to NAME.yaml, and may have a folder before it
+    name: String,
+    /// What you have: kernels (.cu, .ptx), a whole program, or a script
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// The NVRTC that is asked for the kernels' parameters; with none, they are read from the source alone
+    #[arg(long, value_name = "PATH", env = "GPU_REPRO_NVRTC")]
+    nvrtc: Option<PathBuf>,
+}
+
+pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
+    let bench = LazyCell::new(|| {
+        let opened = Bench::open(&Setup { nvrtc, ..Setup::default() });
+        opened.inspect_err(|why| warn(&why.to_string().replacen("error", "warning", 1))).ok()
+    });
+    let draft = Draft::new(&name, from.as_deref(), &|unit| signature(bench.as_ref()?, unit)).map_err(Stop::usage)?;
+    if interrupt::happened() {
+        return Err(Stop::Interrupted);
+    }
+    let showed_built_in = Library::here().is_built_in();
+    draft.write().map_err(Stop::usage)?;
+
+    let mut notes = draft.notes.clone();
+    if showed_built_in && !Library::here().is_built_in() {
+        notes.push("`run`, `list` and `check` now default to ./cases; built-in cases still run by name".into());
+    }
+    if Source::built_in().any(|source| source.name == draft.name()) {
+        notes.push(format!("a built-in case is also named `{}`, so call yours by its path", draft.name()));
+    }
+    let path = draft.case.to_string_lossy();
+    let case = shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into() });
+    let written: String = draft.files.iter().map(|(path, _)| format!("wrote {}\n", path.display())).collect();
+    let notes: String = notes.iter().map(|note| format!("note: {note}\n")).collect();
+    let flag = if draft.runs_programs { "--allow-run" } else { "--fetch-nvrtc" };
+    let next = format!("  gpu-repro check {case}\n  gpu-repro run {case} {flag}\n");
+    let advice = "It runs as it stands, but gets no verdict until you give it a symptom. Settle each TODO, then:";
+    print(&printable(&format!("{written}{notes}\n{advice}\n{next}"))).map(|()| 0)
+}
+
+fn signature(bench: &Bench, unit: &Unit) -> Option<Result<Vec<crate::protocol::Parameter>, String>> {
+    // As `check` does: for the card, or else for the oldest architecture of both NVRTC 12 and 13.
+    let architecture = bench.desk().ok()?.architecture().unwrap_or(75);
+    let compiler = bench.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
+    let (headers, kernels, arch) = (unit.headers.clone(), unit.kernels.clone(), format!("sm_{architecture}"));
+    let unit = Unit { arch: &arch, headers, kernels, symbols: Vec::new(), ..*unit };
+    match Builder::new(&bench.scratch).build(compiler, &unit) {
+        Ok(built) => built.kernels.into_values().next().map(|kernel| Ok(kernel.parameters)),
+        Err(Unanswered::Refused(log)) => Some(Err(log)),
+        Err(Unanswered::Failed(_)) => None,
+    }
+}

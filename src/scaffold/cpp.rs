@@ -1,0 +1,181 @@
+//! Just enough of C++ to find the declarations in a file. It needs no compiler, and may be wrong.
+
+use super::pattern;
+use crate::compile::headers;
+use regex::{Captures, Regex};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"//(?:\\\n|.)*|(?s:/\*.*?\*/)|(?s:R"\(.*?\)")|"(?:\\\n|\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'"#)
+});
+static DISABLED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?ms)^[ \t]*#[ \t]*if[ \t]+0\b.*?^[ \t]*#[ \t]*(?:else|endif)"));
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*#(?:\\\n|.)*"));
+static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\s*#\s*include\s*([<"])([^">]+)"#));
+static MACRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*#\s*define\s+(\w+)[ \t]+(.+)"));
+static SCOPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\bnamespace\s*([\w:]*)|\bextern)\s*$"));
+static RECORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^\s*(?:template\s*<[^{]*?>\s*)?(?:typedef\s+)?(?:struct|class|union|enum)\b[^(]*(?:\([^)]*\)\s*\w+[^(]*)?$",
+    )
+});
+static MAIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)(?:main|wmain|_tmain)\s*\("));
+/// A macro in capitals before the name may stand for `__device__`.
+static FOR_DEVICE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"__(?:global|device|constant|shared|managed)__|^\s*(?:typedef|using|static_assert)\b|\bconstexpr\b|^[^(=]*\b[A-Z_]{2,}\s+[\w:<>]+[\s*&]+\w+\s*\(",
+    )
+});
+static HOST_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:\w+$|(?:torch|ATen|c10|pybind11|sys|thrust)/|(?:unistd|windows|omp|cublas_v2)\.h$)")
+});
+
+/// A declaration outside any function or class.
+pub struct Item {
+    /// Such as `outer::inner::`.
+    pub namespace: String,
+    /// All before the `{` or the `;`.
+    pub head: String,
+    /// What lies between its braces.
+    pub body: Option<String>,
+    /// What follows those, as in `typedef struct {…} Name;`.
+    pub tail: String,
+    range: Range<usize>,
+}
+
+pub struct Include {
+    pub name: String,
+    pub is_quoted: bool,
+    range: Range<usize>,
+}
+
+pub struct Code {
+    /// With spaces for comments, literals and directives.
+    pub bare: String,
+    pub items: Vec<Item>,
+    pub includes: Vec<Include>,
+    /// Those that take no arguments.
+    pub macros: BTreeMap<String, String>,
+}
+
+impl Code {
+    pub fn read(text: &str) -> Self {
+        let blanked = |regex: &Regex, text: &str| regex.replace_all(text, |found: &Captures| spaces(&found[0])).into();
+        let uncommented: String = blanked(&COMMENT_OR_LITERAL, text);
+        let enabled: String = blanked(&DISABLED, &uncommented);
+        let (mut includes, mut macros) = (Vec::new(), BTreeMap::new());
+        for line in DIRECTIVE.find_iter(&enabled) {
+            if let Some(found) = INCLUDE.captures(&text[line.range()]) {
+                includes.push(Include { name: found[2].into(), is_quoted: &found[1] == "\"", range: line.range() });
+            }
+            if let Some(found) = MACRO.captures(line.as_str()) {
+                macros.entry(found[1].into()).or_insert(found[2].trim().into());
+            }
+        }
+        let bare: String = blanked(&DIRECTIVE, &enabled);
+        Self { items: items(&bare), bare, includes, macros }
+    }
+
+    pub fn has_main(&self) -> bool {
+        self.items.iter().any(|item| item.body.is_some() && item.namespace.is_empty() && MAIN.is_match(&item.head))
+    }
+}
+
+impl Item {
+    pub fn is_record(&self) -> bool {
+        self.body.is_some() && RECORD.is_match(&self.head)
+    }
+
+    fn is_for_host(&self) -> bool {
+        let is_function = self.head.split('=').next().is_some_and(|start| start.contains('('));
+        let is_macro_call =
+            self.body.is_none() && !self.head.trim().split('(').next().unwrap_or("").contains([' ', '\n']);
+        is_function && !is_macro_call && !self.is_record() && !FOR_DEVICE.is_match(&self.head)
+    }
+}
+
+/// The text less its host functions and the headers that only those can use. Lines keep their numbers.
+pub fn device_code(text: &str) -> String {
+    let code = Code::read(text);
+    let is_for_host = |include: &&Include| {
+        HOST_HEADER.is_match(&include.name) && headers::supplied().all(|(name, _)| name != include.name)
+    };
+    let functions = code.items.iter().filter(|item| item.is_for_host()).map(|item| item.range.clone());
+    let mut cuts: Vec<_> =
+        functions.chain(code.includes.iter().filter(is_for_host).map(|include| include.range.clone())).collect();
+    cuts.sort_by_key(|cut| cut.start);
+    let (mut kept, mut from) = (String::new(), 0);
+    for cut in cuts {
+        if cut.start >= from {
+            kept += &text[from..cut.start];
+            kept.extend(text[cut.clone()].matches('\n'));
+            from = cut.end;
+        }
+    }
+    kept + &text[from..]
+}
+
+fn spaces(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
+fn items(bare: &str) -> Vec<Item> {
+    let (mut items, mut scopes, mut start, mut at) = (Vec::new(), Vec::<String>::new(), 0, 0);
+    while let Some(found) = bare[at..].find(['{', '}', ';', '(']).map(|offset| at + offset) {
+        let head = &bare[start..found];
+        let begin = found - head.trim_start().len();
+        let mut item =
+            Item { namespace: String::new(), head: String::new(), body: None, tail: String::new(), range: 0..0 };
+        at = found + 1;
+        match (&bare[found..at], SCOPE.captures(head.get(head.len().saturating_sub(200)..).unwrap_or(head))) {
+            ("(", _) => {
+                at = (closing(bare, found) + 1).min(bare.len());
+                continue;
+            }
+            ("}", _) => _ = scopes.pop(),
+            ("{", Some(scope)) => {
+                let name = scope.get(1).map_or("", |name| name.as_str());
+                scopes.push(if name.is_empty() { String::new() } else { format!("{name}::") });
+            }
+            (mark, _) => {
+                (item.namespace, item.head) = (scopes.concat(), head.trim().into());
+                if mark == "{" {
+                    let end = closing(bare, found);
+                    item.body = Some(bare[at..end].into());
+                    at = (end + 1).min(bare.len());
+                    if let Some((tail, _)) = bare[at..].split_once(';').filter(|_| item.is_record()) {
+                        item.tail = tail.trim().into();
+                        at += tail.len() + 1;
+                    }
+                }
+                items.push(Item { range: begin..at, ..item });
+            }
+        }
+        start = at;
+    }
+    items
+}
+
+/// Where the bracket at `open` closes, or else the end.
+pub fn closing(text: &str, open: usize) -> usize {
+    let opener = text.as_bytes()[open];
+    let closer = if opener == b'(' { b')' } else { opener + 2 };
+    let mut depth = 0;
+    let closes = |byte: u8| {
+        depth += i32::from(byte == opener) - i32::from(byte == closer);
+        depth == 0
+    };
+    text.bytes().skip(open).position(closes).map_or(text.len(), |offset| open + offset)
+}
+
+/// The parts of a list, split outside any brackets.
+pub fn split(list: &str, separator: char) -> Vec<&str> {
+    let mut depth = 0;
+    let parts = list.split(move |c: char| {
+        depth = (depth + i32::from("(<[{".contains(c)) - i32::from(")>]}".contains(c))).max(0);
+        c == separator && depth == 0
+    });
+    parts.map(str::trim).filter(|part| !part.is_empty()).collect()
+}
