@@ -2,6 +2,7 @@
 //!
 //! The library's whole public face is [`Suite`], which runs a folder of cases under `cargo test`.
 
+mod bundle;
 mod case;
 mod cli;
 mod compile;

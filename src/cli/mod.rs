@@ -1,5 +1,6 @@
 //! The command line. Each command is a file; only these and the test harness print.
 
+mod bundle;
 mod check;
 mod export;
 mod list;
@@ -46,6 +47,8 @@ enum Command {
     Machine(machine::Args),
     /// Print a stored run
     Show(show::Args),
+    /// Pack all that a vendor needs of one case, from stored runs
+    Bundle(bundle::Args),
     /// Write a case as repro.cu and run.sh, which need only nvcc
     Export(export::Args),
 }
@@ -60,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Machine(args) => machine::run(args),
         Command::Show(args) => show::run(args),
+        Command::Bundle(args) => bundle::run(args),
         Command::Export(args) => export::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|stop| {

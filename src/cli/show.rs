@@ -19,21 +19,31 @@ enum Format {
     #[default]
     Text,
     Json,
+    Markdown,
+    Html,
 }
 
 /// A damaged run is shown as far as it goes, and then the exit code is 3.
 pub fn run(Args { run, format }: Args) -> Result<u8, Stop> {
     let stored = open(&run)?;
+    let mut lost = Vec::new();
     print(&match format {
         Format::Text => text::run(&stored.run, &stored.folder),
         Format::Json => report::json(&stored.run),
+        Format::Markdown => report::markdown::run(&stored),
+        Format::Html => report::html::run(&stored, |case| stored.evidence(case).map_err(|why| lost.push(why)).ok()),
     })?;
-    Ok(if stored.damage.is_empty() { 0 } else { 3 })
+    warn_of(&lost);
+    Ok(if stored.damage.is_empty() && lost.is_empty() { 0 } else { 3 })
 }
 
 /// Opens a run, and names what is damaged in it.
 pub fn open(path: &Path) -> Result<StoredRun, Stop> {
     let stored = StoredRun::open(path).map_err(Stop::usage)?;
-    stored.damage.iter().for_each(|why| warn(&report::printable(&format!("warning: {why}"))));
+    warn_of(&stored.damage);
     Ok(stored)
+}
+
+pub fn warn_of(troubles: &[String]) {
+    troubles.iter().for_each(|why| warn(&report::printable(&format!("warning: {why}"))));
 }

@@ -1,9 +1,11 @@
 //! A run: all that was planned, measured and judged on one device. Every output is made from this.
 
+mod excerpt;
 mod read;
 mod scrub;
 mod write;
 
+pub use excerpt::excerpt;
 pub use read::{StoredRun, Summary};
 pub use scrub::Scrubber;
 pub use write::{Recorder, write_whole};

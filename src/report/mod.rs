@@ -1,5 +1,6 @@
 //! A record in words. Pure: a stored run reads the same as a live one.
 
+pub mod account;
 pub mod html;
 pub mod markdown;
 pub mod text;
