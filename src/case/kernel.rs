@@ -30,10 +30,14 @@ impl Kernel {
 
 pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {
     let reader = params.reader;
-    let mut flags = Vec::new();
+    let mut flags: Vec<(String, Span)> = Vec::new();
     for node in fields.items("flags") {
         let text = params.strict_text(node).unwrap_or_default();
-        flags.extend(split_flags(&text).into_iter().map(|flag| (flag, node.span)));
+        match flags.last_mut() {
+            // Inside `[…]`, YAML splits `arch=compute_80,code=sm_80` at its comma.
+            Some((last, _)) if text.starts_with("code=") => *last = format!("{last},{text}"),
+            _ => flags.extend(split_flags(&text).into_iter().map(|flag| (flag, node.span))),
+        }
     }
     let shaped = |key, is_valid: fn(&str) -> bool, example| {
         let node = fields.get(key)?;

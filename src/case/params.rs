@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::yaml::{Content, Node};
 use crate::diagnostic::{Mistake, Span};
-use crate::expr::{self, Expr, Function, Names, Nature, Operator, Syntax};
+use crate::expr::{self, Expr, Function, Names, Nature, Syntax};
 use crate::machine::facts;
 use crate::protocol::{TMP, Word};
 use crate::unit::Unit;
@@ -34,8 +34,6 @@ pub struct Param {
     /// Why text that looks like a calculation is not one.
     flaw: Option<Mistake>,
     is_from_machine: bool,
-    /// See `Params::divides_as_c`.
-    divides_as_c: bool,
 }
 
 impl Param {
@@ -58,7 +56,7 @@ impl Param {
     }
 
     fn new(value: Value, kind: Kind) -> Self {
-        Self { spelled: value.to_string(), value, kind, flaw: None, is_from_machine: false, divides_as_c: false }
+        Self { spelled: value.to_string(), value, kind, flaw: None, is_from_machine: false }
     }
 }
 
@@ -126,8 +124,7 @@ impl<'a> Params<'a> {
         }
         match self.checked(node, self) {
             Ok(expr) => {
-                let param =
-                    Param { divides_as_c: self.divides_as_c(&expr), ..Param::new(self.evaluate(&expr)?, expr.kind) };
+                let param = Param::new(self.evaluate(&expr)?, expr.kind);
                 let keeps_its_digits =
                     text.strip_prefix('-').unwrap_or(&text).chars().all(|c| c.is_ascii_digit() || c == '.');
                 Some(if keeps_its_digits { Param { spelled: text, ..param } } else { param })
@@ -148,23 +145,6 @@ impl<'a> Params<'a> {
         words(node)
             .into_iter()
             .any(|word| is_fact(word) || self.values.get(word).is_some_and(|param| param.is_from_machine))
-    }
-
-    /// `(n + 255) / 256` and `(n + size - 1) / size`, as every CUDA program counts its blocks. Only
-    /// where a whole number is needed do they drop the remainder.
-    fn divides_as_c(&self, expr: &Expr) -> bool {
-        fn operands(expr: &Expr, wanted: Operator) -> Option<(&Expr, &Expr)> {
-            let is_wanted = matches!(expr.node, expr::Node::Apply(operator, _) if operator == wanted);
-            if let ([left, right], true) = (expr.children(), is_wanted) { Some((left, right)) } else { None }
-        }
-        let value = |expr| expr::evaluate(expr, self.reader).ok()?.as_f64();
-        let added = |sum| match operands(sum, Operator::Subtract) {
-            Some((sum, less)) => Some(value(operands(sum, Operator::Add)?.1)? - value(less)?),
-            None => value(operands(sum, Operator::Add)?.1),
-        };
-        operands(expr, Operator::Divide)
-            .and_then(|(sum, divisor)| Some(added(sum)? + 1.0 == value(divisor)?))
-            .unwrap_or(false)
     }
 
     /// A copy, for `set_index`.
@@ -230,7 +210,11 @@ impl<'a> Params<'a> {
 
     /// Text in which every `$word` must be a param.
     pub fn strict_text(&self, node: &Node) -> Option<String> {
-        let text = self.text(node)?;
+        let mut text = self.text(node)?;
+        // A param such as `s$i` keeps a group's index until it is used inside the group.
+        if text.contains('$') {
+            text = self.text(&Node { content: Content::Scalar { text, quoted: true }, span: node.span })?;
+        }
         let Some(stray) = REFERENCE.find(&text) else { return Some(text) };
         let name = stray.as_str().trim_matches(['$', '{', '}']);
         self.reader
@@ -325,14 +309,7 @@ impl<'a> Params<'a> {
 
     /// A whole number of things or of bytes.
     pub fn count(&self, node: &Node, range: RangeInclusive<u64>) -> Option<u64> {
-        let mut number = self.number(node, &[Unit::PLAIN, Unit::BYTES])?.0;
-        let divides_as_c = || match node.scalar().and_then(|text| self.values.get(text.trim_start_matches('$'))) {
-            Some(param) => param.divides_as_c,
-            None => self.checked(node, self).is_ok_and(|expr| self.divides_as_c(&expr)),
-        };
-        if number.whole().is_none() && divides_as_c() {
-            number = Number::Float(number.as_f64().floor());
-        }
+        let number = self.number(node, &[Unit::PLAIN, Unit::BYTES])?.0;
         self.whole(number, range, node.span)
     }
 

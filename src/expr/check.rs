@@ -1,7 +1,7 @@
 //! Resolves names and checks kinds and units, so that a mistake shows when the case is read.
 
 use super::parse::MAX_DEPTH;
-use super::{Expr, Function, Nature, Node, Operator, Syntax, SyntaxKind, comparison, signature};
+use super::{Expr, Function, Nature, Node, Operator, Syntax, SyntaxKind, comparison, idiom, signature};
 use crate::diagnostic::{Mistake, Span};
 use crate::machine::Machine;
 use crate::protocol::{Element, Word};
@@ -92,12 +92,10 @@ pub(super) fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> 
         SyntaxKind::Apply(operator, operands) if operator.is_comparison() => {
             comparison::bind(*operator, &operands[0], &operands[1], names)?
         }
-        SyntaxKind::Apply(operator, operands) => operation(*operator, bind_all(operands)?)?,
+        SyntaxKind::Apply(operator, operands) => idiom::round_as_c(syntax, operation(*operator, bind_all(operands)?)?),
         SyntaxKind::Call(name, written) => {
             let name_span = Span::new(span.start, span.start + name.len());
-            let unknown =
-                || Mistake::new(name_span, format!("unknown function `{name}`")).suggest(name, Function::words());
-            let function = Function::from_word(name).ok_or_else(unknown)?;
+            let function = Function::from_word(name).ok_or_else(|| unknown_function(name, name_span))?;
             let mut args = bind_all(written)?;
             match (function, args.as_mut_slice()) {
                 (Function::MaxAbsDiff | Function::MaxUlpDiff, [left, right]) => {
@@ -121,6 +119,17 @@ pub(super) fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> 
         }
     };
     Ok(placed(expr, span, matches!(syntax.kind, SyntaxKind::Name(_))))
+}
+
+fn unknown_function(name: &str, span: Span) -> Mistake {
+    let mistake = Mistake::new(span, format!("unknown function `{name}`"));
+    match name {
+        "sqrt" | "pow" => mistake.help("write a power with `^`, as in `x ^ 0.5`"),
+        "round" => mistake.help("write `floor(x + 0.5)`"),
+        "len" => mistake.help("did you mean `count`?"),
+        "std" | "stdev" | "stddev" => mistake.help("for a spread, write `percentile(x, 90) - percentile(x, 10)`"),
+        _ => mistake.suggest(name, Function::words()),
+    }
 }
 
 /// What a name stands for was written elsewhere; here all of it lies at the name.

@@ -5,6 +5,7 @@ mod comparison;
 mod elements;
 mod eval;
 mod function;
+mod idiom;
 mod lex;
 mod operator;
 mod parse;

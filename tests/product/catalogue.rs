@@ -92,7 +92,7 @@ fn prose(text: &str) -> String {
             _ => word.replace('*', "\\*"),
         }
     };
-    text.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+    text.split_whitespace().map(word).collect::<Vec<_>>().join(" ").replace("` `", " ")
 }
 
 fn finding(case: &Case, run: &Run) -> String {

@@ -1,12 +1,12 @@
 //! The format's reference is true of the product. `src/case/tests/reference.rs` checks that it is complete.
 
-use crate::support::{Sandbox, tools};
+use crate::support::{Printed, Sandbox, tools};
 
 /// Runs a case on the fixture. All of its conditions must hold.
 #[track_caller]
-fn holds(sandbox: &Sandbox, case: &str) -> crate::support::Printed {
+fn holds(sandbox: &Sandbox, case: &str) -> Printed {
     sandbox.write("case.yaml", format!("title: A claim\nexpected: reproduced\n{case}"));
-    sandbox.run("run case.yaml --allow-run").exits(0).says("observed reproduced")
+    sandbox.run("run case.yaml --allow-run --out run").exits(0).says("observed reproduced")
 }
 
 #[test]
@@ -89,5 +89,19 @@ figures: { kernel: main.kernel.rate, each: main.each.rate, all: main.all.rate }
 symptom: [main.to == 1]
 ";
     // On the fixture, every interval between events is 1 ms.
-    holds(&sandbox, case).says("kernel 5").says("each 1").says("all 3").says("MB/s");
+    holds(&sandbox, case);
+    let run = sandbox.run("show run --format json").exits(0).json();
+    let megabytes = |name| (run["cases"][0]["figures"][name]["value"].as_f64().unwrap() / 1e6).round();
+    assert_eq!(["kernel", "each", "all"].map(megabytes), [5.0, 1.0, 3.0]);
+}
+
+#[test]
+fn an_exact_symptom_that_shows_in_one_of_its_rounds_is_reproduced() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let case = r#"
+rounds: 4
+steps: [{ run: [sh, -c, 'echo round >> $tmp/tally; cat $tmp/tally'], as: tally }]
+symptom: ['matches(main.tally.stdout, "round") == 3']
+"#;
+    holds(&sandbox, case);
 }

@@ -166,3 +166,16 @@ fn steps_that_cannot_mean_what_they_say_are_refused() {
     }
     refused(&[("kernel:", "no `kernel`"), ("samples: 5\nsteps: [load: k]", "loads once")]);
 }
+
+#[test]
+fn a_count_of_blocks_is_whole_wherever_it_is_used() {
+    let text = "params: { blocks: (1000 + 255) / 256 }\nbuffers: { a: { type: u8, len: blocks * 256 } }";
+    assert_eq!(variant(text).buffers[0].len, 1024);
+}
+
+#[test]
+fn a_param_may_hold_the_index_of_the_group_that_uses_it() {
+    let text = "params: { queue: s$i }\nsteps: [{ repeat: 2, index: i, steps: [{ launch: k, stream: $queue }] }]";
+    let streams: Vec<_> = variant(text).steps[0].children().iter().map(|step| step.stream.clone().unwrap()).collect();
+    assert_eq!(streams, ["s0", "s1"]);
+}

@@ -143,3 +143,12 @@ fn overrides_change_params_and_the_expectation() {
     }
     assert_eq!(parsed(&["cuda-12.9.n=a=b"])[0].case.as_deref(), Some("cuda-12.9"));
 }
+
+#[test]
+fn a_gencode_flag_survives_its_comma_in_a_list() {
+    let flags = variant("flags: [-gencode, arch=compute_80,code=sm_80, -G]").kernel.unwrap().flags;
+    assert_eq!(
+        flags.iter().map(|(flag, _)| flag).collect::<Vec<_>>(),
+        ["-gencode", "arch=compute_80,code=sm_80", "-G"]
+    );
+}

@@ -134,3 +134,13 @@ fn wrong_calls_are_refused_when_read() {
         ("known()", "wrong number"),
     ]);
 }
+
+#[test]
+fn a_function_of_other_languages_gets_its_equivalent() {
+    refused(&[
+        ("sqrt(4)", "^ 0.5"),
+        ("round(1.5)", "floor"),
+        ("len([1])", "count"),
+        ("stddev(a.k.time)", "percentile"),
+    ]);
+}

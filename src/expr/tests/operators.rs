@@ -190,3 +190,19 @@ fn each_meaning_has_one_spelling() {
     assert_eq!(spelled("count( (a.ramp)>2*side )"), "count(a.ramp > (2 * 4))");
     assert_ne!(spelled("sum(a.ramp - (2 - 1))"), spelled("sum(a.ramp - 2 - 1)"));
 }
+
+#[test]
+fn only_cs_way_of_rounding_up_drops_its_remainder() {
+    gives(&[
+        ("(1000 + 255) / 256 * 256", "1024"),
+        ("(side * 250 + 31) / 32", "32"),
+        ("(10 + side - 1) / side", "3"),
+        ("(10 + (side - 1)) / side", "3"),
+        ("(4 + 2 - 1) / 2", "2"),
+        ("(side + 1) / 2", "2.5"),
+        ("(7 + side) / 5", "2.2"),
+        ("(10 + 2) / 8", "1.5"),
+        ("(0.5 + 3) / 4", "0.875"),
+        ("(a.k.time / 1 s + 3) / 4", "1.5"),
+    ]);
+}
