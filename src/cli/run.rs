@@ -36,26 +36,27 @@ pub fn run(Args { selection, options }: Args) -> Result<u8, Stop> {
         runs.push((station, prepared));
     }
     let out = options.out.clone().unwrap_or_else(|| Session::fresh_folder("gpu-repro-runs".as_ref()));
-    let mut exit_code = 0;
+    // A terminal that is gone must not cost the runs.
+    let (mut exit_code, mut printed) = (0, Ok(()));
+    let mut print = |text: &str| printed = std::mem::replace(&mut printed, Ok(())).and(spinner.print(text));
     for (station, prepared) in runs {
         let planned = prepared.iter().map(|one| one.case.name().into()).collect();
         let mut session = Session::start(&bench, station, &options, &out, planned);
-        // A terminal that is gone must not cost the run.
-        let mut printed = spinner.print(&text::heading(&session.recorder.run.header));
+        print(&text::heading(&session.recorder.run.header));
         let finished = prepared.iter().enumerate().try_for_each(|(done, one)| {
             spinner.count(done, prepared.len());
             let record = session.run(&bench, one, &|progress| spinner.show(progress))?;
-            let shown = spinner.print(&text::case(&record, &session.recorder.run.header, &session.recorder.folder));
-            printed = std::mem::replace(&mut printed, Ok(())).and(shown);
+            print(&text::case(&record, &session.recorder.run.header, &session.recorder.folder));
             Ok(())
         });
         if finished.is_ok() {
             session.finish();
         }
-        finished.and(printed).and(spinner.print(&session.closing_words()))?;
+        print(&session.closing_words());
+        finished?;
         exit_code = exit_code.max(session.exit_code());
     }
-    Ok(exit_code)
+    printed.map(|()| exit_code)
 }
 
 pub fn admit(bench: &Bench, prepared: &[Prepared], allow_run: bool) -> Result<(), Stop> {

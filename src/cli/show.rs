@@ -2,14 +2,15 @@
 
 use super::{print, warn};
 use crate::record::StoredRun;
-use crate::report::{self, text};
+use crate::report::{self, github, junit, text};
 use crate::runner::Stop;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The run's folder
+    /// The run's folder, or one that holds several, as `--device all` and nextest leave
     run: PathBuf,
+    /// `github` is annotations for GitHub Actions. `json` and `html` show one run only
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -21,20 +22,56 @@ enum Format {
     Json,
     Markdown,
     Html,
+    Junit,
+    Github,
 }
 
 /// A damaged run is shown as far as it goes, and then the exit code is 3.
 pub fn run(Args { run, format }: Args) -> Result<u8, Stop> {
-    let stored = open(&run)?;
-    let mut lost = Vec::new();
+    let runs = if matches!(format, Format::Json | Format::Html) { vec![open_one(&run)?] } else { open_all(&run)? };
+    let (first, mut lost) = (&runs[0], Vec::new());
+    let each = |show: &dyn Fn(&StoredRun) -> String| runs.iter().map(show).collect::<Vec<_>>().join("\n");
     print(&match format {
-        Format::Text => text::run(&stored.run, &stored.folder),
-        Format::Json => report::json(&stored.run),
-        Format::Markdown => report::markdown::run(&stored),
-        Format::Html => report::html::run(&stored, |case| stored.evidence(case).map_err(|why| lost.push(why)).ok()),
+        Format::Text if runs.len() > 1 => each(&|stored| place(stored) + &text::run(&stored.run, &stored.folder)),
+        Format::Text => text::run(&first.run, &first.folder),
+        Format::Json => report::json(&first.run),
+        Format::Markdown => each(&report::markdown::run),
+        Format::Html => report::html::run(first, |case| first.evidence(case).map_err(|why| lost.push(why)).ok()),
+        Format::Junit => junit::runs(&runs),
+        Format::Github => github::runs(&runs),
     })?;
     warn_of(&lost);
-    Ok(if stored.damage.is_empty() && lost.is_empty() { 0 } else { 3 })
+    Ok(if runs.iter().all(|stored| stored.damage.is_empty()) && lost.is_empty() { 0 } else { 3 })
+}
+
+fn place(stored: &StoredRun) -> String {
+    report::printable(&format!("== {}, started {}\n", stored.folder.display(), stored.run.header.started))
+}
+
+/// The run at `path`, or the only one under it.
+fn open_one(path: &Path) -> Result<StoredRun, Stop> {
+    match run_folders(path).as_slice() {
+        [only] => open(only),
+        _ => open(path),
+    }
+}
+
+/// Every run at or under `path`: at least one.
+pub fn open_all(path: &Path) -> Result<Vec<StoredRun>, Stop> {
+    match run_folders(path).as_slice() {
+        [] => Ok(vec![open(path)?]),
+        folders => folders.iter().map(|folder| open(folder)).collect(),
+    }
+}
+
+/// A run that a later one has moved aside is left out.
+fn run_folders(folder: &Path) -> Vec<PathBuf> {
+    let is_run = StoredRun::is_at(folder);
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
+    let mut inner: Vec<PathBuf> = inner.filter(|path| !(is_run && path.ends_with("earlier"))).collect();
+    inner.sort();
+    is_run.then(|| folder.into()).into_iter().chain(inner.iter().flat_map(|path| run_folders(path))).collect()
 }
 
 /// Opens a run, and names what is damaged in it.

@@ -1,7 +1,10 @@
 //! A record in words. Pure: a stored run reads the same as a live one.
 
 pub mod account;
+pub mod ci;
+pub mod github;
 pub mod html;
+pub mod junit;
 pub mod markdown;
 pub mod text;
 

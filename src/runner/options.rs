@@ -1,7 +1,9 @@
 //! The options of a run. The command line and, as variables, `cargo test` share them.
 
 use crate::case::Override;
+use crate::machine::Machine;
 use crate::protocol::architecture_number;
+use crate::snapshot::{Snapshots, Update};
 use clap::builder::FalseyValueParser;
 use regex::Regex;
 use std::path::PathBuf;
@@ -82,6 +84,17 @@ fn architecture(text: &str) -> Result<String, &'static str> {
 fn folder_name(text: &str) -> Result<String, &'static str> {
     let is_plain = !text.contains(['/', '\\']) && !text.starts_with('.') && text != "runs" && !text.is_empty();
     is_plain.then(|| text.into()).ok_or("expected a folder's name: no `/`, no leading `.`, and not `runs`")
+}
+
+impl Options {
+    pub fn profile_of(&self, machine: &Machine) -> Option<String> {
+        self.profile.clone().or(machine.profile())
+    }
+
+    pub fn snapshots_of(&self, machine: &Machine) -> Option<Snapshots> {
+        let folder = self.snapshots.as_ref()?.join(self.profile_of(machine)?);
+        Some(Snapshots { folder, update: Update::chosen(self.accept) })
+    }
 }
 
 impl Setup {

@@ -6,7 +6,7 @@ use crate::compile::{Builder, Unit};
 use crate::judge::{self, Outcome, Round};
 use crate::protocol::SUPPORT_SOURCE;
 use crate::record::{CaseRecord, Evidence, FORMAT, Header, Recorder, Scrubber, SnapshotState};
-use crate::snapshot::{Snapshots, Update};
+use crate::snapshot::Snapshots;
 use crate::supervisor::interrupt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -26,6 +26,10 @@ impl Session {
     }
 
     /// With `--device all`, each card's run is a folder inside `out`.
+    pub fn card_folder(out: &Path, index: usize) -> PathBuf {
+        out.join(format!("device-{index}"))
+    }
+
     pub fn start(bench: &Bench, station: Station, options: &Options, out: &Path, planned: Vec<String>) -> Self {
         let device = station.card.as_ref().ok().map(|(index, _)| *index);
         let header = Header {
@@ -33,19 +37,17 @@ impl Session {
             version: env!("CARGO_PKG_VERSION").into(),
             started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
             label: options.label.clone(),
-            profile: options.profile.clone().or(station.machine.profile()),
+            profile: options.profile_of(&station.machine),
             device,
             no_gpu: station.card.as_ref().err().cloned(),
             require_gpu: options.require_gpu,
             machine: station.machine.clone(),
             planned,
         };
-        let folder =
-            options.snapshots.as_ref().zip(header.profile.as_ref()).map(|(folder, profile)| folder.join(profile));
-        let snapshots = folder.map(|folder| Snapshots { folder, update: Update::chosen(options.accept) });
+        let snapshots = options.snapshots_of(&station.machine);
         let scrubber = Scrubber::for_this_machine(bench.cards(), Some(bench.scratch.path()));
         let own = device.filter(|_| options.setup.device == Some(super::options::Devices::All));
-        let out = own.map_or(out.into(), |index| out.join(format!("device-{index}")));
+        let out = own.map_or(out.into(), |index| Self::card_folder(out, index));
         Self {
             recorder: Recorder::start(&out, header, scrubber.clone()),
             station,

@@ -1,0 +1,124 @@
+//! Cases as trials of `cargo test` and `cargo nextest`.
+
+mod choice;
+mod trials;
+
+use crate::case::{Library, Selected};
+use crate::record::StoredRun;
+use crate::runner::{self, Bench, Observer, Options, Session, Stop};
+use choice::Choice;
+use clap::{Args, FromArgMatches};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// A folder of cases, run as the trials of a test that has `harness = false`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     gpu_repro::Suite::new("cases").snapshots("snapshots").run()
+/// }
+/// ```
+///
+/// The options of `gpu-repro run` are variables here, such as `GPU_REPRO_REQUIRE_GPU=1`.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    cases: PathBuf,
+    snapshots: Option<PathBuf>,
+}
+
+const SHOW_WAITS: Observer = &|progress| {
+    if progress.is_a_long_wait() {
+        eprintln!("{progress}");
+    }
+};
+
+impl Suite {
+    /// A relative path starts at the working folder, which under `cargo test` is the package's.
+    pub fn new(cases_dir: impl AsRef<Path>) -> Self {
+        Self { cases: cases_dir.as_ref().into(), snapshots: None }
+    }
+
+    /// Holds each verdict against its snapshot in `dir/<profile>/`, and writes those that are missing.
+    #[must_use]
+    pub fn snapshots(self, dir: impl AsRef<Path>) -> Self {
+        Self { snapshots: Some(dir.as_ref().into()), ..self }
+    }
+
+    /// Runs the trials that the command line selects. Call it first in `main`: the same executable is
+    /// started again as each worker, and then this does not return.
+    #[must_use]
+    pub fn run(self) -> ExitCode {
+        crate::worker::serve_if_asked();
+        ExitCode::from(self.try_run().unwrap_or_else(|stop| {
+            eprintln!("{stop}");
+            stop.exit_code()
+        }))
+    }
+
+    fn try_run(self) -> Result<u8, Stop> {
+        let library = Library::new(&self.cases);
+        let (choice, selected) = Choice::from_args(library.select(&[]).map_err(Stop::Invalid)?);
+        if selected.is_empty() || !choice.needs_the_machine() {
+            return Ok(choice.conclude(selected.iter().map(|one| choice::listed(&one.source.name, false)).collect()));
+        }
+        let mut options = options_from_variables()?;
+        options.snapshots = options.snapshots.or(self.snapshots);
+        let mut bench = Bench::open(&options.setup)?;
+        let mut runs = Vec::new();
+        for mut station in bench.stations()? {
+            bench.fetch_compilers(&mut station, &selected, SHOW_WAITS)?;
+            let prepared = bench.prepare_each(&station, &selected, SHOW_WAITS);
+            runs.push((station, prepared));
+        }
+        // A setting for all cases may be meant for another suite, or for a case that is filtered out.
+        let for_one_case: Vec<_> = bench.overrides.iter().filter(|change| change.case.is_some()).cloned().collect();
+        let cases: Vec<_> = runs[0].1.iter().flatten().map(|one| &one.case).collect();
+        let unused = runner::unused_overrides(&for_one_case, &cases, &library.names());
+        if !unused.is_empty() && choice.left_out.is_empty() {
+            return Err(Stop::Invalid(unused));
+        }
+        if choice.arguments.list {
+            return Ok(choice.conclude(trials::list(&selected, &runs, &options)));
+        }
+        let out = out_folder(&options, &selected, &choice.left_out);
+        trials::run(&choice, bench, &selected, runs, &options, &out)
+    }
+}
+
+fn options_from_variables() -> Result<Options, Stop> {
+    let command = runner::without_empty_variables(Options::augment_args(clap::Command::new("GPU_REPRO_*")));
+    command.try_get_matches_from(["test"]).and_then(|matches| Options::from_arg_matches(&matches)).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.trim_start_matches("error: ").lines().next().unwrap_or_default();
+        Stop::usage(format!("in the GPU_REPRO_* variables: {cause}"))
+    })
+}
+
+fn is_nextest() -> bool {
+    std::env::var_os("NEXTEST").is_some()
+}
+
+/// By default under `target/`, unless the executable was moved away from there.
+fn out_folder(options: &Options, selected: &[Selected], left_out: &[String]) -> PathBuf {
+    let executable = std::env::current_exe().unwrap_or_default();
+    let target = executable.ancestors().find(|above| above.join("CACHEDIR.TAG").exists());
+    let parent = target.map_or("gpu-repro-runs".into(), |target| target.join("gpu-repro"));
+    let stem = executable.file_stem().unwrap_or_default().to_string_lossy();
+    let suite = stem.rsplit_once('-').map_or(&*stem, |(name, _hash)| name);
+    let is_ours = |name: &String| left_out.contains(name) || selected.iter().any(|one| one.source.name == *name);
+    let holds_another_suite = |folder: &Path| {
+        let mut stored = [folder.into(), Session::card_folder(folder, 0)].into_iter().map(|at| StoredRun::open(&at));
+        stored.any(|stored| stored.is_ok_and(|stored| !stored.run.header.planned.iter().any(is_ours)))
+    };
+    match &options.out {
+        // nextest runs a process for each trial, and so makes a run for each.
+        out if is_nextest() => {
+            let id = std::env::var("NEXTEST_RUN_ID").unwrap_or_default();
+            out.clone().unwrap_or(parent.join(format!("nextest-{id}"))).join(suite).join(&selected[0].source.name)
+        }
+        // One `cargo test` runs all suites with the same variables.
+        Some(out) if holds_another_suite(out) => out.join(format!("suite-{suite}")),
+        Some(out) => out.clone(),
+        None => Session::fresh_folder(&parent.join(suite)),
+    }
+}

@@ -1,0 +1,106 @@
+//! A trial runs its case on each card in turn.
+
+use super::choice::{Choice, listed};
+use super::{SHOW_WAITS, is_nextest};
+use crate::case::{Expected, Selected};
+use crate::diagnostic::Diagnostic;
+use crate::judge::Outcome;
+use crate::record::Standing;
+use crate::report::{ci, printable, text};
+use crate::runner::{Bench, Options, Prepared, Session, Station, Stop};
+use libtest_mimic::{Completion, Failed, FormatSetting, Trial};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A card, and each selected case as it is prepared for that card.
+type Run = (Station, Vec<Result<Prepared, Vec<Diagnostic>>>);
+
+/// nextest shows a skip at run time as a pass, so it must learn of skips from the list.
+pub fn list(selected: &[Selected], runs: &[Run], options: &Options) -> Vec<Trial> {
+    let is_skipped = |index: usize| {
+        runs.iter().all(|(station, prepared)| prepared[index].as_ref().is_ok_and(|one| may_skip(one, station, options)))
+    };
+    selected.iter().enumerate().map(|(index, one)| listed(&one.source.name, is_skipped(index))).collect()
+}
+
+/// A skip that `--require-gpu` forbids must be run, so that it fails.
+fn may_skip(one: &Prepared, station: &Station, options: &Options) -> bool {
+    let snapshots = options.snapshots_of(&station.machine);
+    let has_snapshot =
+        snapshots.is_some_and(|of_card| of_card.folder.join(format!("{}.snap", one.case.name())).exists());
+    let is_owed = station.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
+    matches!(one.hindrance, Some((Outcome::Skipped, _))) && (one.is_passed_over || !(options.require_gpu && is_owed))
+}
+
+pub fn run(
+    choice: &Choice,
+    bench: Bench,
+    selected: &[Selected],
+    runs: Vec<Run>,
+    options: &Options,
+    out: &Path,
+) -> Result<u8, Stop> {
+    let mut by_case: Vec<Vec<Result<Prepared, Stop>>> = selected.iter().map(|_| Vec::new()).collect();
+    let mut sessions = Vec::new();
+    for (station, prepared) in runs {
+        let admit =
+            |one: Prepared| one.refusal().filter(|_| !options.allow_run).map_or(Ok(one), |refusal| Err(vec![refusal]));
+        let admitted: Vec<_> = prepared.into_iter().map(|one| one.and_then(admit).map_err(Stop::Invalid)).collect();
+        let planned = admitted.iter().flatten().map(|one| one.case.name().into()).collect();
+        sessions.push(Session::start(&bench, station, options, out, planned));
+        by_case.iter_mut().zip(admitted).for_each(|(of_case, one)| of_case.push(one));
+    }
+    let shared = Arc::new((bench, Mutex::new(sessions)));
+    let is_for_people = choice.arguments.format != Some(FormatSetting::Json);
+    let shows_passes = is_for_people && (choice.arguments.nocapture || choice.arguments.show_output);
+    let trials = selected.iter().zip(by_case).map(|(one, on_cards)| {
+        let shared = Arc::clone(&shared);
+        Trial::ignorable_test(&one.source.name, move || {
+            let mut sessions = shared.1.lock().unwrap_or_else(PoisonError::into_inner);
+            trial(&shared.0, sessions.iter_mut().zip(on_cards), shows_passes)
+        })
+    });
+    let mut exit_code = choice.conclude(trials.collect());
+    let was_interrupted = crate::supervisor::interrupt::happened();
+    for session in shared.1.lock().unwrap_or_else(PoisonError::into_inner).iter_mut() {
+        if !was_interrupted {
+            session.finish();
+        }
+        if is_for_people {
+            println!("{}", session.closing_words());
+        } else {
+            eprintln!("{}", session.closing_words());
+        }
+        exit_code = exit_code.max(session.exit_code());
+    }
+    if was_interrupted { Err(Stop::Interrupted) } else { Ok(exit_code) }
+}
+
+fn trial<'a>(
+    bench: &Bench,
+    on_cards: impl Iterator<Item = (&'a mut Session, Result<Prepared, Stop>)>,
+    shows_passes: bool,
+) -> Result<Completion, Failed> {
+    let (mut failures, mut ignored_because, mut has_passed) = (String::new(), None, false);
+    for (session, prepared) in on_cards {
+        let record = session.run(bench, &prepared?, SHOW_WAITS)?;
+        let header = &session.recorder.run.header;
+        let report = text::case(&record, header, &session.recorder.folder);
+        let explanation = printable(&ci::explanation(&record, header));
+        match record.standing() {
+            Standing::Failed => failures += &report,
+            Standing::Ignored if ci::is_owed(&record, header) => failures += &format!("{explanation}\n"),
+            Standing::Ignored => _ = ignored_because.get_or_insert(explanation),
+            Standing::Passed => has_passed = true,
+        }
+        if shows_passes && record.standing() != Standing::Failed {
+            print!("\n{report}");
+        }
+    }
+    match ignored_because.filter(|_| !has_passed) {
+        _ if !failures.is_empty() => Err(failures.trim_end().into()),
+        Some(why) if is_nextest() => Err(format!("{why}\nnextest would show this as a pass, so it fails.").into()),
+        Some(why) => Ok(Completion::ignored_with(why)),
+        None => Ok(Completion::Completed),
+    }
+}
