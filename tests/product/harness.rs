@@ -1,0 +1,140 @@
+//! `Suite` under `cargo test` and `cargo nextest`: this package's own test executables, on a sandbox's cases.
+
+use crate::support::{Printed, SYNC_CASE, Sandbox, tools};
+use serde_json::Value;
+use std::process::Command;
+
+fn cargo(arguments: &str) -> Printed {
+    let mut command = Command::new(env!("CARGO"));
+    Printed::of(arguments, command.args(arguments.split(' ')).current_dir(tools::in_repository("")).output().unwrap())
+}
+
+fn cargo_test(sandbox: &Sandbox, target: &str, arguments: &str) -> Printed {
+    let built = cargo(&format!("test --offline --no-run --message-format json --test {target}")).exits(0).stdout;
+    let mut messages = built.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let message = messages.find(|message| message["target"]["name"] == target).unwrap();
+    let mut command = sandbox.other_command(message["executable"].as_str().unwrap());
+    Printed::of(arguments, command.args(arguments.split_whitespace()).output().unwrap())
+}
+
+/// Four at a time, and without this repository's settings for nextest.
+fn nextest(sandbox: &Sandbox, arguments: &str) -> Option<Printed> {
+    if cargo("nextest --version").code != Some(0) {
+        return tools::missing("cargo-nextest");
+    }
+    let list = "nextest list --offline --test cases --list-type binaries-only --message-format json";
+    sandbox.write("binaries.json", cargo(list).exits(0).stdout).write("Cargo.toml", "");
+    sandbox.write("metadata.json", cargo("metadata --offline --no-deps --format-version 1").exits(0).stdout);
+    sandbox.write(".config/nextest.toml", "");
+    let mut command = sandbox.other_command(env!("CARGO"));
+    let home = std::env::var_os("CARGO_HOME").map_or_else(|| dirs::home_dir().unwrap().join(".cargo"), Into::into);
+    command.env("PATH", std::env::var_os("PATH").unwrap()).env("CARGO_HOME", home);
+    command.args("nextest run --binaries-metadata binaries.json --cargo-metadata metadata.json".split(' '));
+    command.args("--workspace-remap . --test-threads 4".split(' ')).args(arguments.split_whitespace());
+    Some(Printed::of(arguments, command.output().unwrap()))
+}
+
+/// One case that passes on the fixture, one that it skips, and one that is opt-in.
+fn with_cases(sandbox: Option<Sandbox>) -> Option<Sandbox> {
+    let sandbox = sandbox?.env("GPU_REPRO_OUT", "out");
+    sandbox.write("cases/plain.yaml", SYNC_CASE);
+    sandbox.write("cases/newer.yaml", format!("{SYNC_CASE}requires: [gpu.sm > 80]"));
+    sandbox.write("cases/optional.yaml", format!("{SYNC_CASE}tags: [opt-in]"));
+    Some(sandbox)
+}
+
+#[test]
+fn trials_are_chosen_as_libtest_would() {
+    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    for (arguments, [passed, ignored, filtered]) in [
+        ("", [1, 2, 0]),
+        ("pla new", [1, 1, 1]),
+        ("--exact pla", [0, 0, 3]),
+        ("--skip plain", [0, 2, 1]),
+        ("opt", [0, 1, 2]),
+        ("optional", [1, 0, 2]),
+        ("--ignored", [1, 0, 2]),
+        ("--include-ignored", [2, 1, 0]),
+    ] {
+        let counts = format!("{passed} passed; 0 failed; {ignored} ignored; 0 measured; {filtered} filtered out");
+        cargo_test(&sandbox, "cases", arguments).exits(0).says(&counts);
+    }
+}
+
+#[test]
+fn listing_or_a_filter_for_other_tests_touches_no_card() {
+    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = sandbox.env("GPU_REPRO_REQUIRE_GPU", "1");
+    let listed = |arguments| cargo_test(&sandbox, "cases", arguments).exits(0).stdout;
+    assert_eq!(listed("--list --format terse"), "newer: test\noptional: test\nplain: test\n");
+    assert_eq!(listed("--list --ignored"), "optional: test\n");
+    cargo_test(&sandbox, "cases", "judge::tests").exits(0).says("running 0 tests");
+    assert!(sandbox.take_calls().is_empty() && !sandbox.path("out").exists());
+}
+
+#[test]
+fn variables_are_the_options() {
+    for (name, value, code, words) in [
+        ("GPU_REPRO_REQUIRE_GPU", "", 0, "3 ignored"),
+        ("GPU_REPRO_REQUIRE_GPU", "0", 0, "3 ignored"),
+        ("GPU_REPRO_REQUIRE_GPU", "1", 3, "no case got a verdict from a GPU"),
+        ("GPU_REPRO_DEVICE", "first", 2, "expected a number from 0"),
+        ("GPU_REPRO_SET", "plane.rounds=2", 2, "did you mean `plain`"),
+    ] {
+        let Some(sandbox) = with_cases(Sandbox::with_compiler()) else { return };
+        cargo_test(&sandbox.env(name, value), "cases", "").exits(code).says(words);
+    }
+}
+
+#[test]
+fn two_suites_keep_their_runs_in_one_folder() {
+    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = sandbox.env("GPU_REPRO_SET", "expected=absent");
+    sandbox.write("tests/gpu/other.yaml", SYNC_CASE);
+    for target in ["cases", "format_on_gpu", "cases", "format_on_gpu"] {
+        cargo_test(&sandbox, target, "").exits(1).says("expected absent, observed reproduced");
+    }
+    let shown = sandbox.run("show out").exits(0).says("== out, ").says("== out/suite-format_on_gpu, ").stdout;
+    assert_eq!(shown.matches("FAILED").count(), 2, "{shown}");
+}
+
+#[test]
+fn nextest_shows_no_skip_as_a_pass() {
+    let Some(sandbox) = with_cases(Sandbox::with_compiler()) else { return };
+    let Some(printed) = nextest(&sandbox, "--no-tests pass") else { return };
+    printed.exits(0).says("0 passed, 3 skipped");
+    nextest(&sandbox, "--run-ignored all").unwrap().says("0 passed, 3 failed").says("would show this as a pass");
+    nextest(&sandbox.env("GPU_REPRO_REQUIRE_GPU", "1"), "").unwrap().says("0 passed, 2 failed, 1 skipped");
+
+    let sandbox = with_cases(Sandbox::with_card()).unwrap();
+    nextest(&sandbox, "").unwrap().exits(0).says("1 passed, 2 skipped");
+    assert_eq!(sandbox.run("show out --format json").exits(0).json()["cases"][0]["name"], "plain");
+    nextest(&sandbox.faults("cuDevicePrimaryCtxRetain 1+ fail 46"), "").unwrap().says("0 passed, 1 failed");
+}
+
+#[test]
+fn nextest_fails_a_skipped_case_that_has_a_snapshot() {
+    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = sandbox.env("GPU_REPRO_REQUIRE_GPU", "1");
+    let Some(printed) = nextest(&sandbox, "") else { return };
+    printed.exits(0).says("1 passed, 2 skipped");
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_SM", "90");
+    nextest(&sandbox, "").unwrap().exits(0).says("2 passed, 1 skipped");
+    nextest(&sandbox.env("LIBCUDA_FIXTURE_SM", "75"), "").unwrap().says("1 passed, 1 failed").says("has a snapshot");
+}
+
+#[test]
+fn under_nextest_no_two_cases_share_a_card() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = sandbox.env("GPU_REPRO_ALLOW_RUN", "1").env("GPU_REPRO_OUT", "out");
+    let case = format!(
+        "title: Nobody else is on the card
+steps: [{{ sync: device }}, {{ run: [sh, -c, 'mkdir \"$$0\" && sleep 0.5 && rmdir \"$$0\"', '{}'], as: stay }}]
+symptom: [main.stay.exit_code == 0]
+expected: reproduced",
+        sandbox.path("on-the-card").display()
+    );
+    (0..4).for_each(|number| _ = sandbox.write(&format!("cases/stay{number}.yaml"), &case));
+    let Some(printed) = nextest(&sandbox, "") else { return };
+    printed.exits(0).says("4 passed");
+}
