@@ -1,10 +1,10 @@
 //! `gpu-repro bundle`.
 
 use super::print;
-use super::show::{open, warn_of};
+use super::show::{open, open_all, warn_of};
 use crate::bundle::{self, Bundle, Extract};
 use crate::diagnostic::suggestion;
-use crate::record::{StoredRun, write_whole};
+use crate::record::{Standing, StoredRun, write_whole};
 use crate::report::printable;
 use crate::runner::Stop;
 use std::path::{Path, PathBuf};
@@ -12,29 +12,54 @@ use std::path::{Path, PathBuf};
 const EXAMPLES: &str = "\
 Examples:
   gpu-repro bundle slow-random-reads run --out report.zip
-  gpu-repro bundle slow-random-reads slow-machine/run fast-machine/run --out report.zip";
+  gpu-repro bundle slow-random-reads slow-machine/run fast-machine/run --out report.zip
+  gpu-repro bundle --failed run --out bundles";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The case's name in the runs
-    case: String,
+    #[arg(required_unless_present = "failed")]
+    case: Option<String>,
     /// The runs' folders, from one machine or several
-    #[arg(value_name = "RUN", required = true)]
+    #[arg(value_name = "RUN", required_unless_present = "failed")]
     runs: Vec<PathBuf>,
+    /// Bundle each case that failed in this run or folder of runs, as CASE.zip in the folder --out
+    #[arg(long, value_name = "RUN", conflicts_with = "case")]
+    failed: Option<PathBuf>,
     /// The file to write
     #[arg(long, value_name = "FILE.zip")]
     out: PathBuf,
 }
 
-pub fn run(Args { case, runs, out }: Args) -> Result<u8, Stop> {
+pub fn run(Args { case, runs, failed, out }: Args) -> Result<u8, Stop> {
+    if let Some(folder) = failed {
+        return write_failed(&open_all(&folder)?, &out);
+    }
     if out.is_dir() || (out.exists() && !out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"))) {
         return Err(Stop::usage(format!("{} is there already and is no .zip; choose another --out", out.display())));
     }
     let runs = runs.iter().map(|path| open(path)).collect::<Result<Vec<_>, _>>()?;
-    let name = planned_name(&case, &runs)?;
+    write(planned_name(&case.unwrap_or_default(), &runs)?, &runs, &out).map(|()| 0)
+}
+
+/// The cards on which a case passed are in its bundle too, for comparison. One that fails costs no other.
+fn write_failed(runs: &[StoredRun], out: &Path) -> Result<u8, Stop> {
+    let cases = runs.iter().flat_map(|stored| &stored.run.cases);
+    let names: indexmap::IndexSet<&str> =
+        cases.filter(|case| case.standing() == Standing::Failed).map(|case| case.name.as_str()).collect();
+    if names.is_empty() {
+        print("No case failed, so there is nothing to bundle.\n")?;
+    }
+    let file = |name: &str| out.join(format!("{}.zip", name.replace(['/', '\\'], "_")));
+    let stops: Vec<Stop> = names.iter().filter_map(|name| write(name, runs, &file(name)).err()).collect();
+    stops.iter().for_each(|stop| super::warn(&stop.to_string()));
+    Ok(stops.first().map_or(0, Stop::exit_code))
+}
+
+fn write(name: &str, runs: &[StoredRun], out: &Path) -> Result<(), Stop> {
     let (mut extracts, mut left_out) = (Vec::new(), 0);
-    for stored in &runs {
+    for stored in runs {
         let folder = stored.folder.display();
         match extract(stored, name)? {
             Some(extract) if extracts.contains(&extract) => {
@@ -50,14 +75,13 @@ pub fn run(Args { case, runs, out }: Args) -> Result<u8, Stop> {
     let failed = |why: String| Stop::Failed(printable(&format!("cannot write {}: {why}", out.display())));
     let Bundle { archive, caveats } = bundle::bundle(extracts, left_out).map_err(failed)?;
     let bytes = archive.zipped().map_err(|error| failed(error.to_string()))?;
-    write_whole(&out, &bytes).map_err(|error| failed(error.to_string()))?;
+    write_whole(out, &bytes).map_err(|error| failed(error.to_string()))?;
     warn_of(&caveats);
     print(&format!(
         "{} holds:\n{}Paste report.md and attach the zip. Read it first: it has the case's source and what the case printed.\n",
         printable(&out.display().to_string()),
         archive.manifest()
-    ))?;
-    Ok(0)
+    ))
 }
 
 /// The case may also be named by its file, as `run` takes it.

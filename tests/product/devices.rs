@@ -23,7 +23,8 @@ fn each_visible_card_gets_one_run_which_names_the_card_that_it_used() {
         assert_eq!(std::fs::read_dir(sandbox.path("run")).unwrap().count(), cards.len(), "{visible}");
         for (index, card) in cards.iter().enumerate() {
             assert!(processes[1 + index].contains(&format!("cuDevicePrimaryCtxRetain(card{card})")), "{visible}");
-            let run = sandbox.run(&format!("show run/device-{index} --format json")).exits(0).never_says("GPU-f").json();
+            let run =
+                sandbox.run(&format!("show run/device-{index} --format json")).exits(0).never_says("GPU-f").json();
             let profile = format!("test-fixture-{}", char::from(b'a' + card));
             assert_eq!((&run["device"], &run["label"]), (&index.into(), &"rack-7".into()));
             assert_eq!(run["profile"], profile);

@@ -129,10 +129,10 @@ fn under_nextest_no_two_cases_share_a_card() {
     let sandbox = sandbox.env("GPU_REPRO_ALLOW_RUN", "1").env("GPU_REPRO_OUT", "out");
     let case = format!(
         "title: Nobody else is on the card
-steps: [{{ sync: device }}, {{ run: [sh, -c, 'mkdir \"$$0\" && sleep 0.5 && rmdir \"$$0\"', '{}'], as: stay }}]
+steps: [{{ sync: device }}, {{ run: [sh, -c, 'cd \"{}\" && mkdir held && sleep 0.5 && rmdir held'], as: stay }}]
 symptom: [main.stay.exit_code == 0]
 expected: reproduced",
-        sandbox.path("on-the-card").display()
+        sandbox.path("").display()
     );
     (0..4).for_each(|number| _ = sandbox.write(&format!("cases/stay{number}.yaml"), &case));
     let Some(printed) = nextest(&sandbox, "") else { return };

@@ -63,7 +63,10 @@ fn each_outcome_has_its_element_and_figures_are_properties() {
         ("skips", "Skipped", "skipped: requires `gpu.sm > 200`, but gpu.sm is 75"),
         ("errs", "Error", "error: the experiment is not valid: `main.wait.error != none` is false"),
     ] {
-        assert_eq!((&cases[name]["result"]["kind"], &cases[name]["result"]["message"]), (&json!(kind), &json!(message)));
+        assert_eq!(
+            (&cases[name]["result"]["kind"], &cases[name]["result"]["message"]),
+            (&json!(kind), &json!(message))
+        );
     }
     assert!(cases["fails"]["result"]["text"].as_str().unwrap().contains("cases/fails.yaml:3"));
 }

@@ -99,9 +99,15 @@ impl Sandbox {
 
     /// `arguments` is split as a shell would.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-repro"));
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.path("")).stdin(Stdio::null());
-        command.env_clear().envs(&self.variables);
+        let mut command = self.other_command(env!("CARGO_BIN_EXE_gpu-repro"));
+        command.args(shlex::split(arguments).unwrap());
+        command
+    }
+
+    /// Any program, in the same folder and with the same variables.
+    pub fn other_command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path("")).stdin(Stdio::null()).env_clear().envs(&self.variables);
         command
     }
 
