@@ -27,6 +27,8 @@ pub struct Prepared {
     pub hindrance: Option<(Outcome, String)>,
     /// It is `opt-in`, and was not named.
     pub is_passed_over: bool,
+    /// One of its `requires` is false on this machine.
+    pub is_ruled_out: bool,
 }
 
 /// A case as it reads for one architecture.
@@ -167,7 +169,7 @@ impl Bench {
             (Some((Outcome::Skipped, why)), Some(skip)) => Some((Outcome::Skipped, format!("{skip}; {why}"))),
             (uncompiled, skip) => uncompiled.or(skip.map(|why| (Outcome::Skipped, why))),
         };
-        Ok(Prepared { case: reading.case, plan, hindrance, is_passed_over })
+        Ok(Prepared { case: reading.case, plan, hindrance, is_passed_over, is_ruled_out })
     }
 }
 
