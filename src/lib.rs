@@ -5,11 +5,13 @@
 mod bundle;
 mod case;
 mod cli;
+mod compare;
 mod compile;
 mod diagnostic;
 mod expr;
 mod files;
 mod harness;
+mod history;
 mod judge;
 mod machine;
 mod plan;

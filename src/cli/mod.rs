@@ -2,7 +2,9 @@
 
 mod bundle;
 mod check;
+mod compare;
 mod export;
+mod history;
 mod list;
 mod machine;
 mod new;
@@ -47,6 +49,10 @@ enum Command {
     Machine(machine::Args),
     /// Print a stored run
     Show(show::Args),
+    /// Say what differs between two runs, beyond noise
+    Compare(compare::Args),
+    /// Say what changed and when, in a tree of runs over time and machines
+    History(history::Args),
     /// Pack all that a vendor needs of one case, from stored runs
     Bundle(bundle::Args),
     /// Write a case as repro.cu and run.sh, which need only nvcc
@@ -63,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Machine(args) => machine::run(args),
         Command::Show(args) => show::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::History(args) => history::run(args),
         Command::Bundle(args) => bundle::run(args),
         Command::Export(args) => export::run(args),
     };

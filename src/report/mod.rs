@@ -2,10 +2,13 @@
 
 pub mod account;
 pub mod ci;
+pub mod comparison;
 pub mod github;
+pub mod history;
 pub mod html;
 pub mod junit;
 pub mod markdown;
+pub mod outline;
 pub mod text;
 
 use crate::record::{CaseRecord, Header, Run};

@@ -1,0 +1,30 @@
+//! `gpu-repro history`.
+
+use super::compare::Format;
+use crate::report::history::{page, parts};
+use crate::runner::Stop;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder with runs anywhere under it
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+/// Neither news nor a damaged run is a failure: the report is wanted most on the morning after a bad night.
+pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
+    if !folder.is_dir() {
+        return Err(Stop::usage(format!("there is no folder at {}", folder.display())));
+    }
+    let history = crate::history::read(&folder);
+    if history.runs == 0 && history.passed_over.is_empty() {
+        return Err(Stop::usage(format!(
+            "there is no run under {}; `gpu-repro run --out DIR` stores one",
+            folder.display()
+        )));
+    }
+    format.print(&history, parts, page).map(|()| 0)
+}
