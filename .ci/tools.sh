@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Installs the tools that .ci/run and the tests use, where they are missing, and puts them on PATH.
 
+tools_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/gpu-repro-ci
+
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -17,17 +19,22 @@ install_from_apt() {
     fi
 }
 
+# Takes a folder and a package of conda-forge.
+create_conda_environment() {
+    local installer
+    installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+        echo "error: installing $2 needs micromamba, mamba or conda on PATH" >&2
+        return 1
+    }
+    "$installer" create -q -y -p "$1" --override-channels -c conda-forge "$2"
+}
+
 # Takes COMMAND:PACKAGE pairs, for what the distribution lacks.
 install_from_conda_forge() {
-    local pair installer prefix=${XDG_CACHE_HOME:-$HOME/.cache}/gpu-repro-ci
+    local pair
     for pair in "$@"; do
-        PATH=$PATH:$prefix/${pair%%:*}/bin
-        command -v "${pair%%:*}" >/dev/null && continue
-        installer=$(command -v micromamba || command -v mamba || command -v conda) || {
-            echo "error: installing ${pair%%:*} needs micromamba, mamba or conda on PATH" >&2
-            return 1
-        }
-        "$installer" create -q -y -p "$prefix/${pair%%:*}" --override-channels -c conda-forge "${pair#*:}"
+        PATH=$PATH:$tools_prefix/${pair%%:*}/bin
+        command -v "${pair%%:*}" >/dev/null || create_conda_environment "$tools_prefix/${pair%%:*}" "${pair#*:}"
     done
 }
 

@@ -53,7 +53,10 @@ impl Snapshots {
             (None, Update::Never) => return SnapshotState::None,
             (None, _) | (_, Update::Always) => match write(&path) {
                 Ok(()) => SnapshotState::Written,
-                Err(error) => return SnapshotState::Failed(format!("cannot save {}: {error}", path.display())),
+                Err(error) => {
+                    let advice = "with INSTA_UPDATE=no, none is written";
+                    return SnapshotState::Failed(format!("cannot save {}: {error}; {advice}", path.display()));
+                }
             },
             (Some(Err(why)), _) => return SnapshotState::Failed(why),
             (Some(Ok(stored)), update) => {

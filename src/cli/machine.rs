@@ -25,17 +25,19 @@ enum Format {
 pub fn run(Args { format, setup }: Args) -> Result<u8, Stop> {
     let mut bench = Bench::open(&setup)?;
     let scrubber = Scrubber::for_this_machine(bench.cards(), None);
+    let mut exit_code = 0;
     for mut station in bench.stations()? {
         bench.fetch_compilers(&mut station, &[], &|progress| warn(&progress.to_string()))?;
         if let Err(why) = &station.card {
-            warn(&format!("no GPU: {why}"));
+            warn(&printable(&format!("{}: {why}", if station.is_driver_broken { "error" } else { "no GPU" })));
+            exit_code = if station.is_driver_broken { 3 } else { 0 };
         }
         print(&scrubber.source(&match format {
             Format::Text => table(&station.machine),
             Format::Json => serde_json::to_string(&station.machine).unwrap_or_default() + "\n",
         }))?;
     }
-    Ok(0)
+    Ok(exit_code)
 }
 
 fn table(machine: &Machine) -> String {

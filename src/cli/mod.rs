@@ -61,6 +61,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     crate::worker::serve_if_asked();
+    crate::supervisor::sweep_if_asked();
     let matches = without_empty_variables(Cli::command()).get_matches();
     let outcome = match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Run(args) => run::run(args),

@@ -4,7 +4,6 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -30,11 +29,8 @@ pub fn load<T: DeserializeOwned>(key: &str) -> Option<T> {
 }
 
 pub fn store(key: &str, value: &impl Serialize) -> Option<()> {
-    let (path, json) = (path_of(key), serde_json::to_string(value).ok()?);
-    std::fs::create_dir_all(path.parent()?).ok()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
-    file.write_all(format!("{}\n{json}", self::key(&(key, &json))).as_bytes()).ok()?;
-    file.persist(path).ok().map(drop)
+    let json = serde_json::to_string(value).ok()?;
+    crate::supervisor::write_whole(&path_of(key), format!("{}\n{json}", self::key(&(key, &json))).as_bytes()).ok()
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,9 +1,13 @@
 //! `--fetch-nvrtc`: installs NVIDIA's wheels through pip into the user's cache.
 
-use super::{Needs, cache};
+use super::{Compilers, Needs, cache};
+use crate::protocol::Request;
+use crate::supervisor::{self, Scratch, Temporary};
 use crate::value::order_versions;
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
+/// For 100 MB over a slow line.
+const TIME_LIMIT: Duration = Duration::from_secs(3600);
 /// It covers sm_50 to sm_121, and runs on every CUDA 12 and 13 driver.
 const USUAL: &str = "12.9";
 /// By CUDA version, the wheels of NVRTC, the runtime, CCCL and the `crt` folder. The last three supply headers.
@@ -11,6 +15,16 @@ const PINS: [(&str, [&str; 4]); 2] =
     [("12.9", ["12.9.86", "12.9.79", "12.9.27", "12.9.86"]), ("13.0", ["13.0.88", "13.0.96", "13.0.85", "13.0.88"])];
 const PIPS: [&[&str]; 5] =
     [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["py", "-m", "pip"], &["pip3"], &["pip"]];
+const INSTALL: &[&str] = &[
+    "install",
+    "--quiet",
+    "--no-input",
+    "--no-deps",
+    "--only-binary=:all:",
+    "--no-compile",
+    "--disable-pip-version-check",
+];
+const WHERE_PIP_IS: &str = if cfg!(windows) { "it comes with Python" } else { "on Debian, it is python3-pip" };
 
 /// `None` for a card that is older than every wheel.
 pub(super) fn version_for<'a>(needs: Needs<'a>) -> Option<&'a str> {
@@ -40,45 +54,36 @@ fn requirements(version: &str) -> Vec<String> {
 }
 
 /// Installs a compiler that meets these needs, if there is one. `announce` gets its version first.
-pub fn fetch(needs: Needs, announce: impl FnOnce(&str)) -> Result<(), String> {
+pub fn fetch(scratch: &Scratch, needs: Needs, announce: impl FnOnce(&str)) -> Result<(), String> {
     let Some(version) = version_for(needs) else { return Ok(()) };
     let folder = cache::folder().join("nvrtc");
     let target = folder.join(version);
-    if target.exists() {
+    let is_installed = || Compilers::is_one_below(scratch, &target);
+    if is_installed() {
         return Ok(());
     }
     announce(version);
     let failed = |why: String| format!("cannot fetch NVRTC {version} into {}: {why}", folder.display());
-    let pip = |words: &[&str]| {
-        let mut command = Command::new(words[0]);
-        command.args(&words[1..]).stdin(Stdio::null());
-        command
-    };
-    let works = |words: &&[&str]| pip(words).arg("--version").output().is_ok_and(|output| output.status.success());
-    let words = PIPS
-        .into_iter()
-        .find(works)
-        .ok_or_else(|| failed("pip is not installed (on Debian, it is python3-pip)".into()))?;
+    let words = PIPS.into_iter().find(|words| run(scratch, &[words, &["--version"]]).is_ok());
+    let words = words.ok_or_else(|| failed(format!("pip is not installed ({WHERE_PIP_IS})")))?;
     // Renamed when whole, so that an interrupted download is never taken for a compiler.
-    let staging = std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));
+    let staging = std::fs::create_dir_all(&folder).and_then(|()| Temporary::folder(&folder, ".tmp"));
     let staging = staging.map_err(|error| failed(error.to_string()))?;
-    let mut install = pip(words);
-    install.args([
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--only-binary=:all:",
-        "--no-compile",
-        "--disable-pip-version-check",
-    ]);
-    let output = install.arg("--target").arg(staging.path().join(version)).args(requirements(version)).output();
-    let output = output.map_err(|error| failed(error.to_string()))?;
-    if !output.status.success() {
-        return Err(failed(format!("pip says:\n{}", crate::protocol::Output::capture(&output.stderr[..]).tail())));
+    let (fresh, requirements) = (staging.path().join(version), requirements(version));
+    let requirements: Vec<&str> = requirements.iter().map(String::as_str).collect();
+    run(scratch, &[words, INSTALL, &["--target", &fresh.to_string_lossy()], &requirements])
+        .map_err(|why| failed(format!("pip says:\n{why}")))?;
+    // Another run may finish the same download at any moment.
+    if target.exists() && !is_installed() {
+        _ = supervisor::rename(&target, &staging.path().join("damaged"));
     }
-    match std::fs::rename(staging.path().join(version), &target) {
-        // Another run may have finished the same download first.
-        Err(error) if !target.exists() => Err(failed(error.to_string())),
-        _ => Ok(()),
-    }
+    supervisor::rename(&fresh, &target)
+        .or_else(|error| if is_installed() { Ok(()) } else { Err(failed(error.to_string())) })
+}
+
+/// In a worker, so that pip and its temporary files go when this command does.
+fn run(scratch: &Scratch, parts: &[&[&str]]) -> Result<(), String> {
+    let words = parts.concat().into_iter().map(String::from).collect();
+    let request = Request::Program { words, tmp_dir: scratch.path().into() };
+    supervisor::ask(scratch, &request, TIME_LIMIT).map_err(|why| why.to_string())
 }

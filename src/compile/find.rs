@@ -1,49 +1,15 @@
 //! Finds the NVRTC libraries on this machine, and chooses among them.
 
 use super::cache;
+use super::places::{includes_of, libraries_below, matching, usual_roots};
 use crate::protocol::{CompilerInfo, Request};
 use crate::supervisor::{self, Scratch};
 use crate::value::order_versions;
 use indexmap::IndexSet;
-use regex::Regex;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-/// Where the library lies below a toolkit, a conda environment or a folder of Python packages.
-const BELOW_A_ROOT: &[&str] = &[
-    "",
-    "lib64",
-    "lib",
-    "lib/*-linux-gnu",
-    "targets/*/lib",
-    "bin",
-    "bin/x64",
-    "Library/bin",
-    "Library/bin/x64",
-    "nvidia/*/lib",
-    "nvidia/*/bin",
-    "nvidia/*/bin/*",
-    "lib/python3*/*-packages/nvidia/*/lib",
-    "Lib/site-packages/nvidia/*/bin",
-    "Lib/site-packages/nvidia/*/bin/*",
-];
-/// Where CUDA's headers lie, seen from the library's folder.
-const INCLUDES: &[&str] = &[
-    "../include",
-    "../../include",
-    "../include/cccl",
-    "../../include/cccl",
-    "../targets/*/include",
-    "../targets/*/include/cccl",
-    "../../cuda_runtime/include",
-    "../../cuda_cccl/include",
-    "../../cuda_nvcc/include",
-];
-
-static LIBRARY_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(libnvrtc\.so(\.\d+)*|nvrtc64_\d+_\d+\.dll)$").expect("the pattern is fixed"));
 
 #[derive(Clone, Debug)]
 pub struct Compiler {
@@ -95,8 +61,15 @@ impl Compilers {
         self.add(scratch, fetched.iter().rev().flat_map(|root| libraries_below(root)).collect());
     }
 
+    /// One that loads.
+    pub(super) fn is_one_below(scratch: &Scratch, root: &Path) -> bool {
+        let mut compilers = Self::default();
+        compilers.add(scratch, libraries_below(root));
+        !compilers.found.is_empty()
+    }
+
     fn add(&mut self, scratch: &Scratch, libraries: Vec<PathBuf>) {
-        for library in libraries.iter().filter_map(|path| path.canonicalize().ok()).collect::<IndexSet<_>>() {
+        for library in libraries.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect::<IndexSet<_>>() {
             if self.found.iter().all(|known| known.library != library) {
                 match inspect(scratch, library) {
                     Ok(compiler) => self.found.push(compiler),
@@ -157,46 +130,8 @@ fn inspect(scratch: &Scratch, library: PathBuf) -> Result<Compiler, String> {
             info.inspect(|info| _ = cache::store(&identity, info)).map_err(|why| why.to_string())?
         }
     };
-    let folder = library.parent().unwrap_or(&library);
-    let holds_cuda =
-        |folder: &PathBuf| ["cuda_fp16.h", "cuda/std", "crt"].iter().any(|name| folder.join(name).exists());
-    let includes = INCLUDES.iter().flat_map(|pattern| matching(folder, pattern)).filter(holds_cuda);
-    let includes: IndexSet<PathBuf> = includes.filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
     let CompilerInfo { version, architectures } = info;
-    Ok(Compiler { library, version, architectures, includes: includes.into_iter().collect(), identity })
-}
-
-fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
-    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&dunce::simplified(root).to_string_lossy()));
-    glob::glob(&pattern).into_iter().flatten().flatten().collect()
-}
-
-fn libraries_below(root: &Path) -> Vec<PathBuf> {
-    let is_library = |path: &PathBuf| LIBRARY_NAME.is_match(&path.file_name().unwrap_or_default().to_string_lossy());
-    let files =
-        BELOW_A_ROOT.iter().flat_map(|folder| matching(root, format!("{folder}/*nvrtc*").trim_start_matches('/')));
-    files.filter(is_library).filter(|path| !path.parent().is_some_and(|folder| folder.ends_with("stubs"))).collect()
-}
-
-/// What the user chose comes before what is merely installed.
-fn usual_roots() -> IndexSet<PathBuf> {
-    let paths = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
-    let chosen = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().flat_map(paths);
-    let with_program = |program: &str| {
-        let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
-        let folder = paths("PATH").into_iter().find(|folder| folder.join(&file).is_file());
-        folder.into_iter().flat_map(|folder| [folder.join(".."), folder])
-    };
-    let searched = ["LD_LIBRARY_PATH", "PYTHONPATH"].into_iter().flat_map(paths);
-    let toolkits = matching(Path::new("/usr/local"), "cuda-*").into_iter().rev();
-    let installed = ["/usr/local/cuda", "/opt/cuda"].into_iter().map(PathBuf::from).chain(toolkits);
-    let of_python = ["python3", "python"]
-        .into_iter()
-        .flat_map(with_program)
-        .chain(dirs::home_dir().map(|home| home.join(".local")));
-    let roots = chosen.chain(with_program("nvcc")).chain(searched).chain(installed).chain(of_python);
-    let roots = roots.chain(["/usr/local", "/usr"].map(PathBuf::from));
-    roots.filter(|root| root.is_absolute()).filter_map(|root| root.canonicalize().ok()).collect()
+    Ok(Compiler { includes: includes_of(&library), library, version, architectures, identity })
 }
 
 #[cfg(test)]
@@ -225,20 +160,5 @@ mod tests {
         assert_eq!(chosen(Needs { version: Some("12"), ..needs(90, "13.0") }).unwrap(), "12.9");
         assert!(chosen(Needs { ptx: true, ..needs(90, "12.2") }).unwrap_err().contains("--fetch-nvrtc"));
         assert!(!chosen(needs(35, "12.2")).unwrap_err().contains("--fetch-nvrtc"));
-    }
-
-    #[test]
-    fn wheels_and_conda_are_searched_but_not_stubs_or_alternates() {
-        let root = tempfile::tempdir().unwrap();
-        let wanted = ["lib/libnvrtc.so.13", "lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"];
-        for file in
-            wanted.iter().chain(&["lib/libnvrtc.alt.so.13", "lib/libnvrtc-builtins.so.13.0", "lib/stubs/libnvrtc.so"])
-        {
-            let path = root.path().join(file);
-            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, "").unwrap();
-        }
-        assert_eq!(libraries_below(root.path()), wanted.map(|file| root.path().join(file)));
-        assert!(libraries_below(&root.path().join("lib/stubs")).is_empty());
     }
 }

@@ -6,6 +6,7 @@ mod find;
 pub mod flags;
 pub mod headers;
 mod log;
+mod places;
 mod ptx;
 mod signature;
 
@@ -100,7 +101,12 @@ impl<'a> Builder<'a> {
         let is_lasting = request.options.iter().filter(|option| option.starts_with("-I")).count() == own_includes;
         let key = cache::key(&(&compiler.identity, &request));
         self.cache.get_or_make(&key, is_lasting, || {
-            let failed = |error| Unanswered::Failed(format!("cannot use the temporary folder: {error}"));
+            let failed = |error| {
+                Unanswered::Failed(format!(
+                    "cannot use the temporary folder {}: {error}",
+                    std::env::temp_dir().display()
+                ))
+            };
             let folder = self.scratch.folder().map_err(failed)?;
             let output = folder.path().join("code");
             request.output = Some(output.clone());

@@ -49,6 +49,7 @@ impl Suite {
     #[must_use]
     pub fn run(self) -> ExitCode {
         crate::worker::serve_if_asked();
+        crate::supervisor::sweep_if_asked();
         ExitCode::from(self.try_run().unwrap_or_else(|stop| {
             eprintln!("{stop}");
             stop.exit_code()
@@ -69,6 +70,9 @@ impl Suite {
             bench.fetch_compilers(&mut station, &selected, SHOW_WAITS)?;
             let prepared = bench.prepare_each(&station, &selected, SHOW_WAITS);
             runs.push((station, prepared));
+        }
+        if crate::supervisor::interrupt::happened() {
+            return Err(Stop::Interrupted);
         }
         // A setting for all cases may be meant for another suite, or for a case that is filtered out.
         let for_one_case: Vec<_> = bench.overrides.iter().filter(|change| change.case.is_some()).cloned().collect();

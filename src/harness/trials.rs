@@ -83,7 +83,10 @@ fn trial<'a>(
 ) -> Result<Completion, Failed> {
     let (mut failures, mut ignored_because, mut has_passed) = (String::new(), None, false);
     for (session, prepared) in on_cards {
-        let record = session.run(bench, &prepared?, SHOW_WAITS)?;
+        let record = match session.run(bench, &prepared?, SHOW_WAITS) {
+            Err(stop @ Stop::Interrupted) if failures.is_empty() => return Ok(Completion::ignored_with(stop)),
+            record => record?,
+        };
         let header = &session.recorder.run.header;
         let report = text::case(&record, header, &session.recorder.folder);
         let explanation = printable(&ci::explanation(&record, header));

@@ -41,7 +41,7 @@ pub const MACHINE: &[Fact] = &[
     fact("gpu.ecc", Bool, "ECC is on"),
     fact("gpu.watchdog", Bool, "kernels have a time limit"),
     fact("gpu.headless", Bool, "drives no active display"),
-    fact("gpu.driver_mode", Text, "WDDM or TCC, on Windows"),
+    fact("gpu.driver_mode", Text, "WDDM, TCC or MCDM, on Windows"),
     fact("gpu.compute_mode", Text, "default, exclusive or prohibited"),
     fact("gpu.persistence", Bool, "persistence mode is on"),
     fact("gpu.vbios", Text, "firmware version"),

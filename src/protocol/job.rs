@@ -12,7 +12,7 @@ pub const TMP: &str = "$tmp";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Answered with [`Probed`], or the reason that CUDA cannot start.
+    /// Answered with a [`Survey`], or with how a driver that had started then failed.
     Probe,
     /// Answered with the version of this NVRTC library and the architectures it supports.
     InspectCompiler(PathBuf),
@@ -20,8 +20,15 @@ pub enum Request {
     Compile(CompileRequest),
     /// Answered with a stream of [`super::Observation`].
     Execute(Box<Task>),
-    /// Removes this folder once the parent has ended, however it ends.
-    Sweep(PathBuf),
+    /// Runs a tool, with its temporary files in this folder. A failure is answered with what it printed.
+    Program { words: Vec<String>, tmp_dir: PathBuf },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Survey {
+    Found(Probed),
+    /// Why this machine has no card to use.
+    NoGpu(String),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,14 +1,16 @@
 //! A run: all that was planned, measured and judged on one device. Every output is made from this.
 
+mod claim;
 mod excerpt;
 mod read;
 mod scrub;
 mod write;
 
+pub use crate::supervisor::write_whole;
 pub use excerpt::excerpt;
 pub use read::{StoredRun, Summary};
 pub use scrub::Scrubber;
-pub use write::{Recorder, write_whole};
+pub use write::Recorder;
 
 use crate::case::{Expected, Folder, Override, Source, Story};
 use crate::files::Files;
@@ -17,6 +19,7 @@ use crate::machine::Machine;
 use crate::protocol::{Job, Resources};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
 
 /// Raised whenever an older release would misread a run. Every earlier format must stay readable.
 pub const FORMAT: u32 = 1;
@@ -25,6 +28,12 @@ const HEADER_FILE: &str = "run.json";
 const CASES_FOLDER: &str = "cases";
 const EVIDENCE_FOLDER: &str = "evidence";
 const COMPLETION_FILE: &str = "complete.json";
+
+/// Relative to the run. A name from a stored file must not lead out of it, as `C:` would on Windows, and a run
+/// must survive being copied there.
+fn file_of(part: &str, case: &str) -> PathBuf {
+    Path::new(part).join(case.replace('/', "%2F").replace('\\', "%5C").replace(':', "%3A") + ".json")
+}
 
 /// Written first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

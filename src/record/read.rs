@@ -2,6 +2,7 @@
 
 use super::{
     CASES_FOLDER, COMPLETION_FILE, CaseRecord, Completion, EVIDENCE_FOLDER, Evidence, FORMAT, HEADER_FILE, Header, Run,
+    file_of,
 };
 use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
@@ -62,11 +63,6 @@ fn not_a_run(folder: &Path) -> String {
     }
 }
 
-/// A name from a stored file must not lead out of the run.
-fn file_of(folder: &Path, part: &str, case: &str) -> PathBuf {
-    folder.join(part).join(format!("{}.json", case.replace(['/', '\\'], "_")))
-}
-
 impl StoredRun {
     pub fn is_at(folder: &Path) -> bool {
         folder.join(HEADER_FILE).is_file()
@@ -84,7 +80,7 @@ impl StoredRun {
             read::<Completion>(&folder.join(COMPLETION_FILE)).map_err(|why| damage.push(why)).ok().flatten();
         let mut cases = Vec::new();
         for name in &header.planned {
-            let path = file_of(folder, CASES_FOLDER, name);
+            let path = folder.join(file_of(CASES_FOLDER, name));
             match read::<CaseRecord>(&path) {
                 Ok(None) if completion.is_some() => damage.push(format!("{} is missing", path.display())),
                 Ok(case) => cases.extend(case),
@@ -96,7 +92,7 @@ impl StoredRun {
     }
 
     pub fn evidence(&self, case: &str) -> Result<Evidence, String> {
-        let path = file_of(&self.folder, EVIDENCE_FOLDER, case);
+        let path = self.folder.join(file_of(EVIDENCE_FOLDER, case));
         read(&path)?.ok_or_else(|| format!("{} is missing", path.display()))
     }
 }

@@ -5,12 +5,12 @@ use super::{Setup, Stop};
 use crate::case::Override;
 use crate::compile::{Compilers, Needs};
 use crate::machine::{self, Machine};
-use crate::protocol::{Card, Probed, Request, architecture_number};
+use crate::protocol::{Card, Probed, Request, Survey, architecture_number};
 use crate::supervisor::{self, Scratch, interrupt};
 use std::time::Duration;
 
 /// A machine of eight cards without persistence mode takes about half of this to start its driver.
-const PROBE_LIMIT: Duration = Duration::from_secs(60);
+const USUAL_DRIVER_TIMEOUT_SECONDS: u32 = 60;
 
 pub struct Bench {
     pub scratch: Scratch,
@@ -19,6 +19,7 @@ pub struct Bench {
     pub compilers: Compilers,
     /// The error says why there is no card.
     probed: Result<Probed, String>,
+    is_driver_broken: bool,
     host: Machine,
 }
 
@@ -27,6 +28,8 @@ pub struct Bench {
 pub struct Station {
     /// With its index.
     pub card: Result<(usize, Card), String>,
+    /// There is no card because the driver crashed, hung or failed a call. That is an error, not a reason to skip.
+    pub is_driver_broken: bool,
     pub machine: Machine,
 }
 
@@ -38,21 +41,22 @@ impl Bench {
             Stop::Failed(format!("cannot use the temporary folder {}: {error}", std::env::temp_dir().display()))
         };
         let scratch = Scratch::new().map_err(unusable)?;
-        let (probed, compilers, host) = std::thread::scope(|scope| {
-            let probe = scope.spawn(|| supervisor::ask::<Probed>(&scratch, &Request::Probe, PROBE_LIMIT));
+        let limit = Duration::from_secs(setup.driver_timeout.unwrap_or(USUAL_DRIVER_TIMEOUT_SECONDS).into());
+        let (survey, compilers, host) = std::thread::scope(|scope| {
+            let probe = scope.spawn(|| supervisor::ask(&scratch, &Request::Probe, limit));
             let (compilers, host) = (Compilers::discover(&scratch, setup.nvrtc.as_deref()), machine::host());
-            let probed = match probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                Err(supervisor::Unanswered::Failed(why)) => {
-                    Err(format!("asking the NVIDIA driver for its cards failed: {why}"))
-                }
-                answer => answer.map_err(|why| why.to_string()),
-            };
-            (probed, compilers, host)
+            (probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), compilers, host)
         });
         if interrupt::happened() {
             return Err(Stop::Interrupted);
         }
-        Ok(Self { compilers: compilers.map_err(Stop::usage)?, scratch, setup: setup.clone(), overrides, probed, host })
+        let (is_driver_broken, compilers) = (survey.is_err(), compilers.map_err(Stop::usage)?);
+        let probed = match survey {
+            Ok(Survey::Found(probed)) => Ok(probed),
+            Ok(Survey::NoGpu(why)) => Err(why),
+            Err(why) => Err(format!("asking the NVIDIA driver for its cards failed: {why}")),
+        };
+        Ok(Self { compilers, scratch, setup: setup.clone(), overrides, probed, is_driver_broken, host })
     }
 
     pub fn cards(&self) -> &[Card] {
@@ -72,16 +76,17 @@ impl Bench {
         Ok(indexes.map(|index| self.station(Ok((index, self.cards()[index].clone())))).collect())
     }
 
-    /// For commands that run nothing: there, `--arch` wins over a card.
+    /// For commands that run nothing: there, `--arch` wins over a card, and a broken driver does no harm.
     pub fn desk(&self) -> Result<Station, Stop> {
-        match self.setup.arch {
-            Some(_) => Ok(self.station(Err("--arch names the architecture".into()))),
-            None => Ok(self.stations()?.swap_remove(0)),
-        }
+        let station = match self.setup.arch {
+            Some(_) => self.station(Err("--arch names the architecture".into())),
+            None => self.stations()?.swap_remove(0),
+        };
+        Ok(Station { is_driver_broken: false, ..station })
     }
 
     fn station(&self, card: Result<(usize, Card), String>) -> Station {
-        let mut station = Station { card, machine: self.host.clone() };
+        let mut station = Station { card, is_driver_broken: self.is_driver_broken, machine: self.host.clone() };
         if let (Ok((_, card)), Ok(probed)) = (&station.card, &self.probed) {
             station.machine.extend(&probed.facts);
             station.machine.extend(&card.facts);

@@ -29,6 +29,9 @@ pub struct Setup {
     /// Treat a missing compiler as an error, not as a reason to skip
     #[arg(long, env = "GPU_REPRO_REQUIRE_COMPILER", value_parser = FalseyValueParser::new())]
     pub require_compiler: bool,
+    /// How long the driver may take to start and list its cards [default: 60]
+    #[arg(long, value_name = "SECONDS", env = "GPU_REPRO_DRIVER_TIMEOUT", value_parser = clap::value_parser!(u32).range(1..))]
+    pub driver_timeout: Option<u32>,
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -82,8 +85,8 @@ fn architecture(text: &str) -> Result<String, &'static str> {
 }
 
 fn folder_name(text: &str) -> Result<String, &'static str> {
-    let is_plain = !text.contains(['/', '\\']) && !text.starts_with('.') && text != "runs" && !text.is_empty();
-    is_plain.then(|| text.into()).ok_or("expected a folder's name: no `/`, no leading `.`, and not `runs`")
+    let is_plain = !text.contains(['/', '\\', ':']) && !text.starts_with('.') && text != "runs" && !text.is_empty();
+    is_plain.then(|| text.into()).ok_or("expected a folder's name: no `/` or `:`, no leading `.`, and not `runs`")
 }
 
 impl Options {

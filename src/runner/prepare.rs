@@ -51,7 +51,7 @@ impl Bench {
         }
         let fetch = |bench: &Self, needs| match bench.compilers.choose(needs) {
             Ok(_) => Ok(()),
-            Err(_) => compile::fetch(needs, |version| observer(Progress::Fetching { version })),
+            Err(_) => compile::fetch(&bench.scratch, needs, |version| observer(Progress::Fetching { version })),
         };
         let stopped = |why| if interrupt::happened() { Stop::Interrupted } else { Stop::Failed(why) };
         fetch(self, self.usual_needs(station)).map_err(stopped)?;
@@ -64,7 +64,8 @@ impl Bench {
                 .needs_of(&reading.case)
                 .filter(|needs| self.compilers.choose(*needs).is_err())
             {
-                compile::fetch(needs, |version| observer(Progress::Fetching { version })).map_err(stopped)?;
+                compile::fetch(&self.scratch, needs, |version| observer(Progress::Fetching { version }))
+                    .map_err(stopped)?;
             }
         }
         self.compilers.add_fetched(&self.scratch);
@@ -165,7 +166,10 @@ impl Bench {
             Err(_) => unmet_requirement(case, &reading.machine),
             Ok(_) => unmet_requirement(case, &reading.machine).or_else(|| unknown_size(case)),
         };
+        let driver_failure = station.card.as_ref().err().filter(|_| station.is_driver_broken && case.needs_gpu());
+        let driver_failure = driver_failure.filter(|_| !is_passed_over && !is_ruled_out);
         let hindrance = match (uncompiled.or_else(unsupported), skip) {
+            _ if let Some(why) = driver_failure => Some((Outcome::Error, why.clone())),
             (Some((Outcome::Skipped, why)), Some(skip)) => Some((Outcome::Skipped, format!("{skip}; {why}"))),
             (uncompiled, skip) => uncompiled.or(skip.map(|why| (Outcome::Skipped, why))),
         };

@@ -1,5 +1,6 @@
 //! One worker process, from its start until it is reaped.
 
+use super::family::{self, Family};
 use super::{Scratch, interrupt};
 use crate::protocol::{Output, Request, WORKER_FLAG};
 use std::ffi::OsString;
@@ -8,14 +9,19 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-const POLL: Duration = Duration::from_millis(1);
+const SHORTEST_POLL: Duration = Duration::from_millis(1);
+const LONGEST_POLL: Duration = Duration::from_millis(20);
 /// A driver can take seconds to tear down a large context.
 const TIME_TO_DIE: Duration = Duration::from_secs(20);
 /// A program that left the worker's process group can hold its pipes open for ever.
 const TIME_TO_DRAIN: Duration = Duration::from_secs(2);
+/// A scheduler signals a job's processes one by one, and may come to the worker first.
+const TIME_FOR_OUR_SIGNAL: Duration = Duration::from_secs(2);
 
 pub enum End {
     Exited(ExitStatus),
+    /// Not by its own doing, nor by ours.
+    EndedFromOutside(ExitStatus),
     /// At its deadline, or after an interrupt.
     Killed,
     Unkillable,
@@ -28,23 +34,13 @@ pub struct Finished {
     pub stderr: Output,
 }
 
-/// The worker reads its request from standard input, and takes the end of that as its parent's death.
-/// It has a process group of its own, so that Ctrl-C reaches only the parent.
-pub fn spawn(request: &Request, configure: impl FnOnce(&mut Command)) -> io::Result<Child> {
-    let line = serde_json::to_string(request)? + "\n";
-    let mut command = Command::new(own_executable()?);
-    command.arg(WORKER_FLAG).stdin(Stdio::piped());
-    platform::detach(&mut command);
-    configure(&mut command);
-    let mut child = command.spawn()?;
-    // A worker that died at once is reported by its exit status.
-    _ = child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
-    Ok(child)
-}
-
-/// On Linux, this still works after a rebuild has replaced the file.
-fn own_executable() -> io::Result<std::path::PathBuf> {
-    std::env::current_exe().map(|path| if path.exists() { path } else { "/proc/self/exe".into() })
+/// This executable again, which takes the end of its standard input as its parent's death.
+pub fn command(role: &str) -> io::Result<Command> {
+    let path = std::env::current_exe()?;
+    // On Linux, this still works after a rebuild has replaced the file.
+    let mut command = Command::new(if path.exists() { path } else { "/proc/self/exe".into() });
+    command.arg(role).stdin(Stdio::piped());
+    Ok(command)
 }
 
 pub fn run(
@@ -53,22 +49,23 @@ pub fn run(
     variables: &[(String, OsString)],
     limit: Duration,
 ) -> io::Result<Finished> {
-    let folder = scratch.folder()?;
+    let (folder, line) = (scratch.folder()?, serde_json::to_string(request)? + "\n");
     let reply = folder.path().join("reply");
-    let mut child = spawn(request, |command| {
-        command.arg(&reply).envs(variables.iter().cloned()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    })?;
-    let family = platform::Family::of(&child);
+    let mut command = command(WORKER_FLAG)?;
+    family::detach(command.arg(&reply).envs(variables.iter().cloned()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+    let mut child = command.spawn()?;
+    // The worker does nothing until it has its request, so nothing escapes the family.
+    let family = Family::of(&child)?;
     let outputs = [child.stdout.take().map(capture), child.stderr.take().map(capture)];
-    let deadline = Instant::now() + limit;
-    let exited = wait(&mut child, || Instant::now() > deadline || interrupt::happened());
+    // A worker that died at once is reported by its exit status.
+    _ = child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
+    let exited = poll(limit, || match child.try_wait() {
+        Ok(None) if !interrupt::happened() => None,
+        status => Some(status.ok().flatten()),
+    });
     // Also after a clean exit: a program may have left children.
     family.kill();
-    let end = exited.map(End::Exited).unwrap_or_else(|| {
-        _ = child.kill();
-        let deadline = Instant::now() + TIME_TO_DIE;
-        wait(&mut child, || Instant::now() > deadline).map_or(End::Unkillable, |_| End::Killed)
-    });
+    let end = exited.flatten().map_or_else(|| kill(&mut child), end_of);
     let [stdout, stderr] = outputs.map(|output| {
         let captured = output.and_then(|output| output.recv_timeout(TIME_TO_DRAIN).ok());
         captured.unwrap_or(Output { text: String::new(), truncated: true })
@@ -77,68 +74,32 @@ pub fn run(
     Ok(Finished { end, reply, stdout, stderr })
 }
 
+fn kill(child: &mut Child) -> End {
+    _ = child.kill();
+    poll(TIME_TO_DIE, || child.try_wait().transpose()).map_or(End::Unkillable, |_| End::Killed)
+}
+
+fn end_of(status: ExitStatus) -> End {
+    if !family::was_ended_from_outside(status) {
+        return End::Exited(status);
+    }
+    poll(TIME_FOR_OUR_SIGNAL, || interrupt::happened().then_some(End::Killed)).unwrap_or(End::EndedFromOutside(status))
+}
+
 fn capture(stream: impl Read + Send + 'static) -> Receiver<Output> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(Output::capture(stream)));
     receiver
 }
 
-fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> Option<ExitStatus> {
+/// Asks less often as time passes, which adds at most 0.2% to a long wait.
+fn poll<T>(limit: Duration, mut ask: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
     loop {
-        match child.try_wait() {
-            Ok(None) if !give_up() => std::thread::sleep(POLL),
-            status => return status.ok().flatten(),
+        let (waited, answer) = (start.elapsed(), ask());
+        if answer.is_some() || waited > limit {
+            return answer;
         }
-    }
-}
-
-#[cfg(unix)]
-mod platform {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    use std::os::unix::process::CommandExt;
-    use std::process::{Child, Command};
-
-    pub fn detach(command: &mut Command) {
-        command.process_group(0);
-    }
-
-    /// A worker and all that it started.
-    pub struct Family(Pid);
-
-    impl Family {
-        pub fn of(child: &Child) -> Self {
-            Self(Pid::from_child(child))
-        }
-
-        pub fn kill(self) {
-            _ = kill_process_group(self.0, Signal::KILL);
-        }
-    }
-}
-
-#[cfg(windows)]
-mod platform {
-    use std::os::windows::{io::AsRawHandle, process::CommandExt};
-    use std::process::{Child, Command};
-    use win32job::{ExtendedLimitInfo, Job};
-
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-
-    pub fn detach(command: &mut Command) {
-        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
-    }
-
-    /// A job object, which ends its processes when its handle closes, also at the parent's death.
-    pub struct Family(Option<Job>);
-
-    impl Family {
-        pub fn of(child: &Child) -> Self {
-            let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close()).ok();
-            Self(job.filter(|job| job.assign_process(child.as_raw_handle() as isize).is_ok()))
-        }
-
-        pub fn kill(self) {
-            drop(self.0);
-        }
+        std::thread::sleep((waited / 500).clamp(SHORTEST_POLL, LONGEST_POLL));
     }
 }

@@ -1,6 +1,8 @@
 //! Locks between processes, also those of different users. The system frees one when its holder dies.
 
 use super::interrupt;
+use super::sweeper::{Use, Watched};
+use super::temporary::patiently;
 use sha2::{Digest, Sha256};
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -10,8 +12,8 @@ use std::time::Duration;
 const POLL: Duration = Duration::from_millis(20);
 
 pub struct FileLock {
-    path: PathBuf,
     _file: File,
+    watched: Watched,
 }
 
 impl FileLock {
@@ -36,30 +38,47 @@ impl FileLock {
 
     /// `None` while another process holds it.
     pub fn try_at(path: &Path) -> io::Result<Option<Self>> {
-        loop {
-            let file = match open(path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists && !path.is_symlink() => continue,
-                opened => opened?,
-            };
-            match file.try_lock() {
-                Ok(()) if is_still_at(&file, path) => return Ok(Some(Self { path: path.into(), _file: file })),
-                // The last holder removed the file between our opening and our locking it.
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => return Ok(None),
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
+        let (watched, held) = (Watched::new(path.into(), Use::Lock), hold(path));
+        if !matches!(held, Ok(Some(_))) {
+            watched.end();
         }
+        Ok(held?.map(|file| Self { _file: file, watched }))
     }
 }
 
 impl Drop for FileLock {
     /// Another user's file cannot be removed; unlocked, it does no harm.
     fn drop(&mut self) {
-        _ = std::fs::remove_file(&self.path);
+        _ = std::fs::remove_file(&self.watched.path);
+        self.watched.end();
     }
 }
 
-/// Not `TMPDIR`, which differs between users and between jobs.
+fn hold(path: &Path) -> io::Result<Option<File>> {
+    loop {
+        // Access is refused until another user's new file has its mode, and on Windows while a file is being removed.
+        let file = match patiently(|| open(path)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && !path.is_symlink() => continue,
+            opened => opened?,
+        };
+        match file.try_lock() {
+            Ok(()) if is_still_at(&file, path) => return Ok(Some(file)),
+            // The last holder removed the file between our opening and our locking it.
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) if has_no_locks(&error) => return Ok(Some(file)),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}
+
+/// A cluster's file system may be mounted without locks, and a run must still be saved there.
+fn has_no_locks(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::Unsupported || (cfg!(unix) && error.raw_os_error() == Some(libc::ENOLCK))
+}
+
+/// Not `TMPDIR`, which differs between users and between jobs. In `ProgramData`, any user may make a file that all
+/// can read, and reading is enough to lock it.
 fn shared_folder() -> PathBuf {
     let shared =
         if cfg!(windows) { std::env::var_os("ProgramData").unwrap_or_default().into() } else { PathBuf::from("/tmp") };

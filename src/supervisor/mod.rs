@@ -1,18 +1,24 @@
 //! Starts worker processes, holds them to a deadline, and leaves nothing of them behind.
 
 mod child;
+mod family;
 pub mod interrupt;
 mod lock;
 mod scratch;
+mod sweeper;
+mod temporary;
 
 pub use lock::FileLock;
 pub use scratch::Scratch;
+pub use sweeper::sweep_if_asked;
+pub use temporary::{Temporary, rename, write_whole};
 
-use crate::protocol::{Ending, FIRST_PASS_MARK, Observation, Obstacle, Process, Request, TMP, Task};
+use crate::protocol::{CANNOT_REPORT, Ending, FIRST_PASS_MARK, Observation, Obstacle, Process, Request, TMP, Task};
 use child::{End, Finished};
 use serde::de::DeserializeOwned;
 use std::ffi::OsString;
 use std::io;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 /// Why a question to a worker got no answer.
@@ -38,7 +44,9 @@ pub fn ask<T: DeserializeOwned>(scratch: &Scratch, request: &Request, limit: Dur
     match serde_json::from_str::<Result<T, String>>(&finished.reply) {
         Ok(answer) => answer.map_err(Unanswered::Refused),
         Err(_) => Err(failed(match finished.end {
+            End::Exited(status) if status.code() == Some(CANNOT_REPORT) => cannot_report(&finished),
             End::Exited(status) => format!("the worker ended with {status}\n{}", finished.stderr.tail()).trim().into(),
+            End::EndedFromOutside(status) => ended_from_outside(status),
             End::Killed | End::Unkillable => format!("the worker gave no answer in {} s", limit.as_secs()),
         })),
     }
@@ -63,7 +71,16 @@ pub fn execute(scratch: &Scratch, task: Task) -> Process {
 }
 
 fn cannot_start(error: &io::Error) -> String {
-    format!("cannot start a worker from {}: {error}", std::env::temp_dir().display())
+    format!("cannot start a worker, with its files in {}: {error}", std::env::temp_dir().display())
+}
+
+fn cannot_report(finished: &Finished) -> String {
+    let cause = finished.stderr.tail().lines().last().unwrap_or_default();
+    format!("cannot use the temporary folder {}: {cause}", std::env::temp_dir().display())
+}
+
+fn ended_from_outside(status: ExitStatus) -> String {
+    format!("the worker was ended from outside ({status}): by a user, a limit of the system or a lack of host memory")
 }
 
 fn account(finished: Finished) -> Process {
@@ -79,14 +96,16 @@ fn account(finished: Finished) -> Process {
         End::Exited(status) if status.success() => {
             process.obstacle = Some(Obstacle::Failed("the worker exited with 0 before its closing message".into()));
         }
-        End::Exited(status) if status.code() == Some(crate::protocol::CANNOT_REPORT) => {
-            process.obstacle = Some(Obstacle::Failed(finished.stderr.tail().into()));
+        End::Exited(status) if status.code() == Some(CANNOT_REPORT) => {
+            process.obstacle = Some(Obstacle::Failed(cannot_report(&finished)));
         }
+        End::EndedFromOutside(status) => process.obstacle = Some(Obstacle::Failed(ended_from_outside(status))),
         End::Exited(status) => process.status = Some(status.to_string()),
         End::Killed => process.ending = Ending::Timeout,
         End::Unkillable => {
             process.ending = Ending::Timeout;
-            let why = "the worker passed its deadline and outlived a kill, so it is stuck in the driver";
+            let why = "the worker passed its deadline and outlived a kill, so it is stuck in the driver; \
+                       the card may need a reset";
             process.obstacle = Some(Obstacle::Failed(why.into()));
         }
     }

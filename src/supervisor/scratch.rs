@@ -1,27 +1,23 @@
 //! The temporary folder of one command.
 
-use crate::protocol::Request;
+use super::Temporary;
+use super::sweeper::Sweeper;
 use std::io;
 use std::path::Path;
-use std::process::{Child, Stdio};
 use tempfile::TempDir;
 
 pub struct Scratch {
-    root: TempDir,
-    /// Removes `root` should this process be killed.
-    sweeper: Child,
+    root: Temporary,
 }
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let root = builder.prefix("gpu-repro-").tempdir()?;
-        let sweeper = super::child::spawn(&Request::Sweep(root.path().into()), |command| {
-            command.stdout(Stdio::null()).stderr(Stdio::null());
-        })?;
-        Ok(Self { root, sweeper })
+        // It runs until the last path that it watches is dropped.
+        let _sweeper = Sweeper::start()?;
+        let scratch = Self { root: Temporary::folder(&std::env::temp_dir(), "gpu-repro-")? };
+        // A full disk often still takes a folder, and would then pass for a broken driver or a missing compiler.
+        std::fs::write(scratch.folder()?.path().join("room"), [0; 16 << 10])?;
+        Ok(scratch)
     }
 
     pub fn path(&self) -> &Path {
@@ -31,12 +27,5 @@ impl Scratch {
     /// A fresh folder inside, which goes when it is dropped.
     pub fn folder(&self) -> io::Result<TempDir> {
         tempfile::Builder::new().prefix("").tempdir_in(self.root.path())
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        // Waiting closes the sweeper's input first, which is its cue.
-        _ = self.sweeper.wait();
     }
 }

@@ -118,9 +118,7 @@ pub struct Geometry {
 impl Driver {
     /// Loads the library without initialising CUDA.
     pub fn load() -> Result<Self, String> {
-        // SAFETY: loading runs only the library's initialisers; `culib` panics only where it is absent.
-        let library = unsafe { sys::is_culib_present().then(|| sys::culib()) };
-        let library = library.ok_or("no NVIDIA driver is installed (the CUDA driver library was not found)")?;
+        let library = library().ok_or("no NVIDIA driver is installed (the CUDA driver library was not found)")?;
         Self::bind(library)
             .map_err(|missing| format!("the NVIDIA driver is too old: it lacks {missing}, and CUDA 12 is needed"))
     }
@@ -298,6 +296,20 @@ impl Driver {
     pub fn elapsed_seconds(&self, start: Handle, stop: Handle) -> Call<f64> {
         call!(self.cuEventElapsedTime(out, start, stop)).map(|milliseconds| f64::from(milliseconds) / 1e3)
     }
+}
+
+#[cfg(unix)]
+fn library() -> Option<&'static libloading::Library> {
+    // SAFETY: loading runs only the library's initialisers; `culib` panics only where it is absent.
+    unsafe { sys::is_culib_present().then(|| sys::culib()) }
+}
+
+/// cudarc would take any `cuda.dll` on the path first. The driver's own library is in System32, which is searched
+/// before the working folder and the path.
+#[cfg(windows)]
+fn library() -> Option<&'static libloading::Library> {
+    // SAFETY: loading runs only the library's initialisers.
+    Some(Box::leak(Box::new(unsafe { libloading::Library::new("nvcuda.dll") }.ok()?)))
 }
 
 fn text(write: impl FnOnce(*mut c_char, c_int) -> Call) -> Call<String> {

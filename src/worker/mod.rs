@@ -22,7 +22,6 @@ use crate::protocol::{CANNOT_REPORT, Request, WORKER_FLAG};
 use channel::Channel;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
 /// Does the worker's job and exits, if this process was started as one.
 pub fn serve_if_asked() {
@@ -32,7 +31,7 @@ pub fn serve_if_asked() {
     }
     let served = serve(Path::new(&args.next().unwrap_or_default()));
     if let Err(error) = &served {
-        eprintln!("the worker cannot talk to its parent: {error}");
+        eprintln!("the worker cannot report: {error}");
     }
     std::process::exit(if served.is_ok() { 0 } else { CANNOT_REPORT });
 }
@@ -42,6 +41,7 @@ fn serve(reply: &Path) -> io::Result<()> {
     io::stdin().read_line(&mut line)?;
     let request: Request = serde_json::from_str(&line)?;
     let open = || {
+        #[cfg(unix)]
         std::thread::spawn(die_with_parent);
         Channel::create(reply)
     };
@@ -50,35 +50,16 @@ fn serve(reply: &Path) -> io::Result<()> {
         Request::InspectCompiler(library) => open()?.answer(&nvrtc::inspect(&library)),
         Request::Compile(request) => open()?.answer(&nvrtc::compile(&request)?),
         Request::Execute(task) => execute::execute(&task, open()?),
-        Request::Sweep(folder) => {
-            sweep(&folder);
-            Ok(())
-        }
+        Request::Program { words, tmp_dir } => open()?.answer(&program::run_tool(&words, &tmp_dir)),
     }
 }
 
-fn wait_for_parents_end() {
-    _ = io::copy(&mut io::stdin(), &mut io::sink());
-}
-
+/// On Windows a job object does this. There, a read that waits on standard input can block the loading of a DLL.
+#[cfg(unix)]
 fn die_with_parent() {
-    wait_for_parents_end();
-    #[cfg(unix)]
+    _ = io::copy(&mut io::stdin(), &mut io::sink());
     if rustix::process::getpgrp() == rustix::process::getpid() {
         _ = rustix::process::kill_current_process_group(rustix::process::Signal::KILL);
     }
     std::process::abort();
-}
-
-/// A dying worker can still be writing into the folder, so one try may not be enough.
-fn sweep(folder: &Path) {
-    // A scheduler ends a job by signalling all its processes; this one is about to end anyway.
-    _ = ctrlc::set_handler(|| {});
-    wait_for_parents_end();
-    for _ in 0..50 {
-        if std::fs::remove_dir_all(folder).is_ok() || !folder.exists() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(100));
-    }
 }

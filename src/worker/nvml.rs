@@ -11,6 +11,7 @@ use nvml_wrapper::error::{NvmlError, nvml_try};
 use nvml_wrapper::structs::device::FieldId;
 use nvml_wrapper::sys_exports::field_id::NVML_FI_DEV_POWER_INSTANT;
 use nvml_wrapper::{Device, Nvml};
+use std::path::Path;
 
 const MEGAHERTZ: u64 = 1_000_000;
 /// NVML counts PCIe traffic in KiB a second, which it calls KB.
@@ -32,7 +33,14 @@ const SETTINGS: [(ThrottleReasons, &str); 3] = [
 ];
 
 pub fn open() -> Result<Nvml, String> {
-    Nvml::init().map_err(|error| match error {
+    // A DCH driver has it in System32, where it is found by name; a standard one keeps it off the path.
+    let beside_smi = std::env::var_os("ProgramW6432").filter(|_| cfg!(windows));
+    let beside_smi = beside_smi.map(|programs| Path::new(&programs).join(r"NVIDIA Corporation\NVSMI\nvml.dll"));
+    let opened = Nvml::init().or_else(|error| match beside_smi.filter(|path| path.exists()) {
+        Some(path) => Nvml::builder().lib_path(path.as_os_str()).init(),
+        None => Err(error),
+    });
+    opened.map_err(|error| match error {
         NvmlError::LibloadingError(_) => "NVML is not installed".into(),
         other => format!("NVML does not start ({other})"),
     })
@@ -66,6 +74,16 @@ pub fn describe(nvml: &Nvml, card: &mut Card) {
     facts.set_known("gpu.pcie_max_gen", link_number(device.max_pcie_link_gen()).ok());
     facts.set_known("gpu.pcie_max_width", link_number(device.max_pcie_link_width()).ok());
     facts.set_known("gpu.pcie_card_gen", own_generation(nvml, &device));
+    facts.set_known("gpu.driver_mode", driver_mode(nvml, &device));
+}
+
+/// CUDA tells only whether it is TCC, and the wrapper does not know MCDM.
+fn driver_mode(nvml: &Nvml, device: &Device) -> Option<&'static str> {
+    let read = nvml.lib().nvmlDeviceGetDriverModel_v2.as_ref().ok().filter(|_| cfg!(windows))?;
+    let (mut current, mut pending) = (0, 0);
+    // SAFETY: the handle is that of a live device, and the results are written to locals.
+    let status = unsafe { read(device.handle(), &mut current, &mut pending) };
+    ["WDDM", "TCC", "MCDM"].get(current as usize).copied().filter(|_| status == 0)
 }
 
 #[cfg(target_os = "linux")]
@@ -154,7 +172,7 @@ fn read_live(device: &Device, fact: &str) -> Result<Value, NvmlError> {
         "memory_clock" => clock(Clock::Memory)?.into(),
         "power" => (f64::from(milliwatts(device)?) / 1e3).into(),
         "temperature" => device.temperature(TemperatureSensor::Gpu)?.into(),
-        "power_state" => match device.performance_state()?.as_c() as u32 {
+        "power_state" => match device.performance_state()?.as_c() {
             UNKNOWN_POWER_STATE => return Err(NvmlError::NotSupported),
             state => state.into(),
         },

@@ -3,13 +3,21 @@
 use super::driver::{Attribute::*, Call, Driver};
 use super::{affinity, nvml};
 use crate::machine::Machine;
-use crate::protocol::{Card, Probed, cuda_error};
+use crate::protocol::{Card, Probed, Survey, cuda_error};
+use nvml_wrapper::Nvml;
 use std::path::PathBuf;
 
 const OLDEST_CUDA: i32 = 12_000;
 
-/// The error says why no card can be used.
-pub fn probe() -> Result<Probed, String> {
+/// A driver that starts and then fails a call is broken, which is not the same as having no GPU.
+pub fn probe() -> Result<Survey, String> {
+    match start() {
+        Ok((driver, nvml)) => survey(&driver, nvml).map_err(|failure| failure.to_string()),
+        Err(why) => Ok(Survey::NoGpu(why)),
+    }
+}
+
+fn start() -> Result<(Driver, Option<Nvml>), String> {
     let driver = Driver::load()?;
     // Each takes a tenth of a second to start.
     let nvml = std::thread::spawn(nvml::open);
@@ -22,15 +30,17 @@ pub fn probe() -> Result<Probed, String> {
         cuda_error::NO_DEVICE => format!("the driver sees no card ({failure})"),
         _ => format!("the NVIDIA driver does not start ({failure})"),
     })?;
-    let unanswered = |failure| format!("the NVIDIA driver does not answer ({failure})");
-    let version = driver.version().map_err(unanswered)?;
+    Ok((driver, nvml))
+}
+
+fn survey(driver: &Driver, nvml: Option<Nvml>) -> Call<Survey> {
+    let version = driver.version()?;
     let cuda = format!("{}.{}", version / 1000, version % 1000 / 10);
     if version < OLDEST_CUDA {
-        return Err(format!("the NVIDIA driver is too old: it supports CUDA {cuda}, and 12.0 (driver 525) is needed"));
+        let why = format!("the NVIDIA driver is too old: it supports CUDA {cuda}, and 12.0 (driver 525) is needed");
+        return Ok(Survey::NoGpu(why));
     }
-    let devices = driver.devices().map_err(unanswered)?;
-    let mut cards =
-        devices.into_iter().map(|device| card(&driver, device)).collect::<Call<Vec<_>>>().map_err(unanswered)?;
+    let mut cards = driver.devices()?.into_iter().map(|device| card(driver, device)).collect::<Call<Vec<_>>>()?;
     let mut facts = Machine::default();
     facts.set("host.cuda", cuda);
     if let Some(nvml) = &nvml {
@@ -38,7 +48,11 @@ pub fn probe() -> Result<Probed, String> {
         cards.iter_mut().for_each(|card| nvml::describe(nvml, card));
     }
     cards.iter_mut().for_each(add_bus_facts);
-    if cards.is_empty() { Err("the driver sees no card".into()) } else { Ok(Probed { cards, facts }) }
+    Ok(if cards.is_empty() {
+        Survey::NoGpu("the driver sees no card".into())
+    } else {
+        Survey::Found(Probed { cards, facts })
+    })
 }
 
 fn card(driver: &Driver, device: i32) -> Call<Card> {

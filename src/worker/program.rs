@@ -31,9 +31,19 @@ impl Executor<'_> {
 fn run(words: &[String], folder: &Path) -> io::Result<(ExitStatus, Output, Output)> {
     let program =
         if words[0].contains(std::path::is_separator) { folder.join(&words[0]) } else { PathBuf::from(&words[0]) };
-    let mut command = Command::new(program);
-    command.args(&words[1..]).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn()?;
+    run_to_end(Command::new(program).args(&words[1..]).current_dir(folder))
+}
+
+/// For the parent's own use, outside any case.
+pub fn run_tool(words: &[String], tmp_dir: &Path) -> Result<(), String> {
+    let variables = ["TMPDIR", "TEMP", "TMP"].map(|name| (name, tmp_dir));
+    let (status, _, stderr) =
+        run_to_end(Command::new(&words[0]).args(&words[1..]).envs(variables)).map_err(|error| error.to_string())?;
+    if status.success() { Ok(()) } else { Err(stderr.tail().into()) }
+}
+
+fn run_to_end(command: &mut Command) -> io::Result<(ExitStatus, Output, Output)> {
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let (stdout, stderr) = std::thread::scope(|scope| {
         let stderr = scope.spawn(|| captured(stderr));

@@ -50,7 +50,6 @@ fn a_driver_that_cannot_serve_skips_the_case_and_says_why() {
             "does not start (cuInit gave CUDA_ERROR_SYSTEM_DRIVER_MISMATCH)",
         ),
         ("LIBCUDA_FIXTURE_FAULTS", "cuInit 1 fail 31999", "cuInit gave CUDA_ERROR_31999"),
-        ("LIBCUDA_FIXTURE_FAULTS", "cuInit 1 abort", "asking the NVIDIA driver for its cards failed"),
         ("LIBCUDA_FIXTURE_VERSION", "11080", "too old: it supports CUDA 11.8"),
         ("CUDA_VISIBLE_DEVICES", "", "the driver sees no card"),
     ] {
