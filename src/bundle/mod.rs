@@ -7,7 +7,6 @@ mod samples;
 
 pub use archive::Archive;
 
-use crate::case::Case;
 use crate::record::{CaseRecord, Evidence, Header, excerpt};
 use crate::report::account::{Account, Sighting};
 use crate::report::{counted, html, markdown};
@@ -19,6 +18,7 @@ const CASE_FOLDER: &str = "case";
 /// What one run holds of the case.
 #[derive(PartialEq)]
 pub struct Extract {
+    /// It plans this case alone, so that a run equals its copy in a bundle.
     pub header: Header,
     pub record: CaseRecord,
     pub evidence: Evidence,
@@ -100,14 +100,12 @@ fn caveats(account: &Account, left_out: usize) -> Vec<String> {
     caveats
 }
 
-fn repro(Extract { header, record, evidence }: &Extract) -> Result<Vec<File>, String> {
+fn repro(extract: &Extract) -> Result<Vec<File>, String> {
+    let Extract { header, evidence, .. } = extract;
     if evidence.jobs.is_empty() {
         return Err("the case was not compiled in the run".into());
     }
-    let case = Case::read(&evidence.source(&record.name), &record.overrides, &header.machine).map_err(|mistakes| {
-        let first = mistakes.first().map_or("", |mistake| &mistake.message);
-        format!("this release cannot read the stored case ({first})")
-    })?;
+    let case = extract.sighting().case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
     standalone::export(&Subject::of(&case, &evidence.jobs, &header.machine)).map_err(|refusal| refusal.to_string())
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Contents, REPRO_FOLDER};
 use crate::case::Expected;
-use crate::judge::{Outcome, Role};
+use crate::judge::Outcome;
 use crate::protocol::Operation;
 use crate::report::account::{Account, Block, Document, Part, Side, Span, code, text};
 use crate::report::shell_word;
@@ -43,19 +43,14 @@ fn summary(account: &Account, contents: &Contents) -> Vec<Block> {
     blocks
 }
 
-fn expected(account: &Account) -> [Block; 3] {
-    let record = account.lead().record;
-    let symptom = record.verdict.conditions.iter().filter(|condition| condition.role == Role::Symptom);
-    let claim = match record.expected {
+fn expected(account: &Account) -> [Block; 4] {
+    let claim = match account.lead().record.expected {
         Expected::Absent => "A sound machine does not show it: the case expects absent.",
         Expected::Reproduced => "The case was written to show it: it expects reproduced.",
         Expected::Any => "Sound machines differ in this: the case accepts either outcome.",
     };
-    [
-        Block::words("The symptom shows when all of these are true:"),
-        Block::List(symptom.map(|condition| code(&condition.text)).collect()),
-        Block::words(claim),
-    ]
+    let [conditions, figures] = account.symptom();
+    [Block::words("The symptom shows when all of these are true:"), conditions, figures, Block::words(claim)]
 }
 
 fn incidence(account: &Account) -> Vec<Block> {
@@ -92,16 +87,15 @@ fn steps(account: &Account, contents: &Contents) -> Vec<Block> {
     if lead.record.needs_allow_run || steps.any(|step| matches!(step.operation, Operation::Run(_))) {
         command += " --allow-run";
     }
-    let mut blocks = Vec::new();
+    let mut blocks = vec![Block::words("Unzip the attachment, and enter its folder.")];
     if contents.has_repro {
-        blocks.push(Block::words(
-            "In the unzipped attachment, with nvcc on the PATH, this builds and runs every variant:",
-        ));
+        blocks.push(Block::words("With only nvcc, this builds and runs every variant:"));
         blocks.push(Block::Listing(format!("sh {REPRO_FOLDER}/run.sh")));
     }
-    let place = if contents.has_repro { "With" } else { "In the unzipped attachment, with" };
-    blocks.push(Block::words(format!("{place} gpu-repro, this also judges the result:")));
-    blocks.extend([Block::Listing(command), account.variants()]);
+    blocks.push(Block::words("With gpu-repro, this runs the case and judges the result:"));
+    blocks.push(Block::Listing(command));
+    let variants = account.variants();
+    blocks.extend((!variants.is_empty()).then(|| [Block::words("The variants:"), variants]).into_iter().flatten());
     blocks
 }
 

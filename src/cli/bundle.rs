@@ -4,7 +4,7 @@ use super::print;
 use super::show::{open, open_all, warn_of};
 use crate::bundle::{self, Bundle, Extract};
 use crate::diagnostic::suggestion;
-use crate::record::{Standing, StoredRun, write_whole};
+use crate::record::{Header, Standing, StoredRun, write_whole};
 use crate::report::printable;
 use crate::runner::Stop;
 use std::path::{Path, PathBuf};
@@ -102,5 +102,6 @@ fn planned_name<'a>(case: &str, runs: &'a [StoredRun]) -> Result<&'a str, Stop> 
 fn extract(stored: &StoredRun, name: &str) -> Result<Option<Extract>, Stop> {
     let Some(record) = stored.run.case(name) else { return Ok(None) };
     let evidence = stored.evidence(name).map_err(|why| Stop::Failed(printable(&why)))?;
-    Ok(Some(Extract { header: stored.run.header.clone(), record: record.clone(), evidence }))
+    let header = Header { planned: vec![record.name.clone()], ..stored.run.header.clone() };
+    Ok(Some(Extract { header, record: record.clone(), evidence }))
 }

@@ -3,12 +3,11 @@
 use super::{CASES_FOLDER, COMPLETION_FILE, CaseRecord, Completion, EVIDENCE_FOLDER, Evidence, HEADER_FILE, Header};
 use serde_json::{to_string, to_string_pretty};
 
-/// Each file's path in the run's folder, and its text.
+/// Each file's path in the run's folder, and its text. `header` plans this case alone.
 pub fn excerpt(header: &Header, case: &CaseRecord, evidence: &Evidence) -> serde_json::Result<[(String, String); 4]> {
-    let header = Header { planned: vec![case.name.clone()], ..header.clone() };
     let completion = Completion { seconds: case.seconds, cases: vec![case.brief()] };
     Ok([
-        (HEADER_FILE.into(), to_string_pretty(&header)? + "\n"),
+        (HEADER_FILE.into(), to_string_pretty(header)? + "\n"),
         (format!("{CASES_FOLDER}/{}.json", case.name), to_string_pretty(case)? + "\n"),
         (format!("{EVIDENCE_FOLDER}/{}.json", case.name), to_string(evidence)? + "\n"),
         (COMPLETION_FILE.into(), to_string(&completion)? + "\n"),

@@ -13,5 +13,6 @@ mod kernels;
 mod nightly;
 mod no_gpu;
 mod reference;
+mod reports;
 mod snapshots;
 mod support;

@@ -7,6 +7,13 @@ use crate::report::counted;
 use indexmap::IndexSet;
 
 impl Side<'_> {
+    /// Name and value.
+    pub fn figures(&self) -> Vec<(Line, Line)> {
+        let verdict = &self.lead.record.verdict;
+        let shown = verdict.figures.iter().filter(|(_, one)| one.value.is_some() || verdict.observed.is_verdict());
+        shown.map(|(name, one)| (code(name), figure(one))).collect()
+    }
+
     /// Such as `2 of 3 runs, 4 of 9 rounds`. Only runs with a verdict count.
     pub fn incidence(&self) -> Option<String> {
         let verdicts = self.runs.iter().map(|run| &run.record.verdict).filter(|verdict| verdict.observed.is_verdict());
@@ -42,11 +49,7 @@ impl Account<'_> {
     }
 
     pub fn figures(&self) -> Block {
-        self.side_by_side(["figure", "value"], |side| {
-            let verdict = &side.lead.record.verdict;
-            let shown = verdict.figures.iter().filter(|(_, one)| one.value.is_some() || verdict.observed.is_verdict());
-            shown.map(|(name, one)| (code(name), figure(one))).collect()
-        })
+        self.side_by_side(["figure", "value"], |side| side.figures())
     }
 
     pub fn conditions(&self) -> Block {

@@ -1,6 +1,7 @@
 //! What is said of one case, from one run or several. HTML and Markdown render the same account.
 
 mod content;
+mod experiment;
 mod findings;
 mod overview;
 mod samples;
@@ -10,6 +11,7 @@ pub use content::{Block, Document, Line, Part, Span, code, text};
 pub use overview::Overview;
 pub use samples::{Plot, Series};
 
+use crate::case::Case;
 use crate::judge::{Outcome, Round};
 use crate::machine::differences::differences;
 use crate::record::{CaseRecord, Evidence, Header};
@@ -40,6 +42,13 @@ pub struct Account<'a> {
 impl<'a> Sighting<'a> {
     pub fn rounds(self) -> &'a [Round] {
         self.evidence.map_or(&[], |evidence| &evidence.rounds)
+    }
+
+    /// The case as the run read it. Another release may have taken what this one refuses.
+    pub fn case(self) -> Result<Case, String> {
+        let source = self.evidence.ok_or("its source is lost")?.source(&self.record.name);
+        Case::read(&source, &self.record.overrides, &self.header.machine)
+            .map_err(|mistakes| mistakes.into_iter().next().map(|first| first.message).unwrap_or_default())
     }
 
     /// `expected` and `rounds` change what is asked of a result, not what is measured.

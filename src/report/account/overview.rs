@@ -26,7 +26,7 @@ pub fn machine_of(header: &Header) -> String {
 impl<'a> Overview<'a> {
     pub fn of(StoredRun { folder, run, damage }: &'a StoredRun) -> Self {
         let summary = summary(run);
-        let mut lines = summary.lines().map(String::from);
+        let mut lines = summary.lines().filter(|line| !line.starts_with("Failed: ")).map(String::from);
         let tally = lines.next().unwrap_or_default();
         // A report is passed on, and where the run lies is nobody else's business.
         let prefix = folder.join("").display().to_string();

@@ -1,7 +1,7 @@
 //! Picks the samples that are worth a plot.
 
 use super::{Account, Side, Sighting};
-use crate::case::{Case, Reading, StepReading};
+use crate::case::{Reading, StepReading};
 use crate::expr::{Expr, Nature};
 use crate::judge::{Bound, Round};
 use crate::unit::Unit;
@@ -46,14 +46,10 @@ fn worth_plotting(run: Sighting) -> Vec<String> {
         let readings = expr.readings().filter(|(_, nature)| *nature == Nature::Series);
         readings.map(|(name, _)| name.into()).collect()
     };
-    let (judged, figured): (Vec<String>, Vec<String>) =
-        match Case::read(&evidence.source(&run.record.name), &run.record.overrides, &run.header.machine) {
-            Ok(case) => {
-                (case.verdict_exprs().flat_map(series_in).collect(), case.exprs().flat_map(series_in).collect())
-            }
-            // Another release may have written the case in a way that this one cannot read.
-            Err(_) => (run.record.verdict.bounds.iter().map(|bound| bound.series.clone()).collect(), Vec::new()),
-        };
+    let (judged, figured): (Vec<String>, Vec<String>) = match run.case() {
+        Ok(case) => (case.verdict_exprs().flat_map(series_in).collect(), case.exprs().flat_map(series_in).collect()),
+        Err(_) => (run.record.verdict.bounds.iter().map(|bound| bound.series.clone()).collect(), Vec::new()),
+    };
     let mut by_variant: IndexMap<&str, Vec<String>> = IndexMap::new();
     let readings: IndexSet<&str> = judged.iter().filter_map(|name| Some(name.split_once('.')?.1)).collect();
     for variant in evidence.jobs.iter().map(|job| job.variant.as_str()) {

@@ -2,8 +2,8 @@
 
 use super::{Account, Block, Line, Side, code, text};
 use crate::machine::{Machine, differences::differences, facts};
-use crate::protocol::{Ending, Job, Output, Process, Step};
-use crate::report::{counted, shell_word};
+use crate::protocol::{Ending, Output, Process};
+use crate::report::shell_word;
 use crate::unit::Unit;
 use crate::value::Value;
 use indexmap::{IndexMap, IndexSet};
@@ -51,7 +51,7 @@ pub fn main_facts(machine: &Machine) -> Vec<(Line, Line)> {
     known(machine, ASKED_FOR.into_iter().chain(variables))
 }
 
-fn abridged(mut items: Vec<String>) -> Vec<String> {
+pub fn abridged(mut items: Vec<String>) -> Vec<String> {
     if items.len() > MOST_LISTED {
         let more = items.split_off(MOST_LISTED).len();
         items.push(format!("and {more} more"));
@@ -99,26 +99,6 @@ impl Account<'_> {
         }
         let table = Block::table(["variant", "kernel", "built for", "registers", "local memory", "spilled"], rows);
         [table].into_iter().chain(logs.into_iter().map(Block::Listing)).collect()
-    }
-
-    /// What each variant of the leading run does.
-    pub fn variants(&self) -> Block {
-        let jobs = self.lead().evidence.into_iter().flat_map(|evidence| &evidence.jobs);
-        let row = |job: &Job| {
-            let flags = job.module.iter().flat_map(|module| &module.flags).map(|flag| shell_word(flag));
-            let variables = job.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
-            let affinity = job.affinity.map(|affinity| format!("affinity: {affinity}"));
-            let settings: Vec<String> = flags.chain(variables).chain(affinity).collect();
-            let setup = if job.setup.is_empty() { String::new() } else { format!("Once: {}. ", steps(&job.setup)) };
-            let passes = format!(
-                "{setup}{} after {} to warm up: {}",
-                counted(job.samples as usize, "time"),
-                job.warmup,
-                steps(&job.pass)
-            );
-            vec![code(&job.variant), code(settings.join(" ")), text(passes)]
-        };
-        Block::table(["variant", "flags and variables", "steps"], jobs.map(row))
     }
 
     /// Errors, endings and output, from one process of each variant.
@@ -172,25 +152,6 @@ fn warnings(log: &str) -> String {
     let is_news =
         |line: &&str| !(line.is_empty() || line.starts_with("ptxas info") || line.contains("bytes stack frame"));
     abridged(log.lines().filter(is_news).map(Into::into).collect()).join("\n")
-}
-
-fn steps(steps: &[Step]) -> String {
-    use crate::protocol::Operation::{Copy, Group, Launch};
-    let in_words = |step: &Step| {
-        let shape = |sizes: &[u32; 3]| {
-            let used = sizes.iter().rposition(|size| *size != 1).unwrap_or(0);
-            sizes[..=used].iter().map(u32::to_string).collect::<Vec<_>>().join("×")
-        };
-        let detail = match &step.operation {
-            Launch(launch) => format!(" (grid {}, block {})", shape(&launch.grid), shape(&launch.block)),
-            Copy { bytes, .. } => format!(" ({})", Unit::BYTES.format(*bytes as f64)),
-            Group { steps: inner, repeat: 1, .. } => format!(" ({})", self::steps(inner)),
-            Group { steps: inner, repeat, .. } => format!(" ({repeat} times: {})", self::steps(inner)),
-            _ => String::new(),
-        };
-        step.describe() + &detail + &step.label.as_ref().map_or(String::new(), |label| format!(" as {label}"))
-    };
-    abridged(steps.iter().map(in_words).collect()).join("; ")
 }
 
 fn mishaps(process: &Process) -> Vec<String> {

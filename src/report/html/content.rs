@@ -30,7 +30,7 @@ pub fn blocks(blocks: &[Block]) -> Markup {
     }
 }
 
-fn line(spans: &Line) -> Markup {
+pub fn line(spans: &Line) -> Markup {
     html! {
         @for (number, span) in spans.iter().enumerate() {
             @if number > 0 { " " }

@@ -52,12 +52,12 @@ fn plot(Plot { unit, series }: &Plot) -> Markup {
     html! {
         figure.plot {
             @for one in series { (strip(one, &scale, *unit)) }
-            span.aside { @if scale.is_logarithmic { "logarithmic scale" } }
             svg.axis height=(LABEL_HEIGHT) aria-hidden="true" {
                 @for (at, label, is_minor) in scale.ticks(*unit) {
                     text.minor[is_minor] x=(percent(at)) y="11" text-anchor=(anchor(at, 1.0)) { (label) }
                 }
             }
+            @if scale.is_logarithmic { span.aside { "logarithmic scale" } }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A run's page: the overview, each case, and the machine.
 
-use super::content::blocks;
+use super::content::{blocks, line};
 use super::{outcome, page, table};
 use crate::judge::Outcome;
 use crate::record::{CaseRecord, Evidence, Standing, StoredRun};
@@ -65,10 +65,12 @@ fn case(run: Sighting) -> Markup {
     let (account, record) = (Account::new(run, &[]), run.record);
     let was_judged = record.verdict.observed != Outcome::Skipped;
     let advice =
-        if record.verdict.observed == Outcome::Reproduced { "Cause and fix" } else { "Where the symptom shows" };
-    let measured =
-        [Part::new("Figures", [account.figures()]), Part::new("Conditions", was_judged.then(|| account.conditions()))];
+        if record.verdict.observed == Outcome::Reproduced { "Cause and fix" } else { "Cause and fix, should it show" };
+    let is_unfolded = record.standing() == Standing::Failed || run.header.planned.len() == 1;
+    let figures = account.sides[0].figures();
     let explained = [
+        Part::new("Samples", [Block::Plots(account.plots())]),
+        Part::new("Conditions", was_judged.then(|| account.conditions())),
         Part::new("Errors and output", account.output()),
         Part::new("Notes", [account.notes()]),
         Part::new(advice, [Block::Fields(account.advice())]),
@@ -79,7 +81,6 @@ fn case(run: Sighting) -> Markup {
         Part::new("Compiler report", account.compiler_report()),
         Part::new("Link and clocks", [account.link_and_clocks()]),
         Part::new("To run it again", [Block::Listing(rerun_command(record, run.header))]),
-        Part::new("The case", run.evidence.map(|evidence| Block::Listing(evidence.text.clone()))),
     ];
     html! {
         section id=(anchor(record)) {
@@ -93,10 +94,12 @@ fn case(run: Sighting) -> Markup {
             }
             (blocks(&account.reasons()))
             @if run.evidence.is_none() { p.notice { "This run is damaged: the case's samples and source cannot be read." } }
-            (parts(&[Part::new("Samples", [Block::Plots(account.plots())])]))
-            .columns { (parts(&measured)) }
+            @if !figures.is_empty() {
+                dl.figures { @for (name, value) in &figures { div { dt { (line(name)) } dd { (line(value)) } } } }
+            }
             (parts(&explained))
-            details { summary { "Variants, compiler report and source" } (parts(&background)) }
+            details open[is_unfolded] { summary { "Variants and compiler report" } (parts(&background)) }
+            @if let Some(evidence) = run.evidence { details { summary { "The case's source" } pre { (evidence.text) } } }
         }
     }
 }

@@ -64,7 +64,7 @@ impl Scale {
 
     /// Each tick's position and label, and whether a narrow page can do without the label.
     pub fn ticks(&self, unit: Unit) -> Vec<(f64, String, bool)> {
-        let is_crowded = self.ticks.len() > 3;
+        let is_crowded = self.ticks.len() + usize::from(self.has_zero_gutter || self.has_infinity) > 4;
         let regular = self.ticks.iter().enumerate();
         let regular = regular.map(|(at, tick)| (self.position(*tick), label(*tick, unit), is_crowded && at % 2 == 1));
         let ends = [(self.has_zero_gutter, 0.0, "0"), (self.has_infinity, 100.0, "∞")];

@@ -17,7 +17,8 @@ pub fn text(text: &str) -> String {
         let is_markup = match c {
             '\\' | '`' | '*' | '[' | ']' | '<' | '&' | '~' | '#' | '$' => true,
             '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
-            '>' | '-' | '+' | '=' | '|' => at == 0,
+            '>' | '=' => at == 0,
+            '-' | '+' => at == 0 && !after.starts_with(char::is_alphanumeric),
             // A bare address becomes a link, which swallows the backslash of an escape that follows.
             ':' => after.starts_with("//"),
             '.' if before.as_bytes()[at.saturating_sub(3)..].eq_ignore_ascii_case(b"www") => true,

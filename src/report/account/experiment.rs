@@ -1,0 +1,83 @@
+//! What the experiment does, for a reader who will not open the case.
+
+use super::setting::abridged;
+use super::{Account, Block, Line, Span, code};
+use crate::case::Case;
+use crate::judge::Role;
+use crate::protocol::Operation::{Copy, Group, Launch};
+use crate::protocol::{Job, Step};
+use crate::report::shell_word;
+use crate::unit::Unit;
+
+impl Account<'_> {
+    /// Each variant: what sets it apart, and its steps.
+    pub fn variants(&self) -> Block {
+        let case = self.lead().case().ok();
+        let jobs = self.lead().evidence.into_iter().flat_map(|evidence| &evidence.jobs);
+        Block::List(jobs.map(|job| variant(job, case.as_ref())).collect())
+    }
+
+    /// The symptom's conditions, and then the figures that they are written in.
+    pub fn symptom(&self) -> [Block; 2] {
+        let conditions = &self.lead().record.verdict.conditions;
+        let symptom = conditions.iter().filter(|one| one.role == Role::Symptom);
+        let mut written: Vec<&str> = symptom.map(|one| one.text.as_str()).collect();
+        let conditions = Block::List(written.iter().map(code).collect());
+        let case = self.lead().case().ok();
+        let mut rows = Vec::new();
+        // A figure can use only those before it.
+        for (case, (name, expr)) in case.iter().flat_map(|case| case.figures.iter().rev().map(move |one| (case, one))) {
+            let mut words =
+                written.iter().flat_map(|one| one.split(|c: char| !(c.is_alphanumeric() || "_.".contains(c))));
+            if words.any(|word| word == name) {
+                let definition = case.source.text.get(expr.span.start..expr.span.end).unwrap_or_default();
+                written.push(definition);
+                rows.insert(0, vec![code(name), code(definition)]);
+            }
+        }
+        [conditions, Block::table(["where", "is"], rows)]
+    }
+}
+
+fn variant(job: &Job, case: Option<&Case>) -> Line {
+    let flags = job.module.iter().flat_map(|module| &module.flags).map(|flag| shell_word(flag));
+    let variables = job.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
+    let affinity = job.affinity.map(|affinity| format!("affinity: {affinity}"));
+    let params = case.into_iter().flat_map(|case| own_params(case, &job.variant));
+    let settings = flags.chain(variables).chain(params).chain(affinity).map(Span::Code);
+    let setup = if job.setup.is_empty() { String::new() } else { format!("First: {}. ", steps(&job.setup)) };
+    let passes = match (job.samples, job.warmup) {
+        (1, 0) => "One pass".into(),
+        (kept, 0) => format!("{kept} passes"),
+        (kept, warmup) => format!("{} passes, {warmup} to warm up", kept.saturating_add(warmup)),
+    };
+    let plan = Span::Aside(format!("{setup}{passes}: {}", steps(&job.pass)));
+    [Span::Strong(job.variant.clone())].into_iter().chain(settings).chain([plan]).collect()
+}
+
+/// Those that some other variant has another value for.
+fn own_params(case: &Case, variant: &str) -> Vec<String> {
+    let params = case.variant(variant).into_iter().flat_map(|variant| &variant.params);
+    let own = params.filter(|(name, param)| {
+        case.variants.iter().any(|other| other.params.get(*name).is_none_or(|theirs| theirs.value != param.value))
+    });
+    own.map(|(name, param)| format!("{name}: {}", param.value.format(param.kind.unit()))).collect()
+}
+
+fn steps(steps: &[Step]) -> String {
+    let in_words = |step: &Step| {
+        let shape = |sizes: &[u32; 3]| {
+            let used = sizes.iter().rposition(|size| *size != 1).unwrap_or(0);
+            sizes[..=used].iter().map(u32::to_string).collect::<Vec<_>>().join("×")
+        };
+        let detail = match &step.operation {
+            Launch(launch) => format!(" (grid {}, block {})", shape(&launch.grid), shape(&launch.block)),
+            Copy { bytes, .. } => format!(" ({})", Unit::BYTES.format(*bytes as f64)),
+            Group { steps: inner, repeat: 1, .. } => format!(" ({})", self::steps(inner)),
+            Group { steps: inner, repeat, .. } => format!(" ({repeat} times: {})", self::steps(inner)),
+            _ => String::new(),
+        };
+        step.describe() + &detail + &step.label.as_ref().map_or(String::new(), |label| format!(" as {label}"))
+    };
+    abridged(steps.iter().map(in_words).collect()).join("; ")
+}

@@ -1,0 +1,62 @@
+//! What identifies a host, a person or a card reaches no file that is passed on.
+
+use super::{assert_has, files_under, unzip};
+use crate::support::{Sandbox, tools};
+
+const HOST: &str = "planted-host";
+const USER: &str = "planteduser";
+const SECRET: &str = "planted-s3cret-value";
+/// As the fixtures give them.
+const SERIAL: &str = "1650123456789";
+const UUID_START: &str = "f0f0f0f0";
+
+/// The worker picks its card by UUID, in `CUDA_VISIBLE_DEVICES`.
+const TELLTALE: &str = r#"#!/bin/sh
+echo "told: $HOSTNAME $USER $HOME/x $(pwd) $CUDA_VISIBLE_DEVICES ${CUDA_VISIBLE_DEVICES#GPU-} $DEPLOY_TOKEN $CARD" | tee /dev/fd/2
+"#;
+const CASE: &str = "\
+title: A program tells all
+files: [telltale.sh]
+steps: [{ sync: device }, { run: [./telltale.sh], as: tell }]
+figures: { told: main.tell.stdout }
+symptom: [main.tell.exit_code == 0]
+expected: reproduced
+";
+
+#[test]
+fn nothing_planted_is_in_a_run_a_snapshot_a_page_or_a_bundle() {
+    let (Some(sandbox), Some(nvml)) = (Sandbox::with_card(), tools::shared_library("libnvidia-ml", &[])) else {
+        return;
+    };
+    for name in ["libnvidia-ml.so", "libnvidia-ml.so.1"] {
+        std::fs::copy(&nvml, sandbox.path("../lib").join(name)).unwrap();
+    }
+    let home = sandbox.path("").parent().unwrap().join("planted-home");
+    let sandbox = sandbox.env("HOSTNAME", format!("{HOST}.example.org")).env("USER", USER).env("HOME", &home);
+    let sandbox = sandbox.env("DEPLOY_TOKEN", SECRET).env("CARD", SERIAL).env("UNRELATED", "planted-unrelated");
+    let sandbox = sandbox.env("CUDA_VISIBLE_DEVICES", format!("GPU-{UUID_START}"));
+    let sandbox = sandbox.faults(&format!("cuCtxSynchronize 1+ print {HOST} {USER} {SERIAL} {SECRET}"));
+    sandbox.write("../planted-home/tell.yaml", CASE).write("../planted-home/telltale.sh", TELLTALE);
+    sandbox.write("../planted-home/broken.yaml", format!("{CASE}valid: [main.tell.stdout == 'no']"));
+
+    let home = home.display();
+    sandbox.run(&format!("run '{home}' --allow-run --out '{home}/run' --snapshots '{home}/snapshots'")).exits(3);
+    let stored = files_under(&sandbox.path("../planted-home"));
+    let mut files: Vec<_> = stored.into_iter().filter(|(path, _)| path.contains('/')).collect();
+    assert!(files.iter().any(|(path, _)| path.ends_with("tell.snap")), "{files:#?}");
+    for format in ["html", "markdown"] {
+        files.push((format.into(), sandbox.run(&format!("show '{home}/run' --format {format}")).exits(0).stdout));
+    }
+    for case in ["tell", "broken"] {
+        sandbox.run(&format!("bundle {case} '{home}/run' --out b.zip")).exits(0);
+        let bundled = unzip(&sandbox, "b.zip");
+        let said = ["told: <host> <user> ~/x", "<secret> <card>", "| `pcie_width` | 4 |", "| `sm_clock` | 1234 MHz |"];
+        assert_has(&bundled[&format!("{case}/report.md")], &said);
+        files.extend(bundled);
+    }
+    for (path, text) in files {
+        for planted in [HOST, USER, SECRET, SERIAL, UUID_START, "planted-home", "planted-unrelated"] {
+            assert!(!text.contains(planted) && !path.contains(planted), "{planted} is in {path}:\n{text}");
+        }
+    }
+}
