@@ -6,11 +6,12 @@ set -euo pipefail
 repository=$(realpath "$(dirname "$0")/..")
 PATH=$(dirname "$(realpath "${1:?usage: check-slurm.sh GPU_REPRO}")"):$PATH:/usr/sbin
 state=$(mktemp -d)
-daemons=()
+daemons=() blocker=
 
 clean_up() {
     local code=$?
     [ "$code" -eq 0 ] || tail -n 20 "$state"/*.log "$state"/work/*/*/*.log >&2 || true
+    [ -z "$blocker" ] || { scancel "$blocker" && await queue_is_empty; } || true
     [ ${#daemons[@]} -eq 0 ] || kill "${daemons[@]}" || true
     wait
     rm -rf "$state"
@@ -114,8 +115,11 @@ expect 3 '^up: ok' '^off: NO RESULT: the node is down.*new riser' '^typo1: NO RE
 LIBCUDA_FIXTURE_FAULTS='cuInit 1+ fail 803' expect 3 '^up: FAILED with exit code 3' -- up "$runs" "my case.yaml"
 SBATCH_PARTITION=none expect 3 '^up: NO RESULT: .*partition' -- up "$runs"
 
+LIBCUDA_FIXTURE_FAULTS='cuCtxSynchronize 1+ hang' expect 3 '^up: NO RESULT: cancelled' -- --wait 5 up "$runs" "my case.yaml"
+await queue_is_empty
+
 blocker=$(sbatch --parsable --exclusive --output=/dev/null --wrap='sleep 600')
 expect 3 '^up: NO RESULT: cancelled after 2 s; .*PENDING' -- --wait 2 up "$runs" "my case.yaml"
-scancel "$blocker"
+scancel "$blocker" && blocker=
 await queue_is_empty
 echo "The Slurm script passes."
