@@ -64,12 +64,14 @@ pub fn open_all(path: &Path) -> Result<Vec<StoredRun>, Stop> {
     }
 }
 
-/// A run that a later one has moved aside is left out.
+/// A run's folder may also hold earlier runs and the user's own files. Only the runs made beside it count.
 fn run_folders(folder: &Path) -> Vec<PathBuf> {
     let is_run = StoredRun::is_at(folder);
+    let counts = |name: &str| !is_run || ["device-", "suite-"].iter().any(|start| name.starts_with(start));
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
-    let mut inner: Vec<PathBuf> = inner.filter(|path| !(is_run && path.ends_with("earlier"))).collect();
+    let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    let mut inner: Vec<PathBuf> =
+        inner.filter(|entry| counts(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect();
     inner.sort();
     is_run.then(|| folder.into()).into_iter().chain(inner.iter().flat_map(|path| run_folders(path))).collect()
 }
