@@ -20,6 +20,16 @@ const CUDA_HEADERS: [&str; 9] = [
     "math_functions.h",
 ];
 
+/// libcu++ has these, in a namespace of its own.
+const LIBRARY_HEADERS: [&str; 5] = ["limits", "type_traits", "utility", "array", "tuple"];
+/// All that kernels commonly take from `<algorithm>`, which libcu++ lacks in CUDA 12.
+const ALGORITHM: &str = "#pragma once
+namespace std {
+template <class T> __device__ constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
+template <class T> __device__ constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
+}
+";
+
 /// Whether including any of them gives this macro or type.
 pub fn declares(name: &str) -> bool {
     let (as_macro, as_type) = (format!("#define {name} "), format!(" {name};"));
@@ -33,5 +43,9 @@ pub fn supplied() -> impl Iterator<Item = (String, String)> {
     let c_names = C_HEADERS.iter().flat_map(|stem| [format!("{stem}.h"), format!("c{stem}")]);
     let aliases =
         c_names.chain(CUDA_HEADERS.map(String::from)).map(|name| (name, "#include <gpu_repro_c_basics.h>\n".into()));
-    aliases.chain([("gpu_repro_c_basics.h".into(), C_BASICS.into())])
+    let library = LIBRARY_HEADERS.map(|name| {
+        (name.into(), format!("#include <cuda/std/{name}>\nnamespace std {{ using namespace cuda::std; }}\n"))
+    });
+    let own = [("gpu_repro_c_basics.h", C_BASICS), ("algorithm", ALGORITHM)];
+    aliases.chain(library).chain(own.map(|(name, text)| (name.into(), text.into())))
 }

@@ -1,10 +1,13 @@
 // Appended to a kernel's source. It spells a kernel's parameter types as a list of numbers, which
 // the compiler then writes into the name of `signature<…>`. Each type is: kind, size, alignment;
 // an array adds its length and its element, a struct the count of its fields and each of them.
+struct __half;
+struct __nv_bfloat16;
+
 namespace gpu_repro_types {
 
 typedef unsigned long long Number;
-enum Kind : Number { Opaque, Unsigned, Signed, Float, Bool, Pointer, Array, Struct };
+enum Kind : Number { Opaque, Unsigned, Signed, Float, Bool, Pointer, Array, Struct, Half, BrainFloat };
 
 template <Number... Ns> struct List {};
 template <Number... As, Number... Bs> __device__ List<As..., Bs...> operator+(List<As...>, List<Bs...>) { return {}; }
@@ -42,6 +45,8 @@ template <class T> struct Describe<T*> { using Type = Head<T*, Pointer>; };
 template <class T> struct Describe<T* __restrict__> : Describe<T*> {};
 template <class T> struct Describe<T&> : Describe<T*> {};
 template <> struct Describe<bool> { using Type = Head<bool, Bool>; };
+template <> struct Describe<__half> { using Type = Head<short, Half>; };
+template <> struct Describe<__nv_bfloat16> { using Type = Head<short, BrainFloat>; };
 template <class T, size_t Len> struct Describe<T[Len]> { using Type = decltype(Head<T[Len], Array>{} + List<Len>{} + Each<T>{}); };
 template <class T, size_t Len> struct Describe<const T[Len]> : Describe<T[Len]> {};
 

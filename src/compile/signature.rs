@@ -78,6 +78,8 @@ fn parameter(numbers: &mut impl Iterator<Item = u64>) -> Option<Parameter> {
                 Shape::Opaque
             }
         }
+        (8, _) => Shape::Half,
+        (9, _) => Shape::BrainFloat,
         _ => Shape::Opaque,
     };
     Some(Parameter { size, align, shape })

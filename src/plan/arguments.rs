@@ -21,12 +21,26 @@ fn argument(given: &Given, span: Span, parameter: &Parameter) -> Result<Argument
     let scalar = |element: Element, number: Number| {
         element.check(number).map(|()| Argument::Scalar(element, number)).map_err(|why| Mistake::new(span, why))
     };
+    let narrowed = |number: &Number, bits: u16, is_infinite: bool| match number.as_f64() {
+        wide if is_infinite && wide.is_finite() => {
+            Err(Mistake::new(span, format!("{number} is too large for {}", spelled(parameter))))
+        }
+        _ => scalar(Element::U16, Number::Int(bits.into())),
+    };
     let may_point = parameter.shape == Shape::Pointer || (parameter.shape == Shape::Word && parameter.size == 8);
     let repeated = |part: &Parameter, count| vec![part.clone(); count as usize];
     match (given, &parameter.shape) {
         (Given::Address(address), _) if may_point => Ok(Argument::Pointer(address.clone())),
         (Given::Null | Given::Number(Number::Int(0)), _) if may_point => Ok(Argument::Null),
         (Given::Number(number), Shape::Scalar(element)) => scalar(*element, *number),
+        (Given::Number(number), Shape::Half) => {
+            let nearest = half::f16::from_f64(number.as_f64());
+            narrowed(number, nearest.to_bits(), nearest.is_infinite())
+        }
+        (Given::Number(number), Shape::BrainFloat) => {
+            let nearest = half::bf16::from_f64(number.as_f64());
+            narrowed(number, nearest.to_bits(), nearest.is_infinite())
+        }
         (Given::Number(number), Shape::Word) => {
             scalar(Element::integer(parameter.size, number.as_f64() < 0.0).unwrap_or(Element::U64), *number)
         }
@@ -36,7 +50,7 @@ fn argument(given: &Given, span: Span, parameter: &Parameter) -> Result<Argument
         }
         (Given::List(items), Shape::Struct(parts)) => fields(items, parameter, parts),
         (Given::List(items), Shape::Array(part, len)) => fields(items, parameter, &repeated(part, *len)),
-        (Given::List(items), Shape::Opaque) => {
+        (Given::List(items), Shape::Opaque | Shape::Half | Shape::BrainFloat) => {
             fields(items, parameter, &repeated(&Parameter { size: 1, align: 1, shape: Shape::Word }, parameter.size))
         }
         _ => {
@@ -68,7 +82,9 @@ fn wanted(parameter: &Parameter) -> String {
     match &parameter.shape {
         Shape::Pointer => "a buffer".into(),
         Shape::Bool => "true or false".into(),
-        Shape::Scalar(_) | Shape::Word => format!("a number ({})", spelled(parameter)),
+        Shape::Scalar(_) | Shape::Half | Shape::BrainFloat | Shape::Word => {
+            format!("a number ({})", spelled(parameter))
+        }
         Shape::Array(..) | Shape::Struct(_) => format!("a list, {}", spelled(parameter)),
         Shape::Opaque => format!("a list of {} bytes, since this type's fields cannot be seen", parameter.size),
     }
@@ -81,6 +97,8 @@ pub fn listed(parameters: &[Parameter]) -> String {
 fn spelled(parameter: &Parameter) -> String {
     match &parameter.shape {
         Shape::Scalar(element) => element.to_string(),
+        Shape::Half => "f16".into(),
+        Shape::BrainFloat => "bf16".into(),
         Shape::Bool => "bool".into(),
         Shape::Pointer => "pointer".into(),
         Shape::Word => format!("b{}", 8 * parameter.size),

@@ -64,6 +64,9 @@ pub struct Parameter {
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     Scalar(Element),
+    /// `__half` and `__nv_bfloat16`, which reach the kernel as the bits of a `u16`.
+    Half,
+    BrainFloat,
     Bool,
     Pointer,
     /// A PTX integer, which has no sign and, at 8 bytes, may be a pointer.

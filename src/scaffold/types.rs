@@ -67,7 +67,7 @@ impl Named {
             (Shape::Pointer, other) => Type::Pointer(other.clone().into()),
             (Shape::Struct(fields), _) => Type::Parts(corrected(read, fields)),
             (Shape::Array(item, len), _) => Type::Parts(corrected(read, &vec![(**item).clone(); *len as usize])),
-            (Shape::Word | Shape::Opaque, _) => Type::Opaque(compiled.size),
+            (Shape::Word | Shape::Half | Shape::BrainFloat | Shape::Opaque, _) => Type::Opaque(compiled.size),
         };
         Self::new(&self.name, of)
     }

@@ -61,6 +61,16 @@ fn arguments_take_their_types_from_the_signature() {
 }
 
 #[test]
+fn half_precision_arguments_are_numbers() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let source = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n__global__ void work(half, __nv_bfloat16, half2) {}";
+    let launch = |args| check(&sandbox, source, &format!("{{ launch: work, args: [{args}] }}"), "");
+    launch("70000, 1, [1, 1]").exits(2).says("70000 is too large for f16");
+    launch("1, -2, [0.5, 2]").exits(0);
+    assert_eq!(arguments_given(sandbox, "2 2 4"), "003c, 00c0, 00380040");
+}
+
+#[test]
 fn a_wrong_name_count_kind_or_range_is_found_before_anything_runs() {
     let Some(sandbox) = Sandbox::with_compiler() else { return };
     for (step, message) in [
@@ -95,6 +105,10 @@ fn the_usual_includes_work() {
             "*data = __half2float(__float2half(*data)) + (float)__nv_bfloat16(*data);",
         ),
         ("stdint.h cooperative_groups.h", "cooperative_groups::this_thread_block().sync();"),
+        (
+            "algorithm limits type_traits utility array tuple cmath cstdint",
+            "*data = std::max(std::sqrt(*data), std::numeric_limits<float>::min()) + std::is_same<int, std::int32_t>::value;",
+        ),
         ("math_constants.h cuComplex.h", "*data = cuCabsf(make_cuComplex(CUDART_PI_F, *data));"),
         ("stdint.h limits.h cuda/std/limits", "*data = cuda::std::numeric_limits<float>::max();"),
     ] {
