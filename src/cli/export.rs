@@ -2,10 +2,13 @@
 
 use super::Selection;
 use super::progress::Spinner;
-use crate::judge::Outcome;
+use crate::compile::Builder;
+use crate::machine::Machine;
+use crate::plan::{Planner, Unplanned};
+use crate::protocol::Job;
 use crate::record::write_whole;
 use crate::report::{printable, shell_word};
-use crate::runner::{Bench, Prepared, Setup, Stop};
+use crate::runner::{Bench, Prepared, Setup, Station, Stop};
 use crate::standalone::{self, File, Subject};
 use sha2::{Digest, Sha256};
 use std::io;
@@ -40,16 +43,17 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     let prepared = bench.prepare_all(&station, &selected, &|progress| spinner.show(progress))?;
     super::run::admit(&bench, &prepared, true)?;
     let prepared = &prepared[0];
-    if prepared.plan.jobs.is_empty() {
-        return Err(unplanned(prepared));
-    }
-    let subject = Subject::of(&prepared.case, &prepared.plan.jobs, &station.machine);
+    let jobs = jobs(&bench, &station, prepared)?;
+    let subject = Subject::of(&prepared.case, &jobs, &station.machine);
     let files =
         standalone::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
     refuse_to_overwrite(&out, &files)?;
     write(&out, &files).map_err(|error| Stop::Failed(format!("cannot write into {}: {error}", out.display())))?;
 
     let mut lines: Vec<String> = files.iter().map(|file| format!("wrote {}", out.join(&file.path).display())).collect();
+    if prepared.is_ruled_out {
+        lines.push("note: this machine does not meet the case's `requires`, so the export is for another".into());
+    }
     if !subject.assumed.is_empty() {
         lines.push(format!("note: with no card to ask, sizes assume {}", subject.assumed.join(", ")));
     }
@@ -59,15 +63,21 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     Ok(0)
 }
 
-fn unplanned(prepared: &Prepared) -> Stop {
-    let (outcome, why) = prepared.hindrance.clone().unwrap_or((Outcome::Error, "it was not compiled".into()));
-    let why = format!("cannot export {}: {why}", prepared.case.name());
-    match outcome {
-        Outcome::Skipped if prepared.is_ruled_out => {
-            Stop::usage(format!("{why}; with --arch, it is exported for a machine other than this one"))
-        }
-        _ => Stop::Failed(why),
+/// What a case requires need not hold where it is exported, so one that a run would pass over is planned here.
+fn jobs(bench: &Bench, station: &Station, prepared: &Prepared) -> Result<Vec<Job>, Stop> {
+    let failed = |why: &str| Stop::Failed(format!("cannot export {}: {why}", prepared.case.name()));
+    if !prepared.is_ruled_out {
+        let why = prepared.hindrance.as_ref().filter(|_| prepared.plan.jobs.is_empty());
+        return why.map_or(Ok(prepared.plan.jobs.clone()), |(_, why)| Err(failed(why)));
     }
+    let own = station.architecture().or(Machine::smallest_supported().number("gpu.sm").map(|sm| sm as u32));
+    let arch = bench.setup.arch.clone().unwrap_or(format!("sm_{}", own.unwrap_or_default()));
+    let builder = Builder::new(&bench.scratch);
+    let planner = Planner { builder: &builder, compilers: &bench.compilers, machine: &station.machine, arch: &arch };
+    planner.plan(&prepared.case).map(|plan| plan.jobs).map_err(|why| match why {
+        Unplanned::Invalid(mistakes) => Stop::Invalid(mistakes),
+        Unplanned::NoCompiler(why) | Unplanned::Failed(why) => failed(&why),
+    })
 }
 
 fn manifest_line(path: &str, bytes: &[u8]) -> String {

@@ -1,0 +1,223 @@
+//# Buffer Place ON_CARD ON_HOST
+enum Place { ON_CARD, ON_HOST };
+
+// An array that fits any pointer parameter.
+template <class T>
+struct Buffer {
+    T* data = nullptr;
+    size_t len;
+    Place place;
+
+    explicit Buffer(size_t len, Place place = ON_CARD) : len(len), place(place) {}
+    size_t bytes() const { return len > 0 ? len * sizeof(T) : 1; }
+    template <class U>
+    operator U*() const { return (U*)data; }
+    template <class Count>
+    Buffer operator+(Count elements) const { return at_byte(ptrdiff_t(elements) * ptrdiff_t(sizeof(T))); }
+    Buffer at_byte(ptrdiff_t offset) const {
+        Buffer moved = *this;
+        moved.data = (T*)((char*)data + offset);
+        return moved;
+    }
+};
+
+//# allocate_pageable
+template <class T>
+cudaError_t allocate_pageable(Buffer<T>& buffer) {
+    buffer.data = static_cast<T*>(calloc(buffer.bytes(), 1));
+    return buffer.data ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+//# free_pageable
+template <class T>
+void free_pageable(Buffer<T>& buffer) {
+    free(buffer.data);
+    buffer.data = nullptr;
+}
+
+//# side_stream
+// For fills and read-backs. It is non-blocking, so waiting for it waits for nothing of the experiment.
+cudaStream_t side_stream() {
+    static cudaStream_t stream = new_stream();
+    return stream;
+}
+
+//# copy_now
+cudaError_t copy_now(void* to, const void* from, size_t bytes) {
+    Untimed untimed;
+    cudaError_t error = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, side_stream());
+    return error ? error : cudaStreamSynchronize(side_stream());
+}
+
+//# Poison
+// For what nothing has written yet: a NaN both as float and as double.
+struct Poison {
+    template <class T>
+    __host__ __device__ void operator()(T& element, size_t index) const {
+        uint64_t bits = 0x7ff5a5a57ff5a5a5ull >> (index * sizeof(T) % 8 * 8);
+        memcpy(&element, &bits, sizeof(T));
+    }
+};
+
+//# Constant
+template <class T>
+struct Constant {
+    T value;
+    __host__ __device__ void operator()(T& element, size_t) const { element = value; }
+};
+
+//# Ramp
+struct Ramp {
+    template <class T>
+    __host__ __device__ void operator()(T& element, size_t index) const { element = T(index); }
+};
+
+//# split_mix
+__host__ __device__ inline uint64_t split_mix(uint64_t seed, uint64_t index) {
+    uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15ull;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ull;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebull;
+    return bits ^ (bits >> 31);
+}
+
+//# RandomIntegers
+template <class T>
+struct RandomIntegers {
+    uint64_t seed;
+    T low, high;
+    __host__ __device__ void operator()(T& element, size_t index) const {
+        uint64_t bits = split_mix(seed, index), span = uint64_t(high) - uint64_t(low) + 1;
+        // The upper half of the 128-bit product of the two.
+        uint64_t a = bits >> 32, b = uint32_t(bits), c = span >> 32, d = uint32_t(span), middle = a * d + (b * d >> 32);
+        uint64_t scaled = a * c + (middle >> 32) + ((b * c + uint32_t(middle)) >> 32);
+        element = T(span == 0 ? bits : uint64_t(low) + scaled);
+    }
+};
+
+//# RandomReals
+struct RandomReals {
+    uint64_t seed;
+    double low, high;
+    template <class T>
+    __host__ __device__ void operator()(T& element, size_t index) const {
+        const int digits = sizeof(T) == 4 ? 24 : 53;
+        double fraction = double(split_mix(seed, index) >> (64 - digits)) / double(1ull << digits);
+        element = T(fma(fraction, high - low, low));
+    }
+};
+
+//# Repeat
+template <class T>
+struct Repeat {
+    std::vector<T> values;
+    void operator()(T& element, size_t index) const { element = values[index % values.size()]; }
+};
+
+//# from_file
+template <class T>
+Repeat<T> from_file(const char* path) {
+    Untimed untimed;
+    Repeat<T> contents;
+    FILE* file = fopen(path, "rb");
+    if (!file) give_up("cannot read " + std::string(path));
+    for (T element; fread(&element, sizeof(T), 1, file) == 1;) contents.values.push_back(element);
+    fclose(file);
+    return contents;
+}
+
+//# fill
+template <class T, class Formula>
+cudaError_t fill(const Buffer<T>& buffer, const Formula& formula) {
+    Untimed untimed;
+    const size_t most = (8 << 20) / sizeof(T);
+    cudaError_t error = cudaSuccess;
+    for (size_t first = 0; buffer.data && first < buffer.len && !error; first += most) {
+        size_t count = buffer.len - first < most ? buffer.len - first : most;
+        std::vector<T> stage(buffer.place == ON_HOST ? 0 : count);
+        T* part = stage.empty() ? buffer.data + first : stage.data();
+        for (size_t i = 0; i < count; i++) formula(part[i], first + i);
+        if (!stage.empty()) error = copy_now(buffer.data + first, part, count * sizeof(T));
+    }
+    return error;
+}
+
+//# fill_kernel queue_fill
+template <class T, class Formula>
+__global__ void fill_kernel(T* data, size_t first, size_t end, Formula formula) {
+    size_t index = first + size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (index < end) formula(data[index], index);
+}
+
+template <class T, class Formula>
+cudaError_t queue_fill(const Buffer<T>& buffer, Formula formula, cudaStream_t stream) {
+    Untimed untimed;
+    const size_t most = 1 << 25;  // short enough for a display's watchdog
+    for (size_t first = 0; buffer.data && first < buffer.len; first += most) {
+        size_t count = buffer.len - first < most ? buffer.len - first : most;
+        fill_kernel<<<unsigned((count + 255) / 256), 256, 0, stream>>>(buffer.data, first, first + count, formula);
+    }
+    return cudaGetLastError();
+}
+
+//# fill_large
+// With a kernel, above 1 MiB.
+template <class T, class Formula>
+cudaError_t fill_large(const Buffer<T>& buffer, Formula formula) {
+    if (buffer.bytes() <= 1 << 20) return fill(buffer, formula);
+    Untimed untimed;
+    cudaError_t error = queue_fill(buffer, formula, side_stream());
+    return error ? error : cudaStreamSynchronize(side_stream());
+}
+
+//# read_back as_text
+template <class T>
+std::vector<T> read_back(const Buffer<T>& from, size_t count) {
+    if (from.place == ON_HOST) return std::vector<T>(from.data, from.data + count);
+    std::vector<T> elements(count);
+    check(copy_now(elements.data(), from.data, count * sizeof(T)));
+    return elements;
+}
+
+template <class T>
+std::string as_text(T number) {
+    if (T(0.5) == 0) return std::to_string(number);
+    char text[32];
+    snprintf(text, sizeof text, sizeof(T) == 4 ? "%.9g" : "%.17g", double(number));
+    return text;
+}
+
+//# print_element
+template <class T>
+void print_element(const std::string& name, const Buffer<T>& buffer, size_t index) {
+    if (buffer.data) print(name + "[" + std::to_string(index) + "]", as_text(read_back(buffer + index, 1)[0]));
+}
+
+//# print_buffer
+// A few elements as a list, a few bytes in hex, and anything longer as its FNV-1a checksum and its range.
+template <class T>
+void print_buffer(const std::string& name, const Buffer<T>& buffer) {
+    if (!buffer.data) return;
+    std::vector<T> elements = read_back(buffer, buffer.len);
+    const uint8_t* bytes = reinterpret_cast<const uint8_t*>(elements.data());
+    char text[65];
+    if (buffer.len <= 8) {
+        std::string list;
+        for (T element : elements) list += (list.empty() ? "" : ", ") + as_text(element);
+        return print(name, "[" + list + "]");
+    }
+    if (sizeof(T) == 1 && buffer.len <= 32) {
+        for (size_t i = 0; i < buffer.len; i++) snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+        return print(name, text);
+    }
+    unsigned long long checksum = 0xcbf29ce484222325ull;
+    for (size_t i = 0; i < buffer.bytes(); i++) checksum = (checksum ^ bytes[i]) * 0x100000001b3ull;
+    snprintf(text, sizeof text, "checksum %016llx", checksum);
+    print(name, text);
+    T low = elements[0], high = low;
+    for (T element : elements) {  // a NaN stays
+        if (element < low || element != element) low = element;
+        if (element > high || element != element) high = element;
+    }
+    print("min(" + name + ")", as_text(low));
+    print("max(" + name + ")", as_text(high));
+}

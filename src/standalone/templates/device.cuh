@@ -1,0 +1,256 @@
+//# start_driver
+// Initialises the driver, which makes no context.
+void start_driver() {
+    int cards;
+    check(cudaGetDeviceCount(&cards));
+}
+
+//# time_driver_init
+// Times cuInit alone where it can be reached; elsewhere, with the loading of the driver's library.
+void time_driver_init() {
+    int (*init)(unsigned) = nullptr;
+#ifdef __linux__
+    if (void* driver = dlopen("libcuda.so.1", RTLD_NOW)) init = (int (*)(unsigned))dlsym(driver, "cuInit");
+#endif
+    double start = now_ms();
+    if (!init || init(0) != 0) start_driver();
+    add_sample("driver_init", now_ms() - start, "ms");
+    start_driver();
+}
+
+//# create_context has_context
+bool has_context = false;
+
+// Gives the time that it took, in ms.
+double create_context() {
+    double start = now_ms();
+    check(cudaFree(nullptr));
+    has_context = true;
+    return now_ms() - start;
+}
+
+//# new_stream
+cudaStream_t new_stream() {
+    cudaStream_t stream;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+//# PtxKernel ptx_library ptx_variable
+extern "C" const char ptx[];
+
+// A failure to load is kept, and is the result of all that needs the code. This takes CUDA 12.8 or later.
+cudaError_t ptx_library(cudaLibrary_t* result) {
+    static cudaLibrary_t library;
+    static cudaError_t error = cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0);
+    *result = library;
+    return error;
+}
+
+cudaError_t ptx_variable(void* address, const char* name) {
+    cudaLibrary_t library;
+    cudaError_t error = ptx_library(&library);
+    return error ? error : cudaLibraryGetGlobal(static_cast<void**>(address), nullptr, library, name);
+}
+
+struct PtxKernel {
+    const char* name;
+    cudaKernel_t handle;
+    cudaError_t error;
+
+    // Null where the code does not load.
+    operator const void*() {
+        cudaLibrary_t library;
+        if (!handle && !error && !(error = ptx_library(&library))) error = cudaLibraryGetKernel(&handle, library, name);
+        return handle;
+    }
+
+    template <class... Arguments>
+    cudaError_t launch(dim3 grid, dim3 block, size_t shared, cudaStream_t stream, Arguments... arguments) {
+        void* pointers[] = {&arguments..., nullptr};
+        const void* kernel = *this;
+        return kernel ? cudaLaunchKernel(kernel, grid, block, pointers, shared, stream) : error;
+    }
+};
+
+//# load
+// Under lazy loading, asking about a kernel is what loads it.
+template <class Kernel>
+cudaError_t load(Kernel&& kernel) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, (const void*)kernel);
+}
+
+//# preload
+// Code that this card cannot load is a finding, which its launch reports.
+template <class Kernel>
+void preload(Kernel&& kernel) {
+    if (load(kernel) != cudaSuccess) cudaGetLastError();
+}
+
+//# set_pool_release_threshold
+cudaError_t set_pool_release_threshold(uint64_t bytes) {
+    cudaMemPool_t pool;
+    cudaError_t error = cudaDeviceGetDefaultMemPool(&pool, 0);
+    return error ? error : cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes);
+}
+
+//# Integer
+// An argument for an integer or an enum.
+struct Integer {
+    uint64_t value;
+    template <class T>
+    operator T() const { return T(value); }
+};
+
+//# Bytes
+// An argument that is given byte by byte.
+template <size_t COUNT>
+struct Bytes {
+    alignas(16) uint8_t bytes[COUNT];
+    template <class T>
+    operator T() const { return *reinterpret_cast<const T*>(bytes); }
+};
+
+//# Hold hold_kernel hold_flags prepare_holds check_holds
+// Spins until the host raises flags[0] to `ticket`. If 0.4 s pass first, it sets flags[1].
+__global__ void hold_kernel(volatile uint64_t* flags, uint64_t ticket) {
+    uint64_t start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    while (flags[0] < ticket) {
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+        if (now - start > 400000000) {
+            flags[1] = 1;
+            return;
+        }
+    }
+}
+
+volatile uint64_t* hold_flags;
+
+void prepare_holds() {
+    preload(hold_kernel);
+    check(cudaHostAlloc((void**)&hold_flags, 2 * sizeof(uint64_t), cudaHostAllocMapped));
+    hold_flags[0] = hold_flags[1] = 0;
+}
+
+// Keeps a stream blocked while its scope queues work, so that the host's delays stay out of the events.
+struct Hold {
+    static uint64_t ticket, depth;
+    explicit Hold(cudaStream_t stream) {
+        Untimed untimed;
+        depth++;
+        hold_kernel<<<1, 1, 0, stream>>>(hold_flags, ++ticket);
+        observe(cudaGetLastError());
+    }
+    ~Hold() {
+        if (--depth == 0) hold_flags[0] = ticket;
+    }
+};
+uint64_t Hold::ticket, Hold::depth;
+
+void check_holds(bool is_measured) {
+    if (is_measured && hold_flags[1]) print("warning", "a hold ran out after 0.4 s, so the times cannot be trusted");
+    hold_flags[1] = 0;
+}
+
+//# flush_l2 prepare_flushes l2_filler l2_filler_bytes
+void* l2_filler;
+size_t l2_filler_bytes;
+
+void prepare_flushes() {
+    int cache;
+    check(cudaDeviceGetAttribute(&cache, cudaDevAttrL2CacheSize, 0));
+    l2_filler_bytes = 2 * size_t(cache);  // twice, since a cache does not always evict its oldest line
+    check(cudaMalloc(&l2_filler, l2_filler_bytes));
+}
+
+void flush_l2(cudaStream_t stream) {
+    Untimed untimed;
+    observe(cudaMemsetAsync(l2_filler, 0, l2_filler_bytes, stream));
+}
+
+//# follow
+// Makes later work on `follower` wait for what is queued on `leader`.
+void follow(cudaStream_t leader, cudaStream_t follower) {
+    cudaEvent_t event;
+    if (observe(cudaEventCreateWithFlags(&event, cudaEventDisableTiming)) && observe(cudaEventRecord(event, leader)))
+        observe(cudaStreamWaitEvent(follower, event, 0));
+}
+
+//# Graph
+struct Graph {
+    cudaGraphExec_t executable = nullptr;
+    std::vector<void*> addresses;
+
+    // A graph holds addresses, so it is captured again once one of these buffers has moved.
+    bool needs_capture(const std::vector<void*>& buffers = {}) {
+        bool is_stale = !executable || buffers != addresses;
+        addresses = buffers;
+        return is_stale;
+    }
+
+    void end_capture(cudaStream_t stream) {
+        cudaGraph_t graph;
+        if (observe(cudaStreamEndCapture(stream, &graph))) observe(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    }
+};
+
+//# bus_id
+std::string bus_id() {
+    char id[32];
+    check(cudaDeviceGetPCIBusId(id, sizeof id, 0));
+    return id;
+}
+
+//# Watch ask_nvidia_smi
+// Gives the line of nvidia-smi's answer that holds `heading`, from there on.
+std::string ask_nvidia_smi(const std::string& arguments, const char* heading) {
+    FILE* answer = popen(("nvidia-smi " + arguments + " 2>&1").c_str(), "r");
+    std::string found;
+    for (char line[256]; answer && fgets(line, sizeof line, answer);)
+        if (found.empty() && strstr(line, heading)) found = line;
+    if (!answer || pclose(answer) != 0 || found.empty()) return "left out: nvidia-smi does not tell";
+    found.erase(found.find_last_not_of("\r\n") + 1);
+    return *heading ? found.substr(found.find(':') + 2) : found;
+}
+
+// Reads facts through nvidia-smi while the caller repeats a step, after all that is timed.
+class Watch {
+  public:
+    struct Fact {
+        const char *reading, *query, *heading;
+    };
+    explicit Watch(const std::vector<Fact>& facts) : facts(facts), reader(&Watch::read, this, bus_id()) {}
+
+    // Lets about 10 ms of work queue up between waits.
+    bool is_reading() {
+        if (queued++ < batch) return !is_done;
+        observe(cudaDeviceSynchronize());
+        if (now_ms() - batch_start < 5 && batch < 1024) batch *= 2;
+        batch_start = now_ms(), queued = 1;
+        return !is_done;
+    }
+
+    ~Watch() {
+        reader.join();
+        observe(cudaDeviceSynchronize());
+        for (size_t i = 0; i < facts.size(); i++) print(facts[i].reading, values[i]);
+    }
+
+  private:
+    void read(const std::string& card) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));  // for the link and the clocks to wake
+        for (const Fact& fact : facts) {
+            std::string query = *fact.query ? "--format=csv,noheader --query-gpu=" : "--query";
+            values.push_back(ask_nvidia_smi("--id=" + card + " " + query + fact.query, fact.heading));
+        }
+        is_done = true;
+    }
+    std::vector<Fact> facts;
+    std::vector<std::string> values;
+    std::atomic<bool> is_done{false};
+    int batch = 1, queued = 0;
+    double batch_start = now_ms();
+    std::thread reader;
+};
