@@ -3,7 +3,7 @@ cause: A block of one thread leaves 31 lanes of its warp idle, and each block ha
 fix: Launch blocks of 128 to 1024 threads.
 
 kernel: saxpy.cu
-params: { n: 1048576, items: 4 * n, block: 256 }
+params: { n: 1048576, items: n, block: 256 }
 buffers:
   x: { type: f32, len: items, fill: random }
   y: { type: f32, len: items, fill: random }

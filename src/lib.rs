@@ -20,6 +20,7 @@ mod record;
 mod report;
 mod runner;
 mod scaffold;
+mod schema;
 mod snapshot;
 mod standalone;
 mod supervisor;

@@ -9,6 +9,7 @@ use crate::value::{Number, Value};
 use sha2::{Digest, Sha256};
 
 pub const KEYS: &[&str] = &["type", "len", "memory", "fill"];
+pub const FILL_KEYS: &[&str] = &["random", "seed", "file"];
 /// Far more than any machine has, and small enough that sums of sizes cannot overflow.
 pub const MAX_BYTES: u64 = 1 << 46;
 
@@ -105,7 +106,7 @@ fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fi
             _ => values(params, node, element).map(Fill::Values),
         };
     }
-    let fields = reader.fields(node, &["random", "seed", "file"])?;
+    let fields = reader.fields(node, FILL_KEYS)?;
     if let Some(file) = fields.get("file") {
         ["random", "seed"].iter().for_each(|key| super::reject_key(&fields, key, "beside `file`"));
         return reader.load_file(&params.text(file)?, file.span).map(Fill::File);

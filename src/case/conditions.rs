@@ -14,6 +14,7 @@ use indexmap::IndexMap;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+pub const NOTE_KEYS: &[&str] = &["when", "say"];
 const MAX_FIGURES: usize = 200;
 
 pub struct Judged {
@@ -50,7 +51,7 @@ pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Varia
         reader.report(mistake.help("a condition on readings belongs in `valid`"));
     }
     let note = |node| {
-        let note = reader.fields(node, &["when", "say"])?;
+        let note = reader.fields(node, NOTE_KEYS)?;
         Some((names.condition(note.require("when")?)?, params.text(note.require("say")?)?.trim().to_string()))
     };
     let notes = fields.items("notes").iter().filter_map(note).collect();

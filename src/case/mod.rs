@@ -14,6 +14,7 @@ mod source;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod too_small;
 mod variant;
 mod yaml;
 
@@ -22,7 +23,7 @@ pub use find::{Library, Selected, is_case_file};
 pub use kernel::Kernel;
 pub use overrides::Override;
 pub use reading::{Reading, StepReading, VariantReading, reads_a_programs_number};
-pub use source::{Folder, MAX_FILE_BYTES, Source, read_limited};
+pub use source::{Folder, MAX_FILE_BYTES, Source, is_in_project, read_limited};
 pub use steps::{Arguments, CaseStep, Given};
 pub use variant::Variant;
 
@@ -93,12 +94,9 @@ impl Case {
     /// Reports all of a file's mistakes at once, in the order of their lines.
     pub fn read(source: &Source, overrides: &[Override], machine: &Machine) -> Result<Self, Vec<Diagnostic>> {
         let reader = Reader::new(source, machine);
-        let case = read_case(&reader, overrides);
-        let mistakes = reader.into_mistakes();
-        match case {
-            Some(case) if mistakes.is_empty() => Ok(case),
-            _ => Err(mistakes.into_iter().map(|mistake| source.diagnostic(mistake)).collect()),
-        }
+        let case = read_case(&reader, overrides).filter(|_| !reader.has_mistakes());
+        let case = case.or_else(|| too_small::read_as_if_larger(&reader, overrides));
+        case.ok_or_else(|| reader.into_mistakes().into_iter().map(|mistake| source.diagnostic(mistake)).collect())
     }
 
     pub fn name(&self) -> &str {

@@ -23,7 +23,7 @@ pub const SEARCH: usize = 500;
 
 pub struct Reader<'a> {
     pub source: &'a Source,
-    machine: &'a Machine,
+    pub machine: &'a Machine,
     mistakes: RefCell<Vec<Mistake>>,
     pub files: RefCell<Files>,
     /// Of each of `files`: its size, and whether it has been decoded as source code.
@@ -35,6 +35,8 @@ pub struct Reader<'a> {
     work: Cell<usize>,
     /// The overrides of params, by where the values that they replace start.
     pub overridden: RefCell<BTreeMap<usize, String>>,
+    /// The facts that values were worked out from, and those of them that the machine does not tell.
+    pub consulted: RefCell<BTreeSet<String>>,
     pub assumed: RefCell<BTreeSet<String>>,
     pub used_params: RefCell<BTreeSet<String>>,
     /// Over all variants, with indexed groups written out.
@@ -59,6 +61,7 @@ impl<'a> Reader<'a> {
             refused_names: RefCell::default(),
             work: Cell::default(),
             overridden: RefCell::default(),
+            consulted: RefCell::default(),
             assumed: RefCell::default(),
             used_params: RefCell::default(),
             step_count: Cell::default(),
@@ -118,6 +121,11 @@ impl<'a> Reader<'a> {
         let valid: Vec<&str> = valid.into_iter().collect();
         let work = valid.iter().map(|name| 8 + name.len() * written.len().min(100) / 4).sum();
         self.spend(work, mistake.span).map_or_else(|spent| spent, |()| mistake.suggest(written, valid))
+    }
+
+    /// Whether the case can be read several times more within the limit on work.
+    pub fn was_quick(&self) -> bool {
+        self.work.get() <= MAX_WORK / 8
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -310,6 +318,7 @@ fn is_misspelling(written: &str, key: &str) -> bool {
 /// The facts that sizes are worked out from.
 impl Scope for Reader<'_> {
     fn value(&self, name: &str) -> Evaluated {
+        self.consulted.borrow_mut().insert(name.into());
         self.machine.read(name).or_else(|unknown| {
             self.assumed.borrow_mut().insert(name.into());
             Machine::smallest_supported().read(name).or(Err(unknown))

@@ -115,8 +115,8 @@ impl Folder {
 
 /// A case's project is the nearest folder above it with a `.git` or a `Cargo.toml`. Without one,
 /// it is the case's folder, or the one above where that is called `cases`. `../kernels` always counts.
-fn is_in_project(real: &Path, case_folder: &Path) -> bool {
-    let Ok(folder) = case_folder.canonicalize() else { return false };
+pub fn is_in_project(real: &Path, case_folder: &Path) -> bool {
+    let folder = case_folder.canonicalize().unwrap_or_else(|_| case_folder.into());
     let parent = folder.parent().unwrap_or(&folder);
     let marked = folder.ancestors().find(|above| above.join(".git").exists() || above.join("Cargo.toml").exists());
     let project = marked.unwrap_or(if folder.ends_with("cases") { parent } else { &folder });

@@ -5,6 +5,7 @@ use crate::report::printable;
 use crate::runner::Stop;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gpu-repro list --long\n  gpu-repro list --tag copies")]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,

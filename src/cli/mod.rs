@@ -3,6 +3,7 @@
 mod bundle;
 mod check;
 mod compare;
+mod completions;
 mod export;
 mod history;
 mod list;
@@ -10,6 +11,7 @@ mod machine;
 mod new;
 mod progress;
 mod run;
+mod schema;
 mod show;
 
 use crate::case::{Library, Selected};
@@ -21,6 +23,7 @@ use std::process::ExitCode;
 const EXAMPLES: &str = "\
 Examples:
   gpu-repro run --fetch-nvrtc                   run every case, installing a compiler if there is none
+  gpu-repro new my-case --from kernel.cu        start a case from kernels, a program or a script
   gpu-repro run my-case.yaml --out run          run one case, and store the run in ./run
   gpu-repro show run --format json              print a stored run
 
@@ -46,17 +49,27 @@ enum Command {
     /// Validate and compile cases, running nothing
     Check(check::Args),
     /// Print the machine's facts, as conditions spell them
+    #[command(after_help = "Examples:\n  gpu-repro machine\n  gpu-repro machine --device all --format json")]
     Machine(machine::Args),
     /// Print a stored run
+    #[command(after_help = "Examples:\n  gpu-repro show run\n  gpu-repro show run --format html > report.html")]
     Show(show::Args),
     /// Say what differs between two runs, beyond noise
+    #[command(after_help = "Examples:\n  gpu-repro compare runs/before runs/after")]
     Compare(compare::Args),
     /// Say what changed and when, in a tree of runs over time and machines
+    #[command(
+        after_help = "Examples:\n  gpu-repro history runs\n  gpu-repro history runs --format html > history.html"
+    )]
     History(history::Args),
     /// Pack all that a vendor needs of one case, from stored runs
     Bundle(bundle::Args),
     /// Write a case as repro.cu and run.sh, which need only nvcc
     Export(export::Args),
+    /// Print the JSON Schema of a case, for editors
+    Schema(schema::Args),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -74,6 +87,8 @@ pub fn main() -> ExitCode {
         Command::History(args) => history::run(args),
         Command::Bundle(args) => bundle::run(args),
         Command::Export(args) => export::run(args),
+        Command::Schema(args) => schema::run(args),
+        Command::Completions(args) => completions::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|stop| {
         warn(&stop.to_string());

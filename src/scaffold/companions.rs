@@ -35,7 +35,7 @@ pub struct Companions {
 impl Companions {
     pub fn of(file: &Path, language: Language) -> Result<Self, String> {
         let mut found = Self { files: Vec::new(), is_changed: false };
-        found.add(&dunce::canonicalize(file).map_err(|error| error.to_string())?, "", Some(language))?;
+        found.add(&std::fs::canonicalize(file).map_err(|error| error.to_string())?, "", Some(language))?;
         Ok(found)
     }
 
@@ -60,7 +60,7 @@ impl Companions {
                 path.metadata().is_ok_and(|it| it.is_file() && (language.is_some() || it.len() <= LARGEST_DATA_BYTES))
             };
             let beside =
-                folders.iter().filter_map(|folder| dunce::canonicalize(folder.join(&name)).ok()).find(is_wanted);
+                folders.iter().filter_map(|folder| std::fs::canonicalize(folder.join(&name)).ok()).find(is_wanted);
             if let Some(path) = beside.filter(|_| Path::new(&name).is_relative()) {
                 self.add(&path, &name, language)?;
             }
@@ -104,8 +104,9 @@ impl Companions {
 
     /// `None` where only copies will do. A case would read `$` in a path as a param.
     pub fn paths_from(&self, folder: &Path) -> Option<Vec<String>> {
-        let folder = dunce::canonicalize(folder.join(".")).ok().filter(|_| !self.is_changed)?;
+        let folder = resolved(folder).filter(|_| !self.is_changed)?;
         let spelled = |file: &Companion| {
+            case::is_in_project(&file.path, &folder).then_some(())?;
             let (up, shared) = folder.ancestors().enumerate().find(|(_, above)| file.path.starts_with(above))?;
             let parts =
                 file.path.strip_prefix(shared).ok()?.iter().map(|part| part.to_str().filter(|part| is_plain(part)));
@@ -125,6 +126,15 @@ impl Companions {
         };
         self.files.iter().map(copy).collect()
     }
+}
+
+/// As `canonicalize`, for a folder that may be yet to be made.
+fn resolved(folder: &Path) -> Option<PathBuf> {
+    Path::new(".")
+        .join(folder)
+        .canonicalize()
+        .ok()
+        .or_else(|| Some(resolved(folder.parent()?)?.join(folder.file_name()?)))
 }
 
 /// A case, or the shell inside nvcc, would give these a meaning.
@@ -166,8 +176,10 @@ fn needs(text: &str, language: Language) -> Vec<(String, Option<Language>)> {
     }
     // Only what lies in the script's folder or below: a draft must not gather other files unasked.
     let mentioned = pattern(r"[\w./-]*\w\.\w+");
+    // What comes before a file's name may be a variable, as in `$HERE/common.sh`.
     let mentioned = mentioned.find_iter(&code).map(|found| found.as_str().trim_start_matches("./"));
-    names.extend(mentioned.filter(|name| !name.starts_with('.') && !name.contains("..")).map(String::from));
+    let mentioned = mentioned.flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
+    names.extend(mentioned.filter(|name| !name.starts_with(['.', '/']) && !name.contains("..")).map(String::from));
     let language_of = |name: &str| match name.rsplit('.').next() {
         Some("py") => Some(Language::Python),
         Some("sh") => Some(Language::Script),

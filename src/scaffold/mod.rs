@@ -8,10 +8,12 @@ mod launches;
 mod programs;
 mod ptx;
 mod sizes;
+#[cfg(test)]
+mod tests;
 mod types;
 mod write;
 
-use crate::case::{self, Folder, MAX_FILE_BYTES};
+use crate::case::{self, MAX_FILE_BYTES};
 use crate::compile::Unit;
 use crate::protocol::Parameter;
 use companions::{Companions, Language};
@@ -138,10 +140,7 @@ impl Draft {
     /// The files' paths as the case spells them. They are copied where they cannot be used as they lie.
     fn adopt(&mut self, companions: &Companions) -> Vec<String> {
         let folder = self.folder().to_path_buf();
-        let in_reach = |path: &String| {
-            !path.starts_with("../") || matches!(Folder::Disk(folder.join(".")).read(path), Ok(Some(_)))
-        };
-        if let Some(paths) = companions.paths_from(&folder).filter(|paths| paths.iter().all(in_reach)) {
+        if let Some(paths) = companions.paths_from(&folder) {
             return paths;
         }
         let copies = companions.copies(&format!("{}-files", self.name()));

@@ -73,10 +73,7 @@ figures:
   trigger_wall: trigger.{label}.wall
   control_wall: control.{label}.wall
 symptom:
-  - TODO # when does the problem show? For example:
-  # - trigger.{label}.exit_code != 0
-  # - matches(trigger.{label}.stderr, 'out of memory') > 0
-  # - number(trigger.{label}.stdout, 'took (\\S+) ms') > 100
+  - TODO # when does the problem show? For example: trigger.{label}.exit_code != 0
 expected: reproduced
 "
     )

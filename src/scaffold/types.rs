@@ -4,12 +4,13 @@ use super::cpp::{self, Code};
 use super::pattern;
 use crate::protocol::{Element, Parameter, Shape};
 use regex::Regex;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-/// Macros and typedefs may name each other in a ring, and structs may double in size at each level.
+/// Macros may name each other in a ring, and structs may double in size at each level.
 const MOST_LOOKUPS: usize = 500;
+const MOST_DEPTH: usize = 12;
 /// All of a launch's arguments fit in 4 KiB on older cards.
 const LONGEST_ARRAY: u64 = 4096;
 const QUALIFIERS: [&str; 13] = [
@@ -85,6 +86,8 @@ pub struct Types<'a> {
     /// Macros, aliases, constants and a template's arguments, each to its text.
     meanings: BTreeMap<String, String>,
     lookups: Cell<usize>,
+    /// The names that are being looked up.
+    open: RefCell<Vec<String>>,
 }
 
 impl<'a> Types<'a> {
@@ -101,7 +104,7 @@ impl<'a> Types<'a> {
             }
         }
         meanings.extend(template.iter().cloned());
-        Self { code, meanings, lookups: Cell::new(0) }
+        Self { code, meanings, lookups: Cell::new(0), open: RefCell::default() }
     }
 
     /// Of a product of literals and of names for such.
@@ -155,9 +158,18 @@ impl<'a> Types<'a> {
 
     fn look_up(&self, name: &str, argument: Option<&str>) -> Option<Type> {
         self.lookups.update(|count| count + 1);
-        if self.lookups.get() > MOST_LOOKUPS {
+        let is_endless = |open: &[String]| open.len() == MOST_DEPTH || open.iter().any(|outer| outer == name);
+        if self.lookups.get() > MOST_LOOKUPS || is_endless(&self.open.borrow()) {
             return None;
         }
+        self.open.borrow_mut().push(name.into());
+        let found = self.definition(name, argument);
+        self.open.borrow_mut().pop();
+        found
+    }
+
+    /// `argument` is that of a struct's template.
+    fn definition(&self, name: &str, argument: Option<&str>) -> Option<Type> {
         let has_name = |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
         let named =
             |item: &&cpp::Item| has_name(item.head.split(':').next().unwrap_or_default()) || has_name(&item.tail);

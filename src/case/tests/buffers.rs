@@ -107,3 +107,13 @@ fn what_does_not_fit_is_refused() {
         ("buffers: { stdout: { type: u8, len: 1 } }", "a reading"),
     ]);
 }
+
+#[test]
+fn a_size_may_go_negative_on_a_card_that_requires_rules_out() {
+    let text = |requires| format!("requires: {requires}\nbuffers: {{ a: {{ type: u8, len: gpu.memory - 20 GiB }} }}");
+    for machine in [machine(), Machine::default()] {
+        let case = accepted(&source(&completed(&text("gpu.memory > 24 GiB"))), &[], &machine);
+        assert_ne!(evaluate(&case.requires[0].expr, &machine), Ok(true.into()));
+    }
+    refused(&[(&text("gpu.memory > 4 GiB"), "expected 0 to"), (&text("gpu.sm_count > 200"), "expected 0 to")]);
+}

@@ -122,3 +122,10 @@ fn an_exclamation_mark_never_drops_or_reverses_a_condition() {
     ]);
     assert_eq!(case("title: !!str 12").story.title, "12");
 }
+
+#[test]
+fn a_condition_may_be_left_to_do() {
+    assert!(case("symptom: TODO").is_undecided() && case("symptom: TODO").needs_gpu());
+    assert!(!case("symptom: main.k.time > 1 ms").is_undecided());
+    refused(&[("symptom: TODO > 3", "true or false")]);
+}

@@ -8,6 +8,7 @@ mod limits;
 mod properties;
 mod reference;
 mod saved;
+mod schema;
 mod steps;
 mod variants;
 

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Installs gpu-repro from its package and from a git URL, and runs each in an empty folder, with the source gone.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Not the checkout's own folder: cargo would take the binary there for that of the package.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}/install
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cases=$(find cases -name '*.yaml' | wc -l)
+
+# Takes a name, and then what tells `cargo install` where the source is.
+install_and_run() {
+    local root=$work/$1
+    shift
+    cargo clean --quiet --package gpu-repro
+    cargo install --quiet --debug --locked --root "$root" "$@"
+    rm -rf "$work/source"
+    mkdir "$root/empty"
+    (
+        cd "$root/empty"
+        PATH=$root/bin:$PATH
+        [ "$(gpu-repro list | wc -l)" -eq "$cases" ]
+        gpu-repro run --fetch-nvrtc --require-compiler | tail -n 4
+        gpu-repro new mine >/dev/null
+        gpu-repro check mine.yaml --require-compiler | tail -n 1
+    )
+}
+
+rm -f "$CARGO_TARGET_DIR"/package/*.crate
+cargo package --quiet --locked --no-verify --allow-dirty
+mkdir "$work/source"
+tar -xzf "$CARGO_TARGET_DIR"/package/*.crate -C "$work/source" --strip-components=1
+install_and_run from-package --path "$work/source"
+
+# A repository of its own, since CI's checkout may be shallow, and cargo cannot fetch from such.
+mkdir "$work/source"
+git ls-files -z | tar --null -T - -cf - | tar -xf - -C "$work/source"
+git -C "$work/source" init --quiet
+git -C "$work/source" add --all
+git -C "$work/source" -c user.name=ci -c user.email=ci@example.invalid commit --quiet --message "The tree under test"
+install_and_run from-git --git "file://$work/source" gpu-repro

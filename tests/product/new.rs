@@ -1,0 +1,162 @@
+//! `gpu-repro new`: what it drafts from each kind of file, and what it refuses.
+
+use crate::support::{Sandbox, tools};
+
+const KERNEL: &str =
+    "// caf\u{e9}: int main() {}\n__global__ void fill(float* out, int n) {\n    out[threadIdx.x] = n;\n}\n";
+/// Those of `tests/fixtures/drafts` whose source alone shows their parameters.
+const READABLE: [&str; 4] = ["matrices", "templates", "structs", "with-launcher"];
+
+fn with_drafts(sandbox: Sandbox) -> Sandbox {
+    for entry in std::fs::read_dir(tools::in_repository("tests/fixtures/drafts")).unwrap().flatten() {
+        std::fs::copy(entry.path(), sandbox.path("").join(entry.file_name())).unwrap();
+    }
+    sandbox
+}
+
+fn files_in(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
+    glob::glob(&sandbox.path("**/*").to_string_lossy()).unwrap().flatten().collect()
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn a_draft_runs_but_gets_no_verdict_until_it_has_a_symptom() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    sandbox.run("new mine").exits(0).says("wrote mine.cu").says("gpu-repro run mine.yaml");
+    sandbox.run("check mine").exits(0).says("scale in trigger").says("still TODO");
+    sandbox.run("run mine.yaml --snapshots kept").exits(0).says("observed inconclusive").says("TODO").says("slowdown");
+    assert!(!sandbox.path("kept").exists());
+    sandbox.write("mine.yaml", sandbox.read("mine.yaml").replace("- TODO", "- slowdown > 3"));
+    sandbox.run("run mine.yaml").exits(1).says("observed absent");
+}
+
+#[test]
+fn drafts_from_kernels_compile_and_are_the_same_with_no_compiler() {
+    let Some(sandbox) = Sandbox::with_compiler().map(with_drafts) else { return };
+    let bare = with_drafts(Sandbox::bare());
+    for name in READABLE {
+        let case = format!("{name}.yaml");
+        for each in [&sandbox, &bare] {
+            each.run(&format!("new {name} --from {name}.cu")).exits(0).never_says("no step launches");
+            each.run(&format!("check {case}")).exits(0);
+        }
+        assert_eq!(sandbox.read(&case), bare.read(&case));
+        insta::assert_snapshot!(name, sandbox.read(&case).split("variants:").next().unwrap());
+    }
+    sandbox.run("check . --require-compiler").exits(0).says("4 cases checked;");
+}
+
+#[test]
+fn the_compiler_settles_what_the_source_does_not_show() {
+    let Some(sandbox) = Sandbox::with_compiler().map(with_drafts) else { return };
+    sandbox.run("new hard --from needs-compiler.cu").exits(0).says("no step launches absent");
+    sandbox.run("check hard.yaml").exits(0).says("remainders<int> in trigger");
+    sandbox.write("wrong.cu", "__global__ void k(float* x) { x[0] = y; }");
+    sandbox.run("new wrong --from wrong.cu").exits(0).says("do not compile");
+    sandbox.run("check wrong.yaml").exits(2).says("wrong.cu:1:");
+}
+
+#[test]
+fn ptx_needs_no_compiler() {
+    let sandbox = Sandbox::bare();
+    sandbox.write("pasted.txt", std::fs::read(tools::in_repository("tests/gpu/store.ptx")).unwrap());
+    sandbox.run("new store --from pasted.txt").exits(0).says("store-files/pasted.ptx");
+    sandbox.run("check store.yaml").exits(0).says("PTX, which the driver compiles");
+    assert!(sandbox.read("store.yaml").contains("args: [arg0, "));
+}
+
+#[test]
+fn kernels_are_taken_as_people_save_them() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let latin1 = KERNEL.chars().map(|c| c as u8).collect();
+    let crlf = format!("\u{feff}{}", KERNEL.replace('\n', "\r\n")).into_bytes();
+    let names = ["mes essais/noyau, \u{e9}t\u{e9}.cu", "#1 [old].CU", "$n.cu"];
+    for (at, (name, bytes)) in names.into_iter().zip([utf16(KERNEL), latin1, crlf]).enumerate() {
+        sandbox.write(name, bytes).run(&format!("new 'cas \u{e9}{at}' --from '{name}'")).exits(0);
+        sandbox.run(&format!("check 'cas \u{e9}{at}.yaml'")).exits(0).says("fill in trigger");
+    }
+}
+
+#[test]
+fn scripts_run_however_they_were_saved() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    sandbox.write("tools/words.py", "WORD = 'works'\n").write("tools/words.sh", "word=works\n");
+    let scripts = [
+        ("tools/plain.py", b"import sys, words\nprint(words.WORD)\n".to_vec()),
+        ("tools/wide \u{e9}.py", utf16("from words import WORD\r\nprint(WORD)\r\n")),
+        ("tools/latin.py", b"# caf\xe9\nprint('works')\n".to_vec()),
+        ("tools/dos.sh", b". \"$(dirname \"$0\")\"/words.sh\r\necho $word\r\n".to_vec()),
+        ("-bare", b"#!/usr/bin/env sh\necho works\n".to_vec()),
+    ];
+    for (at, (name, bytes)) in scripts.into_iter().enumerate() {
+        let case = format!("case{at}.yaml");
+        sandbox.write(name, bytes).run(&format!("new {case} '--from={name}'")).exits(0).says("--allow-run");
+        sandbox.write(&case, sandbox.read(&case).replace("- TODO", r#"- trigger.script.stdout == "works\n""#));
+        sandbox.run(&format!("run {case} --allow-run")).exits(0).says("observed reproduced");
+    }
+}
+
+#[test]
+fn a_program_from_elsewhere_is_copied_with_its_headers_and_builds() {
+    let Some((sandbox, path)) = Sandbox::with_card().zip(super::tutorial::path_with_nvcc()) else { return };
+    let sandbox = sandbox.env("PATH", path);
+    let program = "#include <cstdio>\n#include \"../inc/a.h\"\n__global__ void k() {}\nint\nmain() { puts(WORD); }\n";
+    sandbox.write("d\u{e9}p\u{f4}t/src/my bug.cpp", utf16(program));
+    sandbox
+        .write("d\u{e9}p\u{f4}t/inc/a.h", "#include \"b.h\"\n")
+        .write("d\u{e9}p\u{f4}t/inc/b.h", "#define WORD \"built\"\n");
+    sandbox.run("new mine/bug --from 'd\u{e9}p\u{f4}t/src/my bug.cpp'").exits(0).says("mine/bug-files/inc/b.h");
+    let case = sandbox.read("mine/bug.yaml").replace("  control: {}\n", "").replace("control.", "trigger.");
+    sandbox.write("mine/bug.yaml", case.replace("- TODO", r#"- trigger.program.stdout == "built\n""#));
+    sandbox.run("run mine/bug.yaml --allow-run").exits(0).says("observed reproduced");
+}
+
+#[test]
+fn a_file_in_the_project_is_used_where_it_lies() {
+    let sandbox = Sandbox::bare();
+    sandbox.write("Cargo.toml", "").write("src/fill.cu", KERNEL);
+    sandbox.run("new gpu/fill --from src/fill.cu").exits(0).never_says("fill-files");
+    assert!(sandbox.read("gpu/fill.yaml").contains("kernel: ../src/fill.cu"));
+}
+
+#[test]
+fn it_never_overwrites_and_leaves_nothing_when_it_fails() {
+    let sandbox = Sandbox::bare();
+    sandbox.write("a.yaml", "mine").write("b.yml", "mine").write("c.cu", "mine").write("wide.py", utf16("pass"));
+    sandbox.write("notes.txt", "hello").write("a.out", b"\x7fELF\0\0").write("book.ipynb", "{}");
+    // The case is written last, so this fails after the copy was made.
+    std::os::unix::fs::symlink("nowhere", sandbox.path("d.yaml")).unwrap();
+    let before = files_in(&sandbox);
+    for (arguments, why) in [
+        ("a", "a.yaml is already there"),
+        ("b", "b.yml is already there"),
+        ("c", "c.cu is already there"),
+        ("d --from wide.py", "d.yaml is already there"),
+        ("a.yaml/inner", "cannot write"),
+        ("''", "cannot name a case"),
+        ("folder/", "cannot name a case"),
+        ("'$n'", "cannot name a case"),
+        ("e --from missing.cu", "cannot start from missing.cu"),
+        ("e --from .", "not a plain file"),
+        ("e --from notes.txt", "no `__global__` function and no main()"),
+        ("e --from a.out", "not text"),
+        ("e --from book.ipynb", "nbconvert"),
+    ] {
+        sandbox.run(&format!("new {arguments}")).exits(2).says(why);
+        assert_eq!(files_in(&sandbox), before);
+    }
+    assert_eq!(["a.yaml", "b.yml", "c.cu"].map(|file| sandbox.read(file)), ["mine"; 3]);
+}
+
+#[test]
+fn the_built_in_cases_are_hidden_only_with_a_word() {
+    let sandbox = Sandbox::bare();
+    sandbox.run("new mine").exits(0).never_says("note:");
+    sandbox.run("new jit-cache").exits(0).says("a built-in case is also named `jit-cache`");
+    sandbox.run("list").says("debug-vs-release");
+    sandbox.run("new cases/first").exits(0).says("now default to ./cases");
+    sandbox.run("new cases/second").exits(0).never_says("note:");
+}

@@ -1,0 +1,103 @@
+//! The tutorial's commands and edits, as far as no card is needed, and the help around them.
+
+use crate::support::{Printed, Sandbox, tools};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// A `PATH` of the system's folders and nvcc's.
+pub fn path_with_nvcc() -> Option<OsString> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folder = std::env::split_paths(&path).find(|folder| folder.join("nvcc").is_file());
+    let folders = [folder.or_else(|| tools::missing("nvcc on PATH"))?, "/usr/bin".into(), "/bin".into()];
+    std::env::join_paths(folders).ok()
+}
+
+/// Runs a line as a user would who has installed the command.
+fn shell(sandbox: &Sandbox, folder: &Path, line: &str) -> Printed {
+    let installed = Path::new(env!("CARGO_BIN_EXE_gpu-repro")).parent().unwrap();
+    let mut bash = sandbox.other_command("bash");
+    bash.args(["-ec", &format!("PATH=$0:$PATH\n{line}")]).arg(installed).current_dir(folder);
+    Printed::of(line, bash.output().unwrap())
+}
+
+/// Blank lines part the hunks.
+fn apply(diff: &str, file: &Path) {
+    let mut text = std::fs::read_to_string(file).unwrap();
+    for hunk in diff.split("\n\n") {
+        let side = |other| -> String {
+            hunk.lines().filter(|line| !line.starts_with(other)).map(|line| format!("{}\n", &line[1..])).collect()
+        };
+        assert!(text.matches(&side('+')).count() == 1, "expected once:\n{}in:\n{text}", side('+'));
+        text = text.replace(&side('+'), &side('-'));
+    }
+    std::fs::write(file, text).unwrap();
+}
+
+#[test]
+fn following_it_gives_the_examples() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    std::os::unix::fs::symlink(tools::in_repository("examples"), sandbox.path("examples")).unwrap();
+    let page = std::fs::read_to_string(tools::in_repository("docs/tutorial.md")).unwrap();
+    let (mut folder, mut case, mut finished) = (sandbox.path(""), PathBuf::new(), 0);
+    for (language, block) in page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        if language == "diff" {
+            apply(block, &folder.join(&case));
+            let example = std::fs::read_to_string(tools::in_repository("examples").join(&case)).unwrap();
+            assert_eq!(std::fs::read_to_string(folder.join(&case)).unwrap(), example);
+            finished += 1;
+        }
+        for line in block.lines().filter(|_| language == "sh") {
+            match line.split(' ').collect::<Vec<_>>()[..] {
+                // `.ci/install.sh` installs it.
+                ["cargo", "install", ..] => continue,
+                ["cd", inner] => {
+                    folder.push(inner);
+                    continue;
+                }
+                ["gpu-repro", "new", name, ..] => case = format!("{name}.yaml").into(),
+                _ => {}
+            }
+            shell(&sandbox, &folder, line).exits(0);
+        }
+    }
+    assert_eq!(finished, 3);
+}
+
+#[test]
+fn the_example_program_builds_as_its_case_says() {
+    let Some((sandbox, path)) = Sandbox::with_card().zip(path_with_nvcc()) else { return };
+    let case = tools::in_repository("examples/lost-counts.yaml");
+    // The fixture is no driver that CUDA's runtime can use, so the program gets as far as its first call.
+    let ran = sandbox.env("PATH", path).run(&format!("run '{}' --allow-run", case.display()));
+    ran.exits(3).says("cudaMalloc(&bins, sizeof counts): cudaError");
+}
+
+#[test]
+fn every_command_has_examples_in_its_help() {
+    let sandbox = Sandbox::bare();
+    let help = sandbox.run("--help").exits(0).says("Examples:").stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert!(commands.contains(&"new"), "{help}");
+    for command in commands.into_iter().filter(|command| !["", "help"].contains(command)) {
+        sandbox.run(&format!("{command} --help")).exits(0).says("Examples:");
+    }
+}
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let sandbox = Sandbox::bare();
+    let script = "source <(gpu-repro completions bash)
+        COMP_WORDS=(gpu-repro new --fr) COMP_CWORD=2
+        $(complete -p gpu-repro | grep -o ' _[^ ]*') gpu-repro --fr new; echo \"${COMPREPLY[@]}\"";
+    shell(&sandbox, &sandbox.path(""), script).exits(0).says("--from");
+    for other in ["zsh", "fish", "elvish", "powershell"] {
+        sandbox.run(&format!("completions {other}")).exits(0).says("allow-run");
+    }
+}
+
+#[test]
+fn the_schema_is_printed_as_json() {
+    let schema = Sandbox::bare().run("schema").exits(0).json();
+    assert_eq!(schema["properties"]["expected"]["anyOf"][0]["enum"][0], "reproduced");
+}
