@@ -4,6 +4,8 @@ mod claim;
 mod excerpt;
 mod read;
 mod scrub;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use crate::supervisor::write_whole;

@@ -114,6 +114,16 @@ fn a_failed_download_is_reported_and_leaves_nothing() {
     assert_eq!(std::fs::read_dir(sandbox.path("cache/nvrtc")).unwrap().count(), 0);
 }
 
+#[test]
+fn a_damaged_download_is_fetched_again() {
+    let Some(nvrtc) = tools::nvrtc() else { return };
+    let sandbox = with_pip(r#"mkdir "$target" && ln -s "$WHEELS/nvidia" "$target""#).env("WHEELS", nvrtc);
+    sandbox.write("cases/case.yaml", kernel_case("nvrtc: '12.9'\nsymptom: [main.work.registers > 0]"));
+    sandbox.write("cache/nvrtc/12.9/nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "cut short");
+    sandbox.run("run --fetch-nvrtc").exits(0).says("observed reproduced");
+    assert_eq!(std::fs::read_dir(sandbox.path("cache/nvrtc")).unwrap().count(), 1);
+}
+
 /// An entry that is written again gets another inode.
 fn cache_entries(sandbox: &Sandbox) -> std::collections::BTreeMap<PathBuf, u64> {
     let entries = std::fs::read_dir(sandbox.path("cache/compiled")).unwrap().map(Result::unwrap);

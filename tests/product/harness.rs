@@ -1,19 +1,10 @@
 //! `Suite` under `cargo test` and `cargo nextest`: this package's own test executables, on a sandbox's cases.
 
+use crate::support::tools::cargo;
 use crate::support::{Printed, SYNC_CASE, Sandbox, tools};
-use serde_json::Value;
-use std::process::Command;
-
-fn cargo(arguments: &str) -> Printed {
-    let mut command = Command::new(env!("CARGO"));
-    Printed::of(arguments, command.args(arguments.split(' ')).current_dir(tools::in_repository("")).output().unwrap())
-}
 
 fn cargo_test(sandbox: &Sandbox, target: &str, arguments: &str) -> Printed {
-    let built = cargo(&format!("test --offline --no-run --message-format json --test {target}")).exits(0).stdout;
-    let mut messages = built.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let message = messages.find(|message| message["target"]["name"] == target).unwrap();
-    let mut command = sandbox.other_command(message["executable"].as_str().unwrap());
+    let mut command = sandbox.other_command(&tools::test_executable(target));
     Printed::of(arguments, command.args(arguments.split_whitespace()).output().unwrap())
 }
 

@@ -8,6 +8,7 @@ mod compilers;
 mod devices;
 mod downstream;
 mod driver;
+mod faults;
 mod harness;
 mod junit;
 mod kernels;

@@ -7,12 +7,16 @@
 //! ```
 
 mod printed;
+mod running;
 pub mod tools;
+pub mod users;
 
 pub use printed::Printed;
+pub use running::Running;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
@@ -63,8 +67,13 @@ impl Sandbox {
 
     pub fn driver(self, library: &Path) -> Self {
         std::fs::copy(library, self.root.path().join("lib/libcuda.so")).unwrap();
-        let log = self.call_log();
-        self.env("LIBCUDA_FIXTURE_LOG", log)
+        let (log, serial) = (self.call_log(), self.serial().to_string());
+        self.env("LIBCUDA_FIXTURE_LOG", log).env("LIBCUDA_FIXTURE_SERIAL", serial)
+    }
+
+    /// Each sandbox has a card of its own, so that tests do not wait for each other's lock.
+    fn serial(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(self.root.path()) >> 1
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -129,6 +138,10 @@ impl Sandbox {
         let log = std::fs::read_to_string(self.call_log()).unwrap_or_default();
         std::fs::write(self.call_log(), "").unwrap();
         log.trim().split_terminator("\n\n").map(String::from).collect()
+    }
+
+    pub fn calls_so_far(&self) -> usize {
+        std::fs::read_to_string(self.call_log()).unwrap_or_default().matches(")\n").count()
     }
 
     fn call_log(&self) -> PathBuf {

@@ -40,7 +40,7 @@ impl Printed {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("expected JSON ({error}) from {self}"))
     }
 
-    fn holds(&self, words: &str) -> bool {
+    pub(super) fn holds(&self, words: &str) -> bool {
         let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         [&self.stdout, &self.stderr].iter().any(|text| unwrapped(text).contains(&unwrapped(words)))
     }

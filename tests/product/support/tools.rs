@@ -1,5 +1,6 @@
 //! The outside tools that tests need, and the libraries that they build with them.
 
+use super::Printed;
 use sha2::{Digest, Sha256};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -13,9 +14,26 @@ pub fn in_repository(relative: &str) -> PathBuf {
 #[track_caller]
 pub fn missing<T>(what: &str) -> Option<T> {
     assert!(std::env::var_os("CI").is_none_or(|value| value.is_empty()), "CI needs {what}");
+    skip(what);
+    None
+}
+
+/// For a right that no installation can give, so that CI may lack it too.
+pub fn skip(what: &str) {
     // `eprintln!` would be captured, and a skip would pass in silence.
     _ = writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test"));
-    None
+}
+
+pub fn cargo(arguments: &str) -> Printed {
+    let mut command = Command::new(env!("CARGO"));
+    Printed::of(arguments, command.args(arguments.split(' ')).current_dir(in_repository("")).output().unwrap())
+}
+
+/// Builds one of this package's test targets, and gives its path.
+pub fn test_executable(target: &str) -> String {
+    let built = cargo(&format!("test --offline --no-run --message-format json --test {target}")).exits(0).stdout;
+    let mut messages = built.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    messages.find(|message| message["target"]["name"] == target).unwrap()["executable"].as_str().unwrap().into()
 }
 
 /// The folder of the pinned wheels, in the user's cache. Another version would move what tests compare.
