@@ -184,15 +184,15 @@ impl Executor<'_> {
             take(&all[from.offset as usize..][..bytes as usize]);
             return Ok(());
         }
-        let (at, stream) = self.on_card(from)?;
-        let mut stage = vec![0; STAGE_BYTES.min(bytes) as usize];
+        // Only `take` is the step's own work.
+        let (at, stream) = self.untimed(|this| this.on_card(from))?;
+        let mut stage = self.untimed(|_| vec![0; STAGE_BYTES.min(bytes) as usize]);
         for offset in (0..bytes).step_by(STAGE_BYTES as usize) {
             let part = &mut stage[..STAGE_BYTES.min(bytes - offset) as usize];
-            let start = std::time::Instant::now();
-            self.context.driver.download(part, at + offset, stream)?;
-            self.excluded += start.elapsed();
+            self.untimed(|this| this.context.driver.download(part, at + offset, stream))?;
             take(part);
         }
+        self.untimed(|_| drop(stage));
         Ok(())
     }
 

@@ -10,10 +10,6 @@ setup:
   - { set: malloc_heap_size, to: 64 MiB }
   - { set: printf_fifo_size, to: 64 MiB }
 steps:
-  # The heap's size is fixed once a module that uses it has loaded.
-  - { load: recurse }
-  - { load: allocate }
-  - { load: print_line }
   - { launch: recurse, args: [depth, total] }
   - { launch: allocate, args: [16 MiB, address] }
   - { launch: print_line, grid: lines / 256, block: 256 }
