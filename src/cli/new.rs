@@ -5,7 +5,7 @@ use crate::case::{Library, Source};
 use crate::compile::{Builder, Needs, Unit};
 use crate::report::{printable, shell_word};
 use crate::runner::{Bench, Setup, Stop};
-use crate::scaffold::Draft;
+use crate::scaffold::{Draft, Signature};
 use crate::supervisor::{Unanswered, interrupt};
 use std::cell::LazyCell;
 use std::path::PathBuf;
@@ -13,8 +13,8 @@ use std::path::PathBuf;
 const EXAMPLES: &str = "\
 Examples:
   gpu-repro new my-case                        a case and a kernel to start from
-  gpu-repro new slow-blur --from blur.cu       launches the file's kernels, or builds and starts its main()
-  gpu-repro new cases/leak --from train.py     starts the script; the case is cases/leak.yaml";
+  gpu-repro new slow-blur --from blur.cu       launches its kernels, or builds its main()
+  gpu-repro new cases/leak --from train.py     cases/leak.yaml, which starts the script";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -34,7 +34,9 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
         let opened = Bench::open(&Setup { nvrtc, ..Setup::default() });
         opened.inspect_err(|why| warn(&why.to_string().replacen("error", "warning", 1))).ok()
     });
-    let draft = Draft::new(&name, from.as_deref(), &|unit| signature(bench.as_ref()?, unit)).map_err(Stop::usage)?;
+    let compile =
+        |unit: &Unit| bench.as_ref().and_then(|bench| signature(bench, unit)).unwrap_or(Signature::NoCompiler);
+    let draft = Draft::new(&name, from.as_deref(), &compile).map_err(Stop::usage)?;
     if interrupt::happened() {
         return Err(Stop::Interrupted);
     }
@@ -54,19 +56,19 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
     let notes: String = notes.iter().map(|note| format!("note: {note}\n")).collect();
     let flag = if draft.runs_programs { "--allow-run" } else { "--fetch-nvrtc" };
     let next = format!("  gpu-repro check {case}\n  gpu-repro run {case} {flag}\n");
-    let advice = "It runs as it stands, but gets no verdict until you give it a symptom. Settle each TODO, then:";
+    let advice = "The case gets no verdict until you give it a symptom. Settle each TODO, then:";
     print(&printable(&format!("{written}{notes}\n{advice}\n{next}"))).map(|()| 0)
 }
 
-fn signature(bench: &Bench, unit: &Unit) -> Option<Result<Vec<crate::protocol::Parameter>, String>> {
+fn signature(bench: &Bench, unit: &Unit) -> Option<Signature> {
     // As `check` does: for the card, or else for the oldest architecture of both NVRTC 12 and 13.
     let architecture = bench.desk().ok()?.architecture().unwrap_or(75);
     let compiler = bench.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
     let (headers, kernels, arch) = (unit.headers.clone(), unit.kernels.clone(), format!("sm_{architecture}"));
     let unit = Unit { arch: &arch, headers, kernels, symbols: Vec::new(), ..*unit };
     match Builder::new(&bench.scratch).build(compiler, &unit) {
-        Ok(built) => built.kernels.into_values().next().map(|kernel| Ok(kernel.parameters)),
-        Err(Unanswered::Refused(log)) => Some(Err(log)),
+        Ok(built) => built.kernels.into_values().next().map(|kernel| Signature::Known(kernel.parameters)),
+        Err(Unanswered::Refused(_)) => Some(Signature::Refused),
         Err(Unanswered::Failed(_)) => None,
     }
 }

@@ -14,6 +14,8 @@ const TAKEN: [&str; 11] =
     ["n", "items", "block", "gpu", "host", "compiler", "nullptr", "null", "inf", "infinity", "nan"];
 /// For an item whose size the source does not show, such as a generator's state.
 const UNKNOWN_BYTES: u64 = 64;
+/// In elements.
+const LONG_ITEM: u64 = 128;
 
 static OUTPUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)out|result|dst|dest|sum|count|hist|bins"));
 static STARTS_AT_ZERO: LazyLock<Regex> =
@@ -55,6 +57,7 @@ impl Arguments {
         };
         match &parameter.of {
             Type::Bool => "true".into(),
+            Type::Half => "1.0".into(),
             Type::Scalar(element) if element.is_float() => "1.0".into(),
             Type::Scalar(_) if is_size(parameter) => "n".into(),
             Type::Scalar(_) if STARTS_AT_ZERO.is_match(&parameter.name) => "0".into(),
@@ -83,7 +86,12 @@ impl Arguments {
             Element::I8 | Element::I16 | Element::U16 => "{ random: [0, 127] }",
             _ => "{ random: [0, n - 1] }",
         };
-        let len = if count == 1 { "items".into() } else { format!("{count} * items") };
+        let len = match count {
+            1 => "items".into(),
+            // A long item is a row, and there are `n` of those.
+            LONG_ITEM.. => format!("{count} * n"),
+            _ => format!("{count} * items"),
+        };
         let declaration = format!("{{ type: {element}, len: {len}, fill: {fill} }}");
         let stem: String = wanted.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(80).collect();
         let is_free = |name: &String| {
@@ -113,6 +121,7 @@ fn holds_pointers(of: &Type) -> bool {
 fn elements(of: &Type) -> Vec<Element> {
     match of {
         Type::Scalar(element) => vec![*element],
+        Type::Half => vec![Element::U16],
         Type::Bool => vec![Element::U8],
         Type::Parts(parts) => parts.iter().flat_map(|part| elements(&part.of)).collect(),
         Type::Opaque(bytes) => vec![Element::U16; *bytes as usize / 2],

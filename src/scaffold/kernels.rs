@@ -77,10 +77,11 @@ impl Declared<'_> {
         let extents = SHARED_EXTENT.captures_iter(body).filter(|found| found.get(2).is_some() || habits.axes() == 1);
         habits.tile = extents.filter_map(|found| types.number(&found[1])).filter(|len| *len >= LEAST_TILE).min();
         habits.shares_by_launch = SHARED_BY_LAUNCH.is_match(body);
-        habits.multiplies_by_a_size = parameters.iter().any(|one| {
+        habits.is_two_dimensional = parameters.iter().any(|one| {
             let name = regex::escape(&one.name);
             let product = pattern(&format!(r"[\w)]\s*\*\s*{name}\b|\b{name}\s*\*"));
-            !one.name.is_empty() && super::sizes::is_size(one) && product.is_match(body)
+            let rows = pattern(&format!(r"\b{name}\[[^\]]*\]\["));
+            !one.name.is_empty() && (rows.is_match(body) || (super::sizes::is_size(one) && product.is_match(body)))
         });
         let arguments = self.template.as_ref().map_or(String::new(), |_| format!("<{}>", given.join(", ")));
         Launch { kernel: format!("{}{arguments}", self.name), parameters, habits }

@@ -27,8 +27,15 @@ const HEAD: &str = "title: TODO say in one line what goes wrong\n";
 /// More would bury the one that matters.
 const MOST_LAUNCHES: usize = 6;
 
-/// The parameters of a unit's one kernel, or the compiler's refusal. `None` where there is no compiler.
-pub type Compile<'a> = &'a dyn Fn(&Unit) -> Option<Result<Vec<Parameter>, String>>;
+/// What the compiler says of one kernel.
+pub enum Signature {
+    Known(Vec<Parameter>),
+    Refused,
+    NoCompiler,
+}
+
+/// Takes a unit of one kernel, and chooses its architecture.
+pub type Compile<'a> = &'a dyn Fn(&Unit) -> Signature;
 
 /// Files that are yet to be written.
 pub struct Draft {
@@ -49,7 +56,7 @@ impl Draft {
                 let kernel = format!("{}.cu", draft.name());
                 draft.files.push((draft.folder().join(&kernel), SAMPLE_KERNEL.into()));
                 let code = cpp::Code::read(SAMPLE_KERNEL);
-                draft.launches(&kernel, &code, kernels::declared(&code), &|_| None)
+                draft.launches(&kernel, &code, kernels::declared(&code), &|_| Signature::NoCompiler)
             }
         };
         draft.files.push((draft.case.clone(), format!("{HEAD}\n{body}").into()));
@@ -114,14 +121,15 @@ impl Draft {
         file: &str,
         code: &cpp::Code,
         declared: Vec<Declared>,
-        signature: &dyn Fn(&str) -> Option<Result<Vec<Parameter>, String>>,
+        signature: &dyn Fn(&str) -> Signature,
     ) -> String {
         let (mut accepted, mut refused) = (Vec::new(), Vec::new());
         for kernel in declared.iter().take(MOST_LAUNCHES) {
             let choices = kernel.launches(code);
             let fits = choices.iter().find_map(|launch| match signature(&launch.kernel) {
-                Some(compiled) => Some(launch.clone().corrected(&compiled.ok()?)),
-                None => Some(launch.clone()),
+                Signature::Known(compiled) => Some(launch.clone().corrected(&compiled)),
+                Signature::Refused => None,
+                Signature::NoCompiler => Some(launch.clone()),
             });
             fits.map_or_else(|| refused.extend(choices.into_iter().next()), |launch| accepted.push(launch));
         }

@@ -30,8 +30,8 @@ pub struct Habits {
     /// The extent of its arrays in shared memory.
     pub tile: Option<u64>,
     pub shares_by_launch: bool,
-    /// As in `row * n`, which makes one size two dimensions.
-    pub multiplies_by_a_size: bool,
+    /// It indexes as in `a[row * n]` or `a[row][column]`, whatever the count of its sizes.
+    pub is_two_dimensional: bool,
 }
 
 impl Habits {
@@ -101,7 +101,7 @@ pub struct Sizes {
 impl Sizes {
     pub fn for_all(launches: &[Launch]) -> Self {
         let of = |Launch { parameters, habits, .. }: &Launch| {
-            dimensions(parameters).max(habits.axes()).max(1 + usize::from(habits.multiplies_by_a_size))
+            dimensions(parameters).max(habits.axes()).max(1 + usize::from(habits.is_two_dimensional))
         };
         let dimensions = launches.iter().map(of).max().unwrap_or(1).min(10);
         Self { n: 1 << (ITEMS_LOG2 / dimensions as u32), items: format!("{SPARE}{}", " * n".repeat(dimensions)) }

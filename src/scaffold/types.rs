@@ -30,6 +30,7 @@ const QUALIFIERS: [&str; 13] = [
 ];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\w+::)*(\w+)\s*(?:<(.*)>)?|[*&]|\[([^\]]*)\]"));
+static POINTER_TO_ARRAY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\(\s*\*\s*(\w*)\s*\)\s*\["));
 static VECTOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(u?)(char|short|int|long|longlong|float|double)([1-4])$"));
 static SIZED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(u?)int(8|16|32|64)_t$"));
 static ALIAS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)^(?:using|.*?\bconst(?:expr)?\b.*?)\s(\w+)\s*=(.+)"));
@@ -37,6 +38,8 @@ static ALIAS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)^(?:using|.*?\bco
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Scalar(Element),
+    /// `__half` or `__nv_bfloat16`.
+    Half,
     Bool,
     Pointer(Box<Type>),
     /// A struct, a vector or an array.
@@ -68,7 +71,8 @@ impl Named {
             (Shape::Pointer, other) => Type::Pointer(other.clone().into()),
             (Shape::Struct(fields), _) => Type::Parts(corrected(read, fields)),
             (Shape::Array(item, len), _) => Type::Parts(corrected(read, &vec![(**item).clone(); *len as usize])),
-            (Shape::Word | Shape::Half | Shape::BrainFloat | Shape::Opaque, _) => Type::Opaque(compiled.size),
+            (Shape::Half | Shape::BrainFloat, _) => Type::Half,
+            (Shape::Word | Shape::Opaque, _) => Type::Opaque(compiled.size),
         };
         Self::new(&self.name, of)
     }
@@ -131,6 +135,8 @@ impl<'a> Types<'a> {
 
     /// As a parameter, an array is a pointer.
     fn declaration(&self, text: &str, is_parameter: bool) -> Named {
+        // `float (*rows)[8]` says what `float rows[][8]` does.
+        let text = POINTER_TO_ARRAY.replace(text, " ${1}[][");
         let (mut words, mut pointers, mut extents, mut argument) = (Vec::new(), 0, Vec::new(), None);
         for token in TOKEN.captures_iter(text.split(['=', '{']).next().unwrap_or_default()) {
             let is_qualifier = |word: &str| QUALIFIERS.contains(&self.meanings.get(word).map_or(word, String::as_str));
@@ -229,8 +235,8 @@ fn built_in(words: &[&str]) -> Option<Type> {
         "size_t" | "uintptr_t" | "cudaTextureObject_t" | "cudaSurfaceObject_t" => integer(8, false),
         "ptrdiff_t" | "intptr_t" => integer(8, true),
         "uint" => integer(4, false),
-        "half" | "__half" | "nv_bfloat16" | "__nv_bfloat16" => Some(Type::Opaque(2)),
-        "half2" | "__half2" | "__nv_bfloat162" => Some(Type::Opaque(4)),
+        "half" | "__half" | "nv_bfloat16" | "__nv_bfloat16" => Some(Type::Half),
+        "half2" | "__half2" | "__nv_bfloat162" => Some(vector(Type::Half, 2)),
         "char" | "short" | "int" | "long" | "signed" | "unsigned" => {
             let size = [("char", 1), ("short", 2), ("long", 8)].into_iter().find(|(word, _)| has(word));
             integer(size.map_or(4, |(_, size)| size), !has("unsigned"))

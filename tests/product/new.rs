@@ -5,7 +5,7 @@ use crate::support::{Sandbox, tools};
 const KERNEL: &str =
     "// caf\u{e9}: int main() {}\n__global__ void fill(float* out, int n) {\n    out[threadIdx.x] = n;\n}\n";
 /// Those of `tests/fixtures/drafts` whose source alone shows their parameters.
-const READABLE: [&str; 4] = ["matrices", "templates", "structs", "with-launcher"];
+const READABLE: [&str; 5] = ["halves", "matrices", "templates", "structs", "with-launcher"];
 
 fn with_drafts(sandbox: Sandbox) -> Sandbox {
     for entry in std::fs::read_dir(tools::in_repository("tests/fixtures/drafts")).unwrap().flatten() {
@@ -46,7 +46,7 @@ fn drafts_from_kernels_compile_and_are_the_same_with_no_compiler() {
         assert_eq!(sandbox.read(&case), bare.read(&case));
         insta::assert_snapshot!(name, sandbox.read(&case).split("variants:").next().unwrap());
     }
-    sandbox.run("check . --require-compiler").exits(0).says("4 cases checked;");
+    sandbox.run("check . --require-compiler").exits(0).says("5 cases checked;");
 }
 
 #[test]
