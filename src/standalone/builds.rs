@@ -18,7 +18,7 @@ const NVRTC_ONLY: [&str; 4] =
     ["default-device", "device-as-default-execution-space", "builtin-", "instantiate-templates-in-pch"];
 
 /// A kernel file with its `-D` and `-U` flags. Those become lines ahead of it: on nvcc's command line they would
-/// also reach the host's headers, where `-DT=float` breaks every template.
+/// also reach the host's headers, and the helpers, where a short name breaks them.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Unit<'a> {
     /// `None` for variants with no kernel.

@@ -105,6 +105,10 @@ fn kernels(subject: &Subject, builds: &Builds, own_code: &str) -> String {
         let text = subject.files.text(path).unwrap_or_default();
         let code = if is_ptx { as_string(text) } else { text.trim_end().into() };
         let code = if code.ends_with('\\') { code + "\n" } else { code };
+        // NVRTC has `assert` built in.
+        let lacks_assert =
+            !is_ptx && identifiers(text).contains("assert") && !text.contains("assert.h") && !text.contains("cassert");
+        let code = if lacks_assert { format!("#include <cassert>\n{code}") } else { code };
         let heading = comment(&format!("---- The kernel: {} ----", path.rsplit('/').next().unwrap_or(path)));
         let users = units().filter(|(_, unit): &(usize, &Unit)| unit.source == Some(path)).map(|(at, _)| at);
         parts.push(builds.guarded(users, &format!("{heading}\n\n{code}")));

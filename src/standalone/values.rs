@@ -79,6 +79,10 @@ impl Writer<'_> {
             (Argument::Null, _) => "nullptr".into(),
             (Argument::Pointer(address), _) => self.address(address),
             (Argument::Scalar(_, number), Shape::Bool) => marked("bool", (number.as_f64() != 0.0).to_string()),
+            (Argument::Scalar(element, number), Shape::Half | Shape::BrainFloat) => {
+                let [low, high, ..] = element.bits(*number).to_le_bytes();
+                format!("Bytes<2>{{{{{low:#x}, {high:#x}}}}}")
+            }
             (Argument::Scalar(element, number), _) if element.is_float() => {
                 marked(&type_name(*element), literal(*element, *number))
             }
@@ -87,7 +91,9 @@ impl Writer<'_> {
                 // A signature does not tell an enum from an integer.
                 if self.may_take_enums { format!("Integer{{uint64_t({value})}}") } else { value }
             }
-            (Argument::Fields { size, fields }, Shape::Opaque) => bytes(*size, fields),
+            (Argument::Fields { size, fields }, Shape::Opaque | Shape::Half | Shape::BrainFloat) => {
+                bytes(*size, fields)
+            }
             (Argument::Fields { fields, .. }, shape) => {
                 let field = |(at, (_, field)): (usize, &(u64, Argument))| match shape {
                     Shape::Struct(parts) => self.argument(field, parts.get(at).unwrap_or(parameter), None),

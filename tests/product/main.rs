@@ -9,6 +9,7 @@ mod devices;
 mod downstream;
 mod driver;
 mod faults;
+mod export;
 mod harness;
 mod junit;
 mod kernels;

@@ -73,6 +73,12 @@ struct PtxKernel {
     }
 };
 
+cudaError_t load(PtxKernel& kernel) {
+    cudaFuncAttributes attributes;
+    const void* handle = kernel;
+    return handle ? cudaFuncGetAttributes(&attributes, handle) : kernel.error;
+}
+
 //# load
 // Under lazy loading, asking about a kernel is what loads it.
 template <class Kernel>

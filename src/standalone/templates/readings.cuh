@@ -161,8 +161,8 @@ void print_no_error(std::initializer_list<const char*> steps) {
 //# print_card
 void print_card() {
     cudaDeviceProp card;
-    check(cudaGetDeviceProperties(&card, 0));
-    print("card", card.name + (", sm_" + std::to_string(10 * card.major + card.minor)));
+    if (cudaGetDeviceProperties(&card, 0) == cudaSuccess)
+        print("card", card.name + (", sm_" + std::to_string(10 * card.major + card.minor)));
 }
 
 //# mark_first_pass

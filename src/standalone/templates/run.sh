@@ -33,6 +33,7 @@ build_all() {
 }
 
 # resources VARIANT PROGRAM STEP KERNEL
+# shellcheck disable=SC1010 # a name may be a word of the shell
 all_resources() {
     resources main repro-all step kernel # {{resources}}
 }
