@@ -74,7 +74,8 @@ impl Names {
         {
             name.insert_str(0, "the_");
         }
-        while self.declared.contains(&name) || TAKEN.split_whitespace().any(|taken| taken == name) || is_used(&name) {
+        let is_taken = |name: &str| TAKEN.split_whitespace().any(|taken| taken == name) || is_of_the_library(name);
+        while self.declared.contains(&name) || is_taken(&name) || is_used(&name) {
             name.push('_');
         }
         name
