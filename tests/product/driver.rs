@@ -96,7 +96,7 @@ fn a_card_in_exclusive_use_is_inconclusive() {
 fn a_card_without_memory_pools_skips_a_case_that_has_one() {
     let Some(sandbox) = Sandbox::with_card() else { return };
     sandbox
-        .write("cases/pool.yaml", &format!("{SYNC_CASE}buffers: {{ pooled: {{ type: u8, len: 8, memory: pool }} }}\n"));
+        .write("cases/pool.yaml", format!("{SYNC_CASE}buffers: {{ pooled: {{ type: u8, len: 8, memory: pool }} }}\n"));
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_FAULTS", "cuMemAllocAsync 1+ fail 801");
     sandbox.run("run").exits(0).says("observed skipped").says("lacks that kind of memory");
 }
