@@ -30,9 +30,9 @@ impl<'a> Trial<'a> {
         self.case.as_ref()?.figures.get(figure)
     }
 
-    /// Whether the figure is known to change from one healthy process to the next.
-    pub fn varies(&self, figure: &str) -> bool {
-        self.formula(figure).is_some_and(super::band::varies)
+    /// Whether the figure can change from one healthy process to the next, if that is known.
+    pub fn varies(&self, figure: &str) -> Option<bool> {
+        self.formula(figure).map(super::band::varies)
     }
 
     /// The links that the card was seen on straight after its work: the rate, and the name.

@@ -30,7 +30,7 @@ pub struct History {
     pub runs: usize,
     /// Most recent first.
     pub news: Vec<News>,
-    /// How many of `news` are from the newest night.
+    /// How many of `news` came to light in the newest night.
     pub news_of_last_night: usize,
     pub machines: Vec<MachineHistory>,
     /// What is wrong with each run that is left out.
@@ -101,11 +101,11 @@ pub fn read(root: &Path) -> History {
             cases: cases(&log),
         });
     }
-    all_news.sort_by(|one, other| other.started.cmp(&one.started));
+    all_news.sort_by(|one, other| other.came_to_light().cmp(one.came_to_light()));
     History {
         format: FORMAT,
         runs: logs.runs,
-        news_of_last_night: all_news.iter().take_while(|news| is_last_night(&news.started)).count(),
+        news_of_last_night: all_news.iter().take_while(|news| is_last_night(news.came_to_light())).count(),
         news: all_news,
         machines,
         passed_over: logs.passed_over,

@@ -1,13 +1,14 @@
 //! What changed on one machine, visit by visit.
 
 use super::log::{Log, Series, Track};
-use super::steps::steps;
+use super::steps::{SHORTEST_STRETCH, Step, steps};
 use super::turns::{Steadiness, turns};
 use crate::case::Expected;
 use crate::compare::{self, Caveat, Shift, Trial};
 use crate::judge::Outcome;
 use crate::machine::differences::Difference;
 use crate::record::{Standing, StoredRun};
+use crate::value::Value;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -19,6 +20,8 @@ pub struct News {
     /// In RFC 3339, UTC.
     pub started: String,
     pub folder: String,
+    /// The start of the machine's latest run, if it took that run to tell a step from noise.
+    pub just_confirmed: Option<String>,
     pub gpu: Option<GpuNews>,
     pub verdicts: Vec<VerdictStep>,
     /// Largest first.
@@ -53,6 +56,19 @@ pub struct FigureStep {
     pub confirmed: bool,
 }
 
+impl News {
+    /// When a reader could first have heard of all of it, as far as that matters for the last night.
+    pub fn came_to_light(&self) -> &str {
+        self.just_confirmed.as_ref().unwrap_or(&self.started)
+    }
+}
+
+impl FigureStep {
+    fn new(case: &str, series: &Series, values: [Value; 2], confirmed: bool) -> Self {
+        Self { case: case.into(), figure: series.name.clone(), shift: Shift::new(values, series.unit), confirmed }
+    }
+}
+
 #[derive(Default)]
 struct Draft<'a> {
     news: News,
@@ -77,7 +93,11 @@ pub fn news(machine: &str, log: &Log) -> Vec<News> {
     for (case, track) in &log.cases {
         reporter.follow_verdicts(case, track);
         for series in &track.figures {
-            reporter.follow_figure(case, series);
+            if series.varies {
+                reporter.follow_noisy_figure(case, series);
+            } else {
+                reporter.follow_exact_figure(case, series);
+            }
         }
     }
     let finish = |(visit, Draft { mut news, span, cases }): (usize, Draft)| {
@@ -142,36 +162,53 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    fn follow_figure(&mut self, case: &'a str, series: &Series) {
+    fn follow_noisy_figure(&mut self, case: &'a str, series: &Series) {
         let counts = self.log.counts();
-        let points = Vec::from_iter(series.points.iter().filter(|(run, _)| counts(*run)));
-        let mut found = Vec::new();
-        if series.varies {
-            let numbers = points.iter().filter_map(|(run, value)| Some((*run, value.as_f64()?)));
-            let (runs, numbers): (Vec<usize>, Vec<f64>) = numbers.filter(|(_, number)| number.is_finite()).unzip();
-            for step in steps(&numbers, |at| self.eras[runs[at]] != self.eras[runs[at - 1]]) {
-                found.push(([runs[step.at - 1], runs[step.at]], step.levels.map(Into::into), step.is_confirmed));
-            }
-        } else if points.iter().any(|(_, value)| *value != points[0].1) {
-            // In words, so that NaN equals NaN.
-            let words = Vec::from_iter(points.iter().map(|(_, value)| value.to_string()));
-            let last = &self.log.runs[points[points.len() - 1].0].folder;
-            let is_noisy = points[0].1.number().is_none() && is_made_from_noise(last, case, &series.name);
-            for [before, at] in turns(&words, |_| if is_noisy { Steadiness::Noisy } else { Steadiness::Exact }) {
-                found.push(([points[at - 1].0, points[at].0], [before, at].map(|at| points[at].1.clone()), true));
+        let numbers = series.points.iter().filter_map(|(run, value)| Some((*run, value.as_f64()?)));
+        let (runs, numbers): (Vec<usize>, Vec<f64>) =
+            numbers.filter(|(run, number)| counts(*run) && number.is_finite()).unzip();
+        let find = |numbers: &[f64]| steps(numbers, |at| self.eras[runs[at]] != self.eras[runs[at - 1]]);
+        let found = find(&numbers);
+        let found_before = if found.is_empty() { Vec::new() } else { find(&numbers[..numbers.len() - 1]) };
+        for step in found {
+            let last_run = &self.log.runs[runs[runs.len() - 1]];
+            let news = self.between([runs[step.at - 1], runs[step.at]], Some(case));
+            news.figures.push(FigureStep::new(case, series, step.levels.map(Into::into), step.is_confirmed));
+            let is_it = |earlier: &Step| earlier.is_confirmed && earlier.at.abs_diff(step.at) < SHORTEST_STRETCH;
+            if step.is_confirmed && !found_before.iter().any(is_it) {
+                news.just_confirmed = news.just_confirmed.take().max(Some(last_run.started.to_string()));
             }
         }
-        for (runs, values, confirmed) in found {
-            let (figure, shift) = (series.name.clone(), Shift::new(values, series.unit));
-            self.between(runs, Some(case)).figures.push(FigureStep { case: case.into(), figure, shift, confirmed });
+    }
+
+    fn follow_exact_figure(&mut self, case: &'a str, series: &Series) {
+        let counts = self.log.counts();
+        let points = Vec::from_iter(series.points.iter().filter(|(run, _)| counts(*run)));
+        let Some((last_run, last)) = points.last().filter(|last| points.iter().any(|(_, value)| *value != last.1))
+        else {
+            return;
+        };
+        let steadiness = match last.number() {
+            Some(_) => Steadiness::Exact,
+            None => steadiness_of_word(&self.log.runs[*last_run].folder, case, &series.name),
+        };
+        // In words, so that NaN equals NaN.
+        let words = Vec::from_iter(points.iter().map(|(_, value)| value.to_string()));
+        for [before, at] in turns(&words, |_| steadiness) {
+            let step = FigureStep::new(case, series, [before, at].map(|at| points[at].1.clone()), true);
+            self.between([points[at - 1].0, points[at].0], Some(case)).figures.push(step);
         }
     }
 }
 
-/// A run in brief does not say this of a word, such as the link that a measured rate needs.
-fn is_made_from_noise(folder: &Path, case: &str, figure: &str) -> bool {
-    let varies = |stored: StoredRun| Some(Trial::open(&stored, stored.run.case(case)?).varies(figure));
-    StoredRun::open(folder).ok().and_then(varies).unwrap_or(false)
+/// Only a whole run tells whether a word is made from noisy readings, as is the link that a measured rate needs.
+fn steadiness_of_word(folder: &Path, case: &str, figure: &str) -> Steadiness {
+    let varies = |stored: StoredRun| Trial::open(&stored, stored.run.case(case)?).varies(figure);
+    match StoredRun::open(folder).ok().and_then(varies) {
+        Some(true) => Steadiness::Noisy,
+        Some(false) => Steadiness::Exact,
+        None => Steadiness::Either,
+    }
 }
 
 /// Only now are whole runs opened, and only those around a change.

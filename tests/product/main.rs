@@ -11,6 +11,7 @@ mod driver;
 mod export;
 mod faults;
 mod harness;
+mod history;
 mod junit;
 mod kernels;
 mod new;

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 const OLDER_NEWS: usize = 10;
 const MOST_FIGURES: usize = 12;
 const MOST_PASSED_OVER: usize = 50;
-/// With more machines the table of cases has a number for each machine and a mark for each outcome.
+/// With more machines the table of cases has a mark for each outcome, and in plain text a number for each machine.
 const MOST_NAMED_COLUMNS: usize = 4;
 
 pub fn parts(history: &History) -> Vec<Part> {
@@ -48,9 +48,9 @@ fn lead(history: &History) -> Part {
         IndexSet::<&str>::from_iter(history.news[..history.news_of_last_night].iter().map(|news| &*news.machine));
     let heading = match Vec::from_iter(changed)[..] {
         _ if history.machines.is_empty() => "No run could be read".into(),
-        [] => "Nothing changed last night".into(),
-        [one] => format!("{one} changed last night"),
-        ref several => format!("{} machines changed last night", several.len()),
+        [] => "Last night showed no change".into(),
+        [one] => format!("Last night showed a change on {one}"),
+        ref several => format!("Last night showed changes on {} machines", several.len()),
     };
     let newest = history.machines.iter().map(|machine| &machine.last_run).max();
     let (runs, machines) = (counted(history.runs, "run"), counted(history.machines.len(), "machine"));
@@ -89,6 +89,7 @@ fn news(news: &News, most_figures: usize) -> Part {
         .map(|one| row("fact", one.fact.clone(), [one.values[0].clone(), one.values[1].clone(), String::new()]));
     let rows = verdicts.chain(figures).chain(more).chain(facts);
 
+    let confirmed = news.just_confirmed.iter().map(|time| format!("The run of {} confirmed it.", minute(time)));
     let gpu = news.gpu.iter().map(|gpu| match gpu {
         GpuNews::Lost(why) => format!("No GPU: {why}"),
         GpuNews::Back => "The GPU is back.".into(),
@@ -96,8 +97,8 @@ fn news(news: &News, most_figures: usize) -> Part {
     let caveats = news.caveats.iter().map(|caveat| format!("{} itself changed: {}.", caveat.case, caveat.says));
     let no_facts = (news.facts.is_empty() && news.gpu.is_none()).then(|| "No fact of the machine changed.".into());
     Part {
-        heading: format!("{}  {}", minute(&news.started), news.machine),
-        lines: gpu.chain(caveats).chain(no_facts).collect(),
+        heading: format!("{}, {}", news.machine, minute(&news.started)),
+        lines: confirmed.chain(gpu).chain(caveats).chain(no_facts).collect(),
         ..Part::table("", &["what", "name", "before", "after", ""], rows).unwrap_or_default()
     }
 }
@@ -123,16 +124,11 @@ fn case_names(history: &History) -> BTreeSet<&str> {
     history.machines.iter().flat_map(|machine| machine.cases.keys().map(String::as_str)).collect()
 }
 
-/// The heads of the table of cases, and whether there is room for words under them.
-fn columns(history: &History) -> (Vec<String>, bool) {
+fn cases(history: &History) -> Option<Part> {
     let has_room = history.machines.len() <= MOST_NAMED_COLUMNS;
     let name =
         |(machine, number): (&MachineHistory, usize)| if has_room { machine.name.clone() } else { number.to_string() };
-    (["case".into()].into_iter().chain(history.machines.iter().zip(1..).map(name)).collect(), has_room)
-}
-
-fn cases(history: &History) -> Option<Part> {
-    let (head, has_room) = columns(history);
+    let head = ["case".into()].into_iter().chain(history.machines.iter().zip(1..).map(name)).collect();
     let cell = |case: &CaseHistory| {
         let word = match case.observed {
             outcome if has_room => outcome.to_string(),

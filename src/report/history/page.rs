@@ -1,7 +1,7 @@
 //! A history as one page: the news, the table of cases, and a plot for each figure.
 
 use super::plot::{Line, plot};
-use super::{case_names, columns, lead, machines, news, passed_over};
+use super::{MOST_NAMED_COLUMNS, case_names, lead, machines, news, passed_over};
 use crate::history::{CaseHistory, FigureStep, History, MachineHistory, News, Trend};
 use crate::judge::Outcome;
 use crate::protocol::Word;
@@ -51,7 +51,8 @@ fn or_nothing(markup: Option<Markup>) -> Markup {
 }
 
 fn cases(history: &History) -> Markup {
-    let (head, has_room) = columns(history);
+    let has_room = history.machines.len() <= MOST_NAMED_COLUMNS;
+    let head = Vec::from_iter(["case"].into_iter().chain(history.machines.iter().map(|machine| &*machine.name)));
     let cell = |machine: &MachineHistory, case: &CaseHistory| {
         html! {
             span .fails[case.standing == Standing::Failed] .old[!case.is_current]

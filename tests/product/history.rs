@@ -1,0 +1,209 @@
+//! `history` and `compare` on trees of synthetic runs.
+
+#[path = "../fixtures/synthetic_runs.rs"]
+mod synthetic_runs;
+
+use crate::support::Sandbox;
+use serde_json::{Value, json};
+use synthetic_runs::{SyntheticRun, real_run};
+
+/// One machine's nights under `runs/`, each changed by `change`.
+fn nights(sandbox: &Sandbox, machine: u64, nights: impl Iterator<Item = u64>, change: impl Fn(u64, &mut SyntheticRun)) {
+    let template = SyntheticRun::template();
+    for night in nights {
+        let mut run = template.on(machine, night);
+        change(night, &mut run);
+        run.write_whole(&sandbox.path(&format!("runs/{machine}/{night}")));
+    }
+}
+
+fn history(sandbox: &Sandbox) -> Value {
+    sandbox.run("history runs --format json").exits(0).json()
+}
+
+fn each(list: &Value, key: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
+}
+
+#[test]
+fn a_step_is_dated_across_gaps_and_set_beside_the_new_driver() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..60, |_, _| {});
+    nights(&sandbox, 2, (0..60).filter(|night| night % 7 < 5 && !(24..31).contains(night)), |night, run| {
+        if night >= 28 {
+            run.scale("strided-access", "contiguous_rate", 0.7);
+            run.header["machine"]["host.driver"] = json!("999.1");
+        }
+    });
+    let news = &history(&sandbox)["news"];
+    assert_eq!(
+        (each(news, "machine"), each(news, "started")),
+        (json!(["synthetic-02"]), json!(["2025-02-01T02:00:00Z"]))
+    );
+    assert_eq!(each(&news[0]["figures"], "figure"), json!(["contiguous_rate"]));
+    assert_eq!(each(&news[0]["facts"], "fact"), json!(["host.driver"]));
+    for format in ["text", "markdown", "html"] {
+        let printed = sandbox.run(&format!("history runs --format {format}")).exits(0);
+        printed.says("Last night showed no change").says("2025-02-01 02:00").says("999.1").says("× lower");
+    }
+}
+
+#[test]
+fn a_noisy_step_is_last_nights_news_on_the_morning_that_confirms_it() {
+    let sandbox = Sandbox::bare();
+    let halved =
+        |night, run: &mut SyntheticRun| run.scale("jit-cache", "cache_off", if night < 20 { 1.0 } else { 0.5 });
+    nights(&sandbox, 1, 0..22, halved);
+    assert_eq!(history(&sandbox)["news"], json!([]));
+    nights(&sandbox, 1, 22..23, halved);
+    let printed = sandbox.run("history runs").says("a change on synthetic-01").says("synthetic-01, 2025-01-21 02:00");
+    printed.says("The run of 2025-01-23 02:00 confirmed it.").says("No fact of the machine changed.");
+    nights(&sandbox, 1, 23..24, halved);
+    sandbox.run("history runs").says("Last night showed no change").says("jit-cache: cache_off");
+}
+
+#[test]
+fn last_nights_verdict_and_exact_figure_show_at_once_and_first() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..3, |night, run| run.header["machine"]["host.cores"] = json!(1 + night.min(1)));
+    nights(&sandbox, 2, 0..4, |night, run| {
+        if night == 3 {
+            run.case("bank-conflicts")["observed"] = json!("absent");
+            run.case("bank-conflicts")["standing"] = json!("failed");
+            run.case("pcie-gen-detection")["figures"]["trained_link"]["value"] = json!("Gen1 x4");
+        }
+        // This word follows a measured rate.
+        run.case("pcie-gen-detection")["figures"]["upload_needs_at_least"]["value"] = json!(format!("Gen{night}"));
+    });
+    let news = &history(&sandbox)["news"];
+    assert_eq!(each(news, "machine"), json!(["synthetic-02", "synthetic-01"]));
+    assert_eq!(each(&news[0]["verdicts"], "observed"), json!([["reproduced", "absent"]]));
+    assert_eq!(each(&news[0]["figures"], "figure"), json!(["trained_link"]));
+    let printed = sandbox.run("history runs").says("a change on synthetic-02").says("absent!");
+    printed.says("Cases fail on: synthetic-02.").says("No finished run last night on: synthetic-01.");
+}
+
+#[test]
+fn a_word_that_comes_and_goes_in_runs_kept_in_brief_is_news_once() {
+    let (sandbox, template) = (Sandbox::bare(), SyntheticRun::template());
+    for night in 0..5 {
+        let mut run = template.on(1, night);
+        run.case("pcie-gen-detection")["figures"]["upload_needs_at_least"]["value"] =
+            json!(format!("Gen{}", night % 2));
+        run.write(&sandbox.path(&format!("runs/{night}")));
+    }
+    assert_eq!(each(&history(&sandbox)["news"], "started"), json!(["2025-01-02T02:00:00Z"]));
+}
+
+#[test]
+fn a_night_without_a_gpu_is_one_line_of_its_own_machine() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..3, |night, run| {
+        if night == 1 {
+            run.header["no_gpu"] = json!("the driver did not start");
+            (run.header["profile"], run.header["device"], run.header["machine"]) =
+                (Value::Null, Value::Null, json!({}));
+            run.cases().iter_mut().for_each(|case| case["observed"] = json!("skipped"));
+        }
+    });
+    let history = history(&sandbox);
+    assert_eq!(each(&history["machines"], "runs"), json!([3]));
+    assert_eq!(each(&history["news"], "gpu"), json!(["back", { "lost": "the driver did not start" }]));
+    assert_eq!(
+        [each(&history["news"], "verdicts"), each(&history["news"], "facts")],
+        [json!([[], []]), json!([[], []])]
+    );
+}
+
+#[test]
+fn any_tree_is_read_and_each_run_once() {
+    let (sandbox, template) = (Sandbox::bare(), SyntheticRun::template());
+    let write = |folder: &str, night, key: &str, value: Value| {
+        let mut run = template.on(1, night);
+        run.header[key] = value;
+        run.write(&sandbox.path(&format!("runs/{folder}")));
+    };
+    write("out", 1, "device", json!(0));
+    write("copy of/out", 1, "device", json!(0));
+    write("out/earlier/1", 0, "device", json!(0));
+    write("out/earlier/2", 0, "started", json!("2025-01-01T03:00:00Z"));
+    write("out/device-1", 1, "device", json!(1));
+    write("cases/other", 1, "profile", json!("synthetic-other"));
+    write("cases/unlabelled", 1, "label", Value::Null);
+    std::os::unix::fs::symlink("..", sandbox.path("runs/out/loop")).unwrap();
+    std::os::unix::fs::symlink("nowhere", sandbox.path("runs/dangling")).unwrap();
+    let history = history(&sandbox);
+    let names = json!([
+        "synthetic-card",
+        "synthetic-01, synthetic-card, device 0",
+        "synthetic-01, synthetic-card, device 1",
+        "synthetic-01, synthetic-other",
+    ]);
+    assert_eq!((each(&history["machines"], "name"), each(&history["machines"], "runs")), (names, json!([1, 3, 1, 1])));
+    assert_eq!((&history["news"], &history["passed_over"]), (&json!([]), &json!([])));
+}
+
+#[test]
+fn nextests_run_for_each_case_makes_one_night() {
+    let (sandbox, template) = (Sandbox::bare(), SyntheticRun::template());
+    for (night, observed) in [(1, "reproduced"), (2, "absent")] {
+        // They cross midnight.
+        for (case, started) in
+            [("bank-conflicts", format!("0{night}T23:59")), ("jit-cache", format!("0{}T00:01", night + 1))]
+        {
+            let mut run = template.on(1, night);
+            (run.header["planned"], run.header["started"]) = (json!([case]), json!(format!("2025-01-{started}:00Z")));
+            run.cases().retain(|one| one["name"] == case);
+            run.case(case)["observed"] = json!(observed);
+            run.write(&sandbox.path(&format!("runs/{night}/{case}")));
+        }
+    }
+    let history = history(&sandbox);
+    assert_eq!(each(&history["news"], "started"), json!(["2025-01-02T23:59:00Z"]));
+    assert_eq!(each(&history["news"][0]["verdicts"], "case"), json!(["bank-conflicts", "jit-cache"]));
+    assert_eq!(history["machines"][0]["cases"]["bank-conflicts"]["is_current"], true);
+}
+
+#[test]
+fn a_damaged_or_unfinished_run_is_named_and_passed_over() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..6, |night, run| match night {
+        3 => run.header["started"] = json!("yesterday"),
+        4 => run.header["format"] = json!(99),
+        _ => {}
+    });
+    sandbox.write("runs/1/0/complete.json", "{\"seconds\": 1");
+    std::fs::remove_file(sandbox.path("runs/1/1/complete.json")).unwrap();
+    std::fs::remove_file(sandbox.path("runs/1/2/run.json")).unwrap();
+    let printed = sandbox.run("history runs").exits(0).says("1 run of 1 machine").says("5 runs passed over");
+    let printed = printed.says("runs/1/0/complete.json is cut short").says("runs/1/1 did not finish");
+    printed.says("runs/1/2 is not a run").says("runs/1/3 started at `yesterday`").says("runs/1/4 has format 99");
+    sandbox.run("history runs/1/1 --format html").exits(0).says("No run could be read");
+    sandbox.run("history nowhere").exits(2).says("there is no folder at nowhere");
+    sandbox.write("empty/notes.txt", "").run("history empty").exits(2).says("there is no run under empty");
+}
+
+#[test]
+fn a_runs_words_stay_words_in_every_format() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..2, |night, run| {
+        run.header["label"] = json!("<script>|[a](b)\u{1b}[2J");
+        run.header["machine"]["gpu.name"] = json!(format!("<script>{night}"));
+    });
+    for command in ["history runs", "compare runs/1/0 runs/1/1"] {
+        sandbox.run(command).exits(0).says("<script>1").never_says("\u{1b}");
+        sandbox.run(&format!("{command} --format html")).says("&lt;script&gt;1").never_says("<script");
+        sandbox.run(&format!("{command} --format markdown")).says("\\<script>1").never_says("[a](b)");
+    }
+}
+
+#[test]
+fn compare_names_what_it_cannot_read() {
+    let sandbox = Sandbox::bare();
+    std::os::unix::fs::symlink(real_run(), sandbox.path("real")).unwrap();
+    sandbox.run("compare real real").exits(0).says("No verdict changed, and no figure of");
+    assert_eq!(sandbox.run("compare real real --format json").json()["figures"], json!([]));
+    sandbox.run("compare real nowhere").exits(2).says("there is no run at nowhere");
+    SyntheticRun::template().write(&sandbox.path("hollow"));
+    sandbox.run("compare real hollow").exits(3).says("bank-conflicts.json is missing").says("no figure in common");
+}
