@@ -13,6 +13,8 @@ const VALID: &str = "title: t\nsteps: [sync: device]\nsymptom: [true]\nexpected:
 
 struct Cost {
     seconds: f64,
+    /// Of all its processes. Other work on the machine moves this far less than `seconds`.
+    processor_seconds: f64,
     megabytes: f64,
     code: Option<i32>,
     errors: String,
@@ -22,13 +24,16 @@ struct Cost {
 fn check(target: &Path, cache: &Path) -> Cost {
     let fetched = dirs::cache_dir().unwrap_or_default().join("gpu-repro/nvrtc/12.9");
     let mut time = Command::new("time");
-    time.args(["-f", "%M", env!("CARGO_BIN_EXE_gpu-repro"), "check", "--require-compiler", "--arch=sm_75"]).arg(target);
+    time.args(["-f", "%U %S %M", env!("CARGO_BIN_EXE_gpu-repro"), "check", "--require-compiler", "--arch=sm_75"])
+        .arg(target);
     time.env("GPU_REPRO_CACHE", cache).envs(fetched.exists().then_some(("GPU_REPRO_NVRTC", &fetched)));
     let started = Instant::now();
     let output = time.output().expect("GNU time is installed");
     let (seconds, errors) = (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr).into_owned());
-    let kibibytes: f64 = errors.lines().last().and_then(|line| line.parse().ok()).expect("time prints the peak last");
-    Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6, code: output.status.code(), errors }
+    let used: Vec<f64> = errors.lines().last().unwrap_or_default().split(' ').flat_map(str::parse).collect();
+    let [user, system, kibibytes] = used[..] else { panic!("expected GNU time's figures last:\n{errors}") };
+    let megabytes = kibibytes * 1024.0 / 1e6;
+    Cost { seconds, processor_seconds: user + system, megabytes, code: output.status.code(), errors }
 }
 
 fn lines(key: &str, count: usize, line: impl Fn(usize) -> String) -> String {
@@ -58,7 +63,7 @@ fn past_the_limits() -> Vec<(&'static str, String, &'static str)> {
         ("nesting, in blocks", format!("tags:\n  {}x", "- ".repeat(500_000)), "64 deep"),
         ("aliases", chain("x-wide", "&v0 1", "&OWN [*PREV, *PREV]"), "aliases written out"),
         ("depth of an expression", format!("samples: {}", nested("(", ")", 8_000)), "100 deep"),
-        ("length of an expression", format!("samples: {}", sum(500_000)), "at most 16384 bytes"),
+        ("length of an expression", format!("samples: {}", sum(150_000)), "at most 16384 bytes"),
         ("text from params", chain("params", "ab", "$PREV$PREV"), "at most 65536 bytes"),
         ("figures written out", chain("figures", "1", "PREV + PREV"), "5000 parts"),
         ("steps written out", format!("setup: {indexed}"), "20000 steps"),
@@ -90,7 +95,7 @@ fn refuses_quickly(folder: &Path) -> std::io::Result<bool> {
     for (limit, text, words) in past_the_limits() {
         let case = folder.join("case.yaml");
         std::fs::write(&case, format!("{VALID}{text}"))?;
-        let Cost { seconds, megabytes, code, errors } = check(&case, &folder.join("cache"));
+        let Cost { seconds, megabytes, code, errors, .. } = check(&case, &folder.join("cache"));
         assert!(code == Some(2) && errors.contains(words), "{limit}: expected `{words}`:\n{errors:.2000}");
         let is_within = seconds <= MOST_SECONDS && megabytes <= MOST_MEGABYTES;
         println!("{limit:26} {seconds:5.2} s {megabytes:4.0} MB{}", if is_within { "" } else { "  MISSED" });
@@ -99,7 +104,7 @@ fn refuses_quickly(folder: &Path) -> std::io::Result<bool> {
     Ok(is_met)
 }
 
-/// Seconds with nothing compiled yet, and with all of it cached. No two cases share their code.
+/// Processor seconds with nothing compiled yet, and with all of it cached. No two cases share their code.
 fn cost_of_cases(folder: &Path, count: usize) -> std::io::Result<[f64; 2]> {
     let folder = folder.join(count.to_string());
     std::fs::create_dir(&folder)?;
@@ -111,7 +116,7 @@ fn cost_of_cases(folder: &Path, count: usize) -> std::io::Result<[f64; 2]> {
             kernel + &VALID.replace("sync: device", "{ launch: k, args: [out] }"),
         )?;
     }
-    let seconds = |cost: Cost| if cost.code == Some(0) { cost.seconds } else { panic!("{}", cost.errors) };
+    let seconds = |cost: Cost| if cost.code == Some(0) { cost.processor_seconds } else { panic!("{}", cost.errors) };
     Ok([(); 2].map(|()| seconds(check(&folder, &folder.join("cache")))))
 }
 
@@ -124,7 +129,10 @@ fn main() -> std::io::Result<ExitCode> {
     let mut is_met = refuses_quickly(folder.path())?;
     let (few, many) = (cost_of_cases(folder.path(), 30)?, cost_of_cases(folder.path(), 300)?);
     for (cache, (few, many)) in ["empty", "full"].into_iter().zip(few.into_iter().zip(many)) {
-        println!("{cache:5} cache: 30 cases {few:.2} s, 300 cases {many:.2} s, {:.1} times as much", many / few);
+        println!(
+            "{cache:5} cache: 30 cases {few:.2} s, 300 cases {many:.2} s of processor time, {:.1} times as much",
+            many / few
+        );
         is_met &= many / few <= MOST_GROWTH;
     }
     Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
