@@ -36,6 +36,7 @@ pub fn run(Args { selection, options }: Args) -> Result<u8, Stop> {
         runs.push((station, prepared));
     }
     let out = options.out.clone().unwrap_or_else(|| Session::fresh_folder("gpu-repro-runs".as_ref()));
+    Session::retire_earlier(&out);
     // A terminal that is gone must not cost the runs.
     let (mut exit_code, mut printed) = (0, Ok(()));
     let mut print = |text: &str| printed = std::mem::replace(&mut printed, Ok(())).and(spinner.print(text));

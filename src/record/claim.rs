@@ -23,6 +23,15 @@ pub fn claim(wanted: &Path, planned: &[String]) -> io::Result<(PathBuf, FileLock
     Err(io::ErrorKind::ResourceBusy.into())
 }
 
+/// Moves the run in `folder` to `earlier/`, unless it is still being written or cannot be moved.
+pub fn retire(folder: &Path) {
+    if folder.join(HEADER_FILE).exists()
+        && let Ok(Some(_lock)) = FileLock::try_at(&folder.join(".lock"))
+    {
+        _ = set_aside(folder, &[]);
+    }
+}
+
 /// Moves all of the earlier run, or none of it. The header goes last, so the next run finishes a move that was killed.
 fn set_aside(folder: &Path, planned: &[String]) -> io::Result<()> {
     let files = earlier_files(folder, planned);

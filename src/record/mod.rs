@@ -10,6 +10,7 @@ mod write;
 
 pub use crate::supervisor::write_whole;
 pub use excerpt::excerpt;
+pub use claim::retire;
 pub use read::{StoredRun, Summary};
 pub use scrub::Scrubber;
 pub use write::Recorder;

@@ -30,6 +30,13 @@ impl Session {
         out.join(format!("device-{index}"))
     }
 
+    /// The last run in `out` may have had other cards, whose results must not pass for new ones.
+    pub fn retire_earlier(out: &Path) {
+        crate::record::retire(out);
+        let of_cards = (0..).map(|index| Self::card_folder(out, index)).take_while(|folder| folder.is_dir());
+        of_cards.for_each(|folder| crate::record::retire(&folder));
+    }
+
     pub fn start(bench: &Bench, station: Station, options: &Options, out: &Path, planned: Vec<String>) -> Self {
         let device = station.card.as_ref().ok().map(|(index, _)| *index);
         let header = Header {

@@ -100,3 +100,14 @@ fn a_card_without_memory_pools_skips_a_case_that_has_one() {
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_FAULTS", "cuMemAllocAsync 1+ fail 801");
     sandbox.run("run").exits(0).says("observed skipped").says("lacks that kind of memory");
 }
+
+#[test]
+fn a_card_that_is_gone_leaves_no_stale_run_in_a_reused_folder() {
+    let Some(sandbox) = with_sync_case() else { return };
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "2");
+    sandbox.run("run --device all --out run").exits(0);
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "1");
+    sandbox.run("run --device all --out run").exits(0);
+    sandbox.run("show run").exits(0).says("Test Fixture A").never_says("Test Fixture B");
+    sandbox.run("show run/device-1/earlier/1").exits(0).says("Test Fixture B");
+}

@@ -1,6 +1,7 @@
 //! The product as a user meets it: the built `gpu-repro`, in a temporary folder, with no real GPU.
 #![cfg(target_os = "linux")]
 
+mod architecture;
 mod calls;
 mod catalogue;
 mod commands;
