@@ -9,8 +9,8 @@ mod tests;
 mod write;
 
 pub use crate::supervisor::write_whole;
-pub use excerpt::excerpt;
 pub use claim::retire;
+pub use excerpt::excerpt;
 pub use read::{StoredRun, Summary};
 pub use scrub::Scrubber;
 pub use write::Recorder;

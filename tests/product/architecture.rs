@@ -33,7 +33,10 @@ fn the_tree_matches_the_table() {
         for module in names(row[1]) {
             let used = uses.remove(&module).unwrap_or_else(|| panic!("there is no module {module}"));
             let is_allowed = |other: &&String| {
-                row[3].trim() == "any" || **other == module || plain_data.contains(*other) || names(row[3]).contains(*other)
+                row[3].trim() == "any"
+                    || **other == module
+                    || plain_data.contains(*other)
+                    || names(row[3]).contains(*other)
             };
             let beyond: Vec<_> = used.iter().filter(|other| !is_allowed(other)).collect();
             assert!(beyond.is_empty(), "{module} also uses {beyond:?}");
