@@ -9,6 +9,9 @@ use crate::value::{Evaluated, Number, Value, median};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+/// No reading has this name.
+const MOVED: &str = "#";
+
 pub struct Band {
     pub basis: Basis,
     extent: Extent,
@@ -29,7 +32,7 @@ impl Band {
             let is_telling = value.number().is_some() || trial.record.verdict.rounds == 0;
             return is_telling.then(|| Self::unexplained(figure, value));
         };
-        let varying: BTreeSet<&str> = varying_readings(expr).collect();
+        let varying: Vec<&str> = varying_readings(expr).collect();
         if varying.is_empty() || is_printed(expr) {
             return Some(Self::unexplained(figure, value));
         }
@@ -37,7 +40,9 @@ impl Band {
         let readings = Readings { machine: trial.machine, jobs: &evidence.jobs, rounds: &rounds };
         let reaches = Vec::from_iter(varying.into_iter().map(|name| (name, Reach::of(name, readings, links_differ))));
         let is_the_hosts = reaches.iter().any(|(_, reach)| reach.place == Place::Host);
-        let what_ifs = Vec::from_iter(reaches.iter().map(|(name, reach)| WhatIf::of(expr, readings, name, *reach)));
+        let what_if =
+            |(nth, (name, reach)): (usize, &(&str, Reach))| WhatIf::of(&marked(expr, nth), readings, name, *reach);
+        let what_ifs = Vec::from_iter(reaches.iter().enumerate().map(what_if));
         let extent = match (finite(value), expr::evaluate(expr, &readings).ok().as_ref().and_then(finite)) {
             (Some(value), Some(pooled)) => around(value, pooled, &what_ifs),
             _ => Extent::OneOf(what_ifs.iter().flat_map(WhatIf::all).chain([value]).map(Value::to_string).collect()),
@@ -81,6 +86,21 @@ pub fn varies(expr: &Expr) -> bool {
 
 fn varying_readings(expr: &Expr) -> impl Iterator<Item = &str> {
     expr.readings().filter(|(_, nature)| matches!(nature, Nature::Series | Nature::Noisy)).map(|(name, _)| name)
+}
+
+/// The formula with its `nth` varying reading renamed to [`MOVED`]. Each mention moves alone: moved together,
+/// those of `max(x) / min(x)` would cancel and leave it no noise at all.
+fn marked(expr: &Expr, nth: usize) -> Expr {
+    let (mut marked, mut mentions) = (expr.clone(), Vec::new());
+    let mut pending = vec![&mut marked];
+    while let Some(part) = pending.pop() {
+        match part {
+            Expr { node: Node::Reading(name, Nature::Series | Nature::Noisy), .. } => mentions.push(name),
+            _ => pending.extend(part.children_mut().iter_mut().rev()),
+        }
+    }
+    *mentions[nth] = MOVED.into();
+    marked
 }
 
 /// What a program prints is often a time.
@@ -131,6 +151,7 @@ fn around(value: f64, pooled: f64, what_ifs: &[WhatIf]) -> Extent {
     if is_positive { Extent::Between(low.exp(), high.exp()) } else { Extent::Between(low, high) }
 }
 
+/// Reads [`MOVED`] as the reading `name`, changed.
 struct Moved<'a> {
     readings: Readings<'a>,
     name: &'a str,
@@ -139,15 +160,18 @@ struct Moved<'a> {
 
 impl Scope for Moved<'_> {
     fn value(&self, name: &str) -> Evaluated {
-        let value = self.readings.value(name)?;
-        Ok(value.as_f64().filter(|_| name == self.name).map_or(value, |number| (self.change)(number).into()))
+        if name != MOVED {
+            return self.readings.value(name);
+        }
+        let value = self.readings.value(self.name)?;
+        Ok(value.as_f64().map_or(value, |number| (self.change)(number).into()))
     }
 
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {
-        if name != self.name {
+        if name != MOVED {
             return self.readings.elements(name);
         }
-        Ok(Rc::new(Vec::from_iter(self.readings.samples(name)?.into_iter().map(self.change))))
+        Ok(Rc::new(Vec::from_iter(self.readings.samples(self.name)?.into_iter().map(self.change))))
     }
 
     fn reduced(&self, reduction: &Expr) -> Option<Evaluated> {

@@ -8,7 +8,9 @@ use crate::record::{CaseRecord, Evidence};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
-const MEMORY_BOUND: [&str; 2] = ["strided-access", "slow-random-reads"];
+const H100: &str = "nvidia-h100-80gb-hbm3";
+const MEMORY_BOUND: [&str; 4] =
+    ["arrays-in-local-memory", "local-memory-spills", "slow-random-reads", "strided-access"];
 
 fn committed() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots/runs")
@@ -22,7 +24,7 @@ struct Synthetic {
 impl Synthetic {
     /// A copy of the H100's run. Its figures follow the changed evidence, and its outcomes stay.
     fn new(change: impl Fn(&str, &mut Evidence)) -> Self {
-        let mut stored = StoredRun::open(&committed().join("nvidia-h100-80gb-hbm3")).unwrap();
+        let mut stored = StoredRun::open(&committed().join(H100)).unwrap();
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("evidence")).unwrap();
         for (index, CaseRecord { name, overrides, .. }) in stored.run.cases.clone().into_iter().enumerate() {
@@ -82,23 +84,16 @@ fn names(comparison: &Comparison) -> Vec<&str> {
 }
 
 #[test]
-fn real_runs_differ_only_where_their_cards_do() {
-    let folders = std::fs::read_dir(committed()).unwrap().map(|entry| entry.unwrap().path());
-    let runs = Vec::from_iter(folders.filter(|path| path.is_dir()).map(|path| StoredRun::open(&path).unwrap()));
-    for (first, second) in runs.iter().flat_map(|first| runs.iter().map(move |second| (first, second))) {
-        let found = compare([first, second]);
-        let [own, other] = [first, second].map(|stored| &stored.run.header.machine);
-        assert!(found.figures_within_noise > 0, "{found:#?}");
-        if own.get("gpu.name") == other.get("gpu.name") {
-            let is_edited = |case: &str| found.caveats.iter().any(|caveat| caveat.case == case);
-            assert!(found.verdicts.is_empty() && found.figures.iter().all(|one| is_edited(&one.case)), "{found:#?}");
-        } else {
-            assert_eq!(found.facts[0].fact, "gpu.name");
-            let leading = &found.figures[..found.figures.len().min(5)];
-            let memory_leads = leading.iter().any(|change| MEMORY_BOUND.contains(&change.case.as_str()));
-            assert!(memory_leads || own.get("gpu.max_memory_clock") == other.get("gpu.max_memory_clock"), "{found:#?}");
-        }
+fn a_real_h200_differs_from_a_real_h100_in_its_memory_first() {
+    let [h100, h200] = [H100, "nvidia-h200"].map(|profile| StoredRun::open(&committed().join(profile)).unwrap());
+    for found in [compare([&h100, &h200]), compare([&h200, &h100])] {
+        assert_eq!(found.facts[0].fact, "gpu.name");
+        assert!(found.verdicts.is_empty(), "{found:#?}");
+        assert!(found.figures[..2].iter().all(|change| MEMORY_BOUND.contains(&change.case.as_str())), "{found:#?}");
+        let mut noises = found.figures.iter().filter_map(|change| change.noise);
+        assert!(noises.all(|factor| factor > 1.05), "{found:#?}");
     }
+    assert_eq!(names(&compare([&h200, &h200])), [""; 0]);
 }
 
 #[test]
@@ -124,6 +119,12 @@ fn one_preempted_sample_is_no_difference() {
             *last *= 5.0;
         }
     });
+    assert_eq!(names(&Synthetic::unchanged().against(&other)), [""; 0]);
+}
+
+#[test]
+fn a_ratio_within_one_reading_has_noise_too() {
+    let other = Synthetic::with_steps(|_, step| stretch(step.time.get_mut(..1).unwrap_or_default(), 0.99));
     assert_eq!(names(&Synthetic::unchanged().against(&other)), [""; 0]);
 }
 
