@@ -63,7 +63,7 @@ fn past_the_limits() -> Vec<(&'static str, String, &'static str)> {
         ("nesting, in blocks", format!("tags:\n  {}x", "- ".repeat(500_000)), "64 deep"),
         ("aliases", chain("x-wide", "&v0 1", "&OWN [*PREV, *PREV]"), "aliases written out"),
         ("depth of an expression", format!("samples: {}", nested("(", ")", 8_000)), "100 deep"),
-        ("length of an expression", format!("samples: {}", sum(150_000)), "at most 16384 bytes"),
+        ("length of an expression", format!("samples: {}", sum(50_000)), "at most 16384 bytes"),
         ("text from params", chain("params", "ab", "$PREV$PREV"), "at most 65536 bytes"),
         ("figures written out", chain("figures", "1", "PREV + PREV"), "5000 parts"),
         ("steps written out", format!("setup: {indexed}"), "20000 steps"),

@@ -236,7 +236,8 @@ impl<'a> Params<'a> {
         let text = self.substitute(node, true)?;
         // Short expressions are mostly names, but a long one can have a node for every other character.
         let per_byte = if text.len() > 256 { 20 } else { 4 };
-        self.reader.spend(16 + per_byte * text.len() + REGEX_WORK * regexes_in(&text), node.span)?;
+        let nodes = 1 + text.matches(['+', '-', '*', '/', '%', '^', '<', '>', '=', ',', '(', '[']).count();
+        self.reader.spend(16 * nodes + per_byte * text.len() + REGEX_WORK * regexes_in(&text), node.span)?;
         expr::parse(&text).and_then(|syntax| interpret(&syntax)).map_err(|mistake| {
             if self.reader.uses_refused_name(&text) {
                 return Reader::already_reported(node.span);
