@@ -87,8 +87,11 @@ impl Library {
         }
         let names = local.iter().map(stem).chain(Source::built_in().map(|source| source.name));
         let near = suggestion(wanted, names).filter(|help| help.starts_with("did you mean"));
-        let help = near.or(Some("`gpu-repro list` names the cases; a case file ends in .yaml or .yml".into()));
-        vec![Err(Diagnostic { help, ..Diagnostic::new(format!("there is no case `{wanted}`")) })]
+        let help = match path.is_file() {
+            true => "a case file ends in .yaml or .yml; `gpu-repro new NAME --from FILE` drafts one from code".into(),
+            false => near.unwrap_or("`gpu-repro list` names the cases; a case file ends in .yaml or .yml".into()),
+        };
+        vec![Err(Diagnostic { help: Some(help), ..Diagnostic::new(format!("there is no case `{wanted}`")) })]
     }
 }
 

@@ -317,7 +317,9 @@ impl<'a> Params<'a> {
     pub fn whole(&self, number: Number, range: RangeInclusive<u64>, span: Span) -> Option<u64> {
         let Some(whole) = number.whole() else {
             let mistake = Mistake::new(span, format!("expected a whole number, found {number}"));
-            return self.reader.keep(Err(mistake.help("round it with ceil() or floor()")));
+            let help =
+                if number.as_f64().is_finite() { "round it with ceil() or floor()" } else { "is a divisor zero?" };
+            return self.reader.keep(Err(mistake.help(help)));
         };
         let within = u64::try_from(whole).ok().filter(|whole| range.contains(whole));
         within

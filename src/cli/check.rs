@@ -52,7 +52,11 @@ fn describe(prepared: &Prepared) -> String {
     lines.extend(prepared.refusal().map(|_| "note: it needs --allow-run".into()));
     let undecided = "note: a condition is still TODO, so it gets no verdict";
     lines.extend(prepared.case.is_undecided().then(|| undecided.into()));
-    let mark = if is_broken(prepared) { "ERROR" } else { "ok" };
+    let mark = match prepared.plan.jobs.is_empty() {
+        _ if is_broken(prepared) => "ERROR",
+        true => "skipped",
+        false => "ok",
+    };
     format!(
         "{mark:8}{}\n{}",
         prepared.case.name(),

@@ -71,7 +71,9 @@ pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -
 
 fn help(message: &str) -> Option<&'static str> {
     let undefined = message.strip_prefix("identifier \"").and_then(|rest| rest.strip_suffix("\" is undefined"));
-    if message.contains("host function") {
+    let is_for_the_host =
+        ["iostream", "vector", "string", "chrono"].iter().any(|name| message.ends_with(&format!("file \"{name}\"")));
+    if message.contains("host function") || is_for_the_host {
         Some("a `kernel` file holds device code only; for a whole program, see `gpu-repro new NAME --from FILE`")
     } else if message.contains("open source file") {
         Some("a `kernel` file gets C's basic headers, CUDA's if they lie beside NVRTC, and the case's own")

@@ -126,6 +126,7 @@ fn unknown_function(name: &str, span: Span) -> Mistake {
     match name {
         "sqrt" | "pow" => mistake.help("write a power with `^`, as in `x ^ 0.5`"),
         "round" => mistake.help("write `floor(x + 0.5)`"),
+        "dim3" => mistake.help("write a list, as in `[16, 16]`"),
         "len" => mistake.help("did you mean `count`?"),
         "std" | "stdev" | "stddev" => mistake.help("for a spread, write `percentile(x, 90) - percentile(x, 10)`"),
         _ => mistake.suggest(name, Function::words()),

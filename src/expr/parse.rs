@@ -124,6 +124,11 @@ impl Parser {
             Token::Symbol("[") => SyntaxKind::List(self.items("]", depth)?),
             Token::Symbol("(") => {
                 let inner = self.expression(0, depth)?;
+                if *self.peek() == Token::Symbol(",") {
+                    return Err(
+                        Mistake::new(self.span(), "expected `)`").help("a list has square brackets: `[16, 16]`")
+                    );
+                }
                 self.close(")")?;
                 inside_brackets = Some(inner.span);
                 inner.kind

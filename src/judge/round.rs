@@ -160,6 +160,9 @@ impl Readings<'_> {
 
 impl Scope for Readings<'_> {
     fn value(&self, name: &str) -> Evaluated {
+        if name == crate::case::UNDECIDED {
+            return Err(unknown("a condition is still TODO"));
+        }
         let Some(reading) = Reading::parse(name) else { return self.machine.read(name) };
         if reading.is_series() {
             // Sorting would put a NaN at one end, out of sight.

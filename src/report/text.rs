@@ -63,7 +63,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
         out += &advice.iter().filter_map(|(label, text)| Some(paragraph(label, text.as_ref()?))).collect::<String>();
     }
     if case.snapshot == SnapshotState::Written {
-        out += &paragraph("note:    ", "its snapshot was written");
+        out += &paragraph("note:    ", "the run wrote its snapshot");
     }
     if is_failed {
         out += &failure(case, header, folder);

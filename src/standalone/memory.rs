@@ -57,10 +57,14 @@ impl Writer<'_> {
         let name = self.name(buffer);
         let found = match buffer.memory {
             Memory::Symbol if is_ptx(self.job) => {
-                format!("observe(ptx_variable(&{name}.data, {}));\n", string_literal(&buffer.name))
+                format!("observe(ptx_variable(&{name}.data, {}, {name}.bytes()));\n", string_literal(&buffer.name))
             }
             Memory::Symbol => {
-                format!("observe(cudaGetSymbolAddress((void**)&{name}.data, {}));\n", self.names.global(&buffer.name))
+                let (global, bytes) = (self.names.global(&buffer.name), buffer.bytes());
+                format!(
+                    "static_assert(sizeof {global} >= {bytes}, \"the kernel's variable is smaller than the buffer\");\n\
+                     observe(cudaGetSymbolAddress((void**)&{name}.data, {global}));\n"
+                )
             }
             _ => format!("check({});\n", self.allocation(buffer, "side_stream()")),
         };

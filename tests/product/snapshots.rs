@@ -14,7 +14,7 @@ const INCONCLUSIVE: &str = "cuDevicePrimaryCtxRetain 1+ fail 46";
 /// After a first run of this case.
 fn with_snapshot(case: &str) -> Option<Sandbox> {
     let sandbox = Sandbox::with_card()?;
-    sandbox.write("cases/sync.yaml", case).run(RUN).exits(0).says("its snapshot was written");
+    sandbox.write("cases/sync.yaml", case).run(RUN).exits(0).says("wrote its snapshot");
     sandbox.take_calls();
     Some(sandbox)
 }
@@ -35,7 +35,7 @@ fn a_first_run_writes_it_and_a_second_touches_no_file() {
     let before = stamp(&sandbox);
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_VERSION", "12080");
     for flags in ["--require-gpu", "--accept"] {
-        sandbox.run(&format!("{RUN} {flags}")).exits(0).never_says("snapshot was written");
+        sandbox.run(&format!("{RUN} {flags}")).exits(0).never_says("wrote its snapshot");
         assert_eq!(stamp(&sandbox), before);
     }
 }

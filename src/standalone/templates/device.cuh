@@ -47,10 +47,13 @@ cudaError_t ptx_library(cudaLibrary_t* result) {
     return error;
 }
 
-cudaError_t ptx_variable(void* address, const char* name) {
+cudaError_t ptx_variable(void* address, const char* name, size_t needed) {
     cudaLibrary_t library;
+    size_t bytes = 0;
     cudaError_t error = ptx_library(&library);
-    return error ? error : cudaLibraryGetGlobal(static_cast<void**>(address), nullptr, library, name);
+    if (!error) error = cudaLibraryGetGlobal(static_cast<void**>(address), &bytes, library, name);
+    if (!error && bytes < needed) give_up(std::string("the kernel's variable is smaller than the buffer: ") + name);
+    return error;
 }
 
 struct PtxKernel {
