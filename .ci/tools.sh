@@ -43,4 +43,4 @@ install_from_apt chromium:chromium
 install_from_conda_forge nvcc:cuda-nvcc-impl=13
 install_from_apt jq:jq zip:zip unzip:unzip mungekey:munge sbatch:slurm-client slurmctld:slurmctld slurmd:slurmd
 /usr/bin/python3 -c 'import junitparser' 2>/dev/null || install_from_apt junitparser:python3-junitparser
-install_from_conda_forge actionlint:actionlint cargo-nextest:cargo-nextest
+install_from_conda_forge actionlint:actionlint ruff:ruff cargo-nextest:cargo-nextest
