@@ -91,6 +91,10 @@ fn caveats(account: &Account, left_out: usize) -> Vec<String> {
             first = first.name
         ));
     }
+    let params = account.differing_params();
+    if !params.is_empty() {
+        caveats.push(format!("The runs differ in their params, so their figures may too: {}.", params.join("; ")));
+    }
     if !first.lead.record.verdict.observed.is_verdict() {
         caveats.push("No run has a verdict, so this report does not say whether the symptom shows.".into());
     }

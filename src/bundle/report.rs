@@ -95,7 +95,11 @@ fn steps(account: &Account, contents: &Contents) -> Vec<Block> {
     blocks.push(Block::words("With gpu-repro, this runs the case and judges the result:"));
     blocks.push(Block::Listing(command));
     let variants = account.variants();
-    blocks.extend((!variants.is_empty()).then(|| [Block::words("The variants:"), variants]).into_iter().flatten());
+    let heading = match account.sides[0].name.as_str() {
+        "" => "The variants:".into(),
+        name => format!("The variants, as {name} ran them:"),
+    };
+    blocks.extend((!variants.is_empty()).then(|| [Block::words(heading), variants]).into_iter().flatten());
     blocks
 }
 

@@ -6,7 +6,7 @@ mod noise;
 mod tests;
 mod trial;
 
-pub use trial::Trial;
+pub use trial::{Trial, edits};
 
 use crate::case::Expected;
 use crate::judge::Outcome;
@@ -17,6 +17,7 @@ use crate::unit::Unit;
 use crate::value::Value;
 use band::Band;
 use serde::Serialize;
+use std::collections::BTreeSet;
 
 /// Every pair is in the order in which the runs were named.
 #[derive(Debug, Serialize)]
@@ -119,6 +120,7 @@ pub fn compare(runs: [&StoredRun; 2]) -> Comparison {
         other_outcomes: Vec::new(),
         caveats: Vec::new(),
     };
+    comparison.facts.extend(architectures(runs));
     let mut links_differ = false;
     if let [Some((first_rate, first)), Some((second_rate, second))] = links.clone() {
         links_differ = first_rate.max(second_rate) > 1.5 * first_rate.min(second_rate);
@@ -144,6 +146,23 @@ pub fn facts(headers: [&Header; 2]) -> Vec<Difference> {
             .push(Difference { fact: "gpu-repro".into(), values: headers.map(|header| header.version.clone()).into() });
     }
     facts
+}
+
+/// What the kernels of both runs were compiled for, where that differs. With `--arch`, no machine fact tells it.
+fn architectures(runs: [&StoredRun; 2]) -> Option<Difference> {
+    let mut built_for = [BTreeSet::new(), BTreeSet::new()];
+    for case in &runs[0].run.cases {
+        let others = runs[1].run.case(&case.name).map_or(&[][..], |other| &other.kernels);
+        for own in &case.kernels {
+            let twin = others.iter().find(|other| (&other.variant, &other.kernel) == (&own.variant, &own.kernel));
+            if let Some(twin) = twin.filter(|twin| twin.arch != own.arch) {
+                built_for[0].insert(own.arch.as_str());
+                built_for[1].insert(twin.arch.as_str());
+            }
+        }
+    }
+    let values = built_for.map(|architectures| Vec::from_iter(architectures).join(", "));
+    (!values[0].is_empty()).then(|| Difference { fact: "built for".into(), values: values.into() })
 }
 
 fn side(stored: &StoredRun, other: &StoredRun) -> Side {

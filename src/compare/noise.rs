@@ -16,7 +16,9 @@ const COPY: f64 = 1.95;
 /// Between links that are known to differ, a slower copy needs no other explanation.
 const COPY_OVER_ANOTHER_LINK: f64 = 1.25;
 const HOST: f64 = 2.2;
-/// Of calls that take microseconds, and of a number about which nothing is known.
+/// Of the host's calls that take microseconds: on one H100, a launch took 5.7 µs in one process and 28 in another.
+const SHORT_CALL: f64 = 8.0;
+/// Of the shortest device times, and of a number about which nothing is known.
 pub const WIDEST: f64 = 4.0;
 
 /// In seconds: the host's delay that gets between two events, for each operation queued there.
@@ -24,7 +26,7 @@ const QUEUEING: f64 = 3e-6;
 /// The same where the stream is held, or a graph is launched.
 const QUEUEING_AHEAD: f64 = 1e-6;
 /// In seconds: what the scheduler, a cold cache or a hypervisor adds to a call.
-const HOST_DELAY: f64 = 0.5e-3;
+const HOST_DELAY: f64 = 1e-3;
 
 /// Each of two runs reaches this many deviations, which keeps their difference within three of its own.
 const DEVIATIONS: f64 = 2.1;
@@ -89,7 +91,8 @@ fn of_step(readings: Readings, variant: &str, label: &str, what: StepReading, li
         Place::Link => (if links_differ { COPY_OVER_ANOTHER_LINK } else { COPY }, queueing(step)),
         Place::Host => (HOST, HOST_DELAY),
     };
-    let factor = (between_processes.sqrt() * (1.0 + delay / seconds)).min(WIDEST.sqrt());
+    let widest = if place == Place::Host { SHORT_CALL } else { WIDEST };
+    let factor = (between_processes.sqrt() * (1.0 + delay / seconds)).min(widest.sqrt());
     Some(Reach { place, factor, slack: 0.0 })
 }
 

@@ -113,6 +113,24 @@ fn another_healthy_process_is_no_difference() {
 }
 
 #[test]
+fn a_short_call_and_a_short_hash_may_swing_as_they_did_on_one_real_host() {
+    let with = |call: f64, hash: f64| {
+        Synthetic::with_steps(|names, step| match names {
+            ["launch-blocking", "normal", _] => step.wall.fill(call),
+            ["serial-sha256", "many", "on_cpu"] => {
+                step.wall.fill(hash);
+                step.time.fill(hash);
+            }
+            _ => {}
+        })
+    };
+    let quick = with(5.7e-6, 0.86e-3);
+    assert_eq!(names(&quick.against(&with(28e-6, 3.84e-3))), [""; 0]);
+    let slow = quick.against(&with(57e-6, 8.6e-3));
+    assert!(["normal_call", "cpu_rate"].iter().all(|figure| names(&slow).contains(figure)), "{slow:#?}");
+}
+
+#[test]
 fn one_preempted_sample_is_no_difference() {
     let other = Synthetic::with_steps(|_, step| {
         if let [_, _, _, _, .., last] = &mut step.time[..] {

@@ -3,7 +3,7 @@
 use crate::case::Case;
 use crate::expr::Expr;
 use crate::machine::{Machine, pcie};
-use crate::record::{CaseRecord, Evidence, StoredRun};
+use crate::record::{CaseRecord, Evidence, Makeup, Scrubber, StoredRun};
 use std::collections::BTreeSet;
 
 pub struct Trial<'a> {
@@ -46,39 +46,30 @@ impl<'a> Trial<'a> {
 
     /// How `other` is another experiment than this, a clause each.
     pub fn edits(&self, other: &Trial) -> Vec<String> {
-        let mut edits = Vec::new();
-        if let Some((own, others)) = self.evidence.as_ref().zip(other.evidence.as_ref()) {
-            // A checkout on Windows has other line ends.
-            let are_alike = |own: &str, others: &str| own.lines().eq(others.lines());
-            if !are_alike(&own.text, &others.text) {
-                edits.push("the case's text differs".into());
-            }
-            for path in own.files.paths().chain(others.files.paths()).collect::<BTreeSet<_>>() {
-                let texts = own.files.text(path).zip(others.files.text(path));
-                let same_bytes = || own.files.bytes(path) == others.files.bytes(path);
-                if !texts.map_or_else(same_bytes, |(own, others)| are_alike(own, others)) {
-                    edits.push(format!("{} differs", path.rsplit('/').next().unwrap_or(path)));
-                }
-            }
-        }
-        let (own, others) = (self.settings(), other.settings());
-        if own != others {
-            edits.push(format!("--set differs: {own} against {others}"));
-        }
+        let makeup = |trial: &Trial| Some(Makeup::of(trial.record, trial.evidence.as_ref()?, &Scrubber::default()));
+        let mut edits = makeup(self).zip(makeup(other)).map_or(Vec::new(), |(own, others)| edits([&own, &others]));
         if edits.is_empty() && self.sizes().zip(other.sizes()).any(|(own, others)| own != others) {
             edits.push("its sizes follow the machine, and differ".into());
         }
         edits
     }
 
-    fn settings(&self) -> String {
-        let settings = self.record.overrides.iter().map(|one| format!("{}={}", one.key, one.value));
-        let settings = Vec::from_iter(settings.collect::<BTreeSet<_>>());
-        if settings.is_empty() { "none".into() } else { settings.join(" ") }
-    }
-
     fn sizes(&self) -> impl Iterator<Item = u64> {
         let jobs = self.evidence.iter().filter(|_| self.record.has_gpu_verdict()).flat_map(|evidence| &evidence.jobs);
         jobs.flat_map(|job| &job.buffers).map(|buffer| buffer.len)
     }
+}
+
+/// How a case was changed between two runs, a clause each.
+pub fn edits([own, others]: [&Makeup; 2]) -> Vec<String> {
+    let text = (own.text != others.text).then(|| "the case's text differs".into());
+    let paths: BTreeSet<&String> = own.files.keys().chain(others.files.keys()).collect();
+    let files = paths.into_iter().filter(|path| own.files.get(*path) != others.files.get(*path));
+    let files = files.map(|path| format!("{} differs", path.rsplit('/').next().unwrap_or(path)));
+    let [own, others] = [own, others].map(|one| match Vec::from_iter(one.settings.iter().cloned()).join(" ") {
+        settings if settings.is_empty() => "none".into(),
+        settings => settings,
+    });
+    let settings = (own != others).then(|| format!("--set differs: {own} against {others}"));
+    text.into_iter().chain(files).chain(settings).collect()
 }

@@ -3,13 +3,14 @@
 use super::walk;
 use crate::case::Expected;
 use crate::judge::Outcome;
-use crate::record::{Brief, Header, Standing, Summary};
+use crate::record::{Brief, Header, Makeup, Standing, Summary};
 use crate::unit::Unit;
 use crate::value::Value;
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 /// nextest stores each case as a run. Those that follow each other this closely are one visit.
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_hours(2);
@@ -41,6 +42,15 @@ pub struct Log {
 pub struct Track {
     pub results: Vec<(usize, Judged)>,
     pub figures: Vec<Series>,
+    /// Runs that are read in a row share one, where it is the same.
+    makeups: Vec<(usize, Rc<Makeup>)>,
+}
+
+impl Track {
+    pub fn makeup(&self, run: usize) -> Option<&Makeup> {
+        let at = self.makeups.binary_search_by_key(&run, |(run, _)| *run).ok()?;
+        Some(&self.makeups[at].1)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -127,9 +137,13 @@ impl Log {
     fn add(&mut self, folder: PathBuf, started: Timestamp, header: Header, cases: Vec<Brief>) {
         let run = self.runs.len();
         self.runs.push(Entry { folder, started, header, visit: 0 });
-        for Brief { name, expected, observed, standing, figures } in cases {
+        for Brief { name, expected, observed, standing, figures, makeup } in cases {
             let track = self.cases.entry(name).or_default();
             track.results.push((run, Judged { expected, observed, standing }));
+            if let Some(makeup) = makeup {
+                let shared = track.makeups.last().map(|(_, last)| last.clone()).filter(|last| **last == makeup);
+                track.makeups.push((run, shared.unwrap_or_else(|| makeup.into())));
+            }
             for (name, figure) in figures {
                 let known = track.figures.iter().position(|series| series.name == name && series.unit == figure.unit);
                 let index = known.unwrap_or_else(|| {
@@ -163,6 +177,7 @@ impl Log {
         }
         for track in self.cases.values_mut() {
             renumber(&mut track.results, &new_index);
+            renumber(&mut track.makeups, &new_index);
             track.figures.iter_mut().for_each(|series| renumber(&mut series.points, &new_index));
         }
     }

@@ -11,7 +11,6 @@ use crate::record::{Standing, StoredRun};
 use crate::value::Value;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
 
 /// What was first seen in one visit to one machine.
 #[derive(Debug, Default, Serialize)]
@@ -190,7 +189,7 @@ impl<'a> Reporter<'a> {
         };
         let steadiness = match last.number() {
             Some(_) => Steadiness::Exact,
-            None => steadiness_of_word(&self.log.runs[*last_run].folder, case, &series.name),
+            None => steadiness_of_word(self.log, *last_run, case, &series.name),
         };
         // In words, so that NaN equals NaN.
         let words = Vec::from_iter(points.iter().map(|(_, value)| value.to_string()));
@@ -201,25 +200,31 @@ impl<'a> Reporter<'a> {
     }
 }
 
-/// Only a whole run tells whether a word is made from noisy readings, as is the link that a measured rate needs.
-fn steadiness_of_word(folder: &Path, case: &str, figure: &str) -> Steadiness {
+/// A word may be made from noisy readings, as is the link that a measured rate needs. A whole run tells where its
+/// brief does not.
+fn steadiness_of_word(log: &Log, run: usize, case: &str, figure: &str) -> Steadiness {
     let varies = |stored: StoredRun| Trial::open(&stored, stored.run.case(case)?).varies(figure);
-    match StoredRun::open(folder).ok().and_then(varies) {
+    let in_brief = log.cases[case].makeup(run).and_then(|makeup| makeup.varies.get(figure).copied());
+    match in_brief.or_else(|| StoredRun::open(&log.runs[run].folder).ok().and_then(varies)) {
         Some(true) => Steadiness::Noisy,
         Some(false) => Steadiness::Exact,
         None => Steadiness::Either,
     }
 }
 
-/// Only now are whole runs opened, and only those around a change.
+/// Only now are whole runs opened, and only those around a change. They tell of sizes too, and of older runs.
 fn edits(log: &Log, cases: &BTreeMap<&str, [usize; 2]>) -> Vec<Caveat> {
     let runs: BTreeSet<usize> = cases.values().flatten().copied().collect();
     let opened: HashMap<usize, StoredRun> =
         runs.into_iter().filter_map(|run| Some((run, StoredRun::open(&log.runs[run].folder).ok()?))).collect();
     let of_case = |(case, runs): (&&str, &[usize; 2])| {
-        let [before, after] = runs.map(|run| Some(Trial::open(opened.get(&run)?, opened[&run].run.case(case)?)));
-        let caveat = |says| Caveat { case: case.to_string(), says };
-        Some(Vec::from_iter(before?.edits(&after?).into_iter().map(caveat)))
+        let [before, after] = runs.map(|run| log.cases[*case].makeup(run));
+        let in_brief = before.zip(after).map(|(before, after)| compare::edits([before, after]));
+        let says = in_brief.filter(|edits| !edits.is_empty()).or_else(|| {
+            let [before, after] = runs.map(|run| Some(Trial::open(opened.get(&run)?, opened[&run].run.case(case)?)));
+            Some(before?.edits(&after?))
+        });
+        Some(Vec::from_iter(says?.into_iter().map(|says| Caveat { case: case.to_string(), says })))
     };
     cases.iter().filter_map(of_case).flatten().collect()
 }

@@ -1,11 +1,14 @@
 //! One case of a run, as a run of its own.
 
-use super::{CASES_FOLDER, COMPLETION_FILE, CaseRecord, Completion, EVIDENCE_FOLDER, Evidence, HEADER_FILE, Header};
+use super::{
+    CASES_FOLDER, COMPLETION_FILE, CaseRecord, Completion, EVIDENCE_FOLDER, Evidence, HEADER_FILE, Header, Scrubber,
+};
 use serde_json::{to_string, to_string_pretty};
 
 /// Each file's path in the run's folder, and its text. `header` plans this case alone.
 pub fn excerpt(header: &Header, case: &CaseRecord, evidence: &Evidence) -> serde_json::Result<[(String, String); 4]> {
-    let completion = Completion { seconds: case.seconds, cases: vec![case.brief()] };
+    let brief = case.brief(evidence, &header.machine, &Scrubber::default());
+    let completion = Completion { seconds: case.seconds, cases: vec![brief] };
     Ok([
         (HEADER_FILE.into(), to_string_pretty(header)? + "\n"),
         (format!("{CASES_FOLDER}/{}.json", case.name), to_string_pretty(case)? + "\n"),

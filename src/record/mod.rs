@@ -2,6 +2,7 @@
 
 mod claim;
 mod excerpt;
+mod makeup;
 mod read;
 mod scrub;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod write;
 pub use crate::supervisor::write_whole;
 pub use claim::retire;
 pub use excerpt::excerpt;
+pub use makeup::Makeup;
 pub use read::{StoredRun, Summary};
 pub use scrub::Scrubber;
 pub use write::Recorder;
@@ -133,6 +135,9 @@ pub struct Brief {
     pub standing: Standing,
     /// Those that are known.
     pub figures: IndexMap<String, Figure>,
+    /// Older runs lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub makeup: Option<Makeup>,
 }
 
 crate::protocol::words! {
@@ -177,7 +182,7 @@ impl CaseRecord {
             && !self.verdict.observed.is_verdict()
     }
 
-    pub fn brief(&self) -> Brief {
+    fn brief(&self, evidence: &Evidence, machine: &Machine, scrubber: &Scrubber) -> Brief {
         let known = self.verdict.figures.iter().filter(|(_, figure)| figure.value.is_some());
         Brief {
             name: self.name.clone(),
@@ -185,6 +190,7 @@ impl CaseRecord {
             observed: self.verdict.observed,
             standing: self.standing(),
             figures: known.map(|(name, figure)| (name.clone(), figure.clone())).collect(),
+            makeup: Some(Makeup::of(self, evidence, scrubber).with_words(self, evidence, machine)),
         }
     }
 }

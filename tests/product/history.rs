@@ -84,12 +84,45 @@ fn last_nights_verdict_and_exact_figure_show_at_once_and_first() {
 }
 
 #[test]
-fn a_word_that_comes_and_goes_in_runs_kept_in_brief_is_news_once() {
+fn a_brief_tells_an_edit_and_a_word_that_follows_a_timing() {
+    let Some(sandbox) = Sandbox::with_card() else { return };
+    let case = "title: A copy\nparams: { limit: 0.1 ms }\n\
+                buffers: { here: { type: u8, len: 1 MiB, memory: pinned, fill: 1 }, there: { type: u8, len: 1 MiB } }\n\
+                steps: [{ copy: here, to: there, as: upload }]\n\
+                figures: { is_slow: main.upload.time > limit, is_strict: limit < 1 ms }\n\
+                symptom: [main.upload.error == none]\nexpected: reproduced\n";
+    for (night, (comment, arguments)) in [("", ""), ("# edited\n", "--set limit=1s"), ("", "")].iter().enumerate() {
+        sandbox.write("cases/copy.yaml", format!("{case}{comment}"));
+        sandbox.run(&format!("run --out runs/{night} {arguments}")).exits(0);
+        for part in ["cases", "evidence"] {
+            std::fs::remove_dir_all(sandbox.path(&format!("runs/{night}/{part}"))).unwrap();
+        }
+    }
+    let news = &history(&sandbox)["news"];
+    assert_eq!([0, 1].map(|item| each(&news[item]["figures"], "figure")), [json!(["is_strict"]), json!(["is_strict"])]);
+    let printed = sandbox.run("history runs").says("copy itself changed: the case's text differs");
+    printed.says("--set differs: none against limit=1s");
+}
+
+#[test]
+fn compare_names_the_architectures_of_runs_with_no_gpu() {
+    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    for arch in ["sm_75", "sm_90"] {
+        sandbox.run(&format!("run arrays-in-local-memory --arch {arch} --out {arch}")).exits(0);
+    }
+    let facts = &sandbox.run("compare sm_75 sm_90 --format json").exits(0).json()["facts"];
+    assert_eq!(facts, &json!([{ "fact": "built for", "values": ["sm_75", "sm_90"] }]));
+    sandbox.run("compare sm_75 sm_75").says("No fact of the machines differs");
+}
+
+#[test]
+fn a_word_that_comes_and_goes_in_briefs_that_do_not_tell_its_kind_is_news_once() {
     let (sandbox, template) = (Sandbox::bare(), SyntheticRun::template());
     for night in 0..5 {
         let mut run = template.on(1, night);
         run.case("pcie-gen-detection")["figures"]["upload_needs_at_least"]["value"] =
             json!(format!("Gen{}", night % 2));
+        run.case("pcie-gen-detection")["makeup"] = Value::Null;
         run.write(&sandbox.path(&format!("runs/{night}")));
     }
     assert_eq!(each(&history(&sandbox)["news"], "started"), json!(["2025-01-02T02:00:00Z"]));

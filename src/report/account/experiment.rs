@@ -1,13 +1,15 @@
 //! What the experiment does, for a reader who will not open the case.
 
 use super::setting::abridged;
-use super::{Account, Block, Line, Span, code};
+use super::{Account, Block, Line, Side, Span, code};
 use crate::case::Case;
 use crate::judge::Role;
 use crate::protocol::Operation::{Copy, Group, Launch};
 use crate::protocol::{Job, Step};
 use crate::report::shell_word;
 use crate::unit::Unit;
+use crate::value::Value;
+use indexmap::{IndexMap, IndexSet};
 
 impl Account<'_> {
     /// Each variant: what sets it apart, and its steps.
@@ -15,6 +17,32 @@ impl Account<'_> {
         let case = self.lead().case().ok();
         let jobs = self.lead().evidence.into_iter().flat_map(|evidence| &evidence.jobs);
         Block::List(jobs.map(|job| variant(job, case.as_ref())).collect())
+    }
+
+    /// A clause for each param that the sides ran with other values of, be it by `--set` or by following the machine.
+    /// Where there is none, the same for the lengths of buffers.
+    pub fn differing_params(&self) -> Vec<String> {
+        let params = self.differing(params);
+        abridged(if params.is_empty() { self.differing(buffer_lengths) } else { params })
+    }
+
+    fn differing(&self, of_side: fn(&Side) -> Settings) -> Vec<String> {
+        let sides = Vec::from_iter(self.sides.iter().map(|side| (&side.name, of_side(side))));
+        let mut variants: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
+        for key in sides.iter().flat_map(|(_, settings)| settings.keys()).collect::<IndexSet<_>>() {
+            let found = Vec::from_iter(sides.iter().filter_map(|(side, settings)| Some((side, settings.get(key)?))));
+            // Values that rounding would make alike keep every digit.
+            let spellings: [Spelling; 2] = [|(value, unit)| value.format(*unit), |(value, _)| value.to_string()];
+            let tells_apart = |spell: &Spelling| found.iter().any(|(_, setting)| spell(setting) != spell(found[0].1));
+            if let Some(spell) = spellings.into_iter().find(tells_apart) {
+                let values = found.iter().map(|(side, setting)| format!("{} in {side}", spell(setting)));
+                variants.entry((&key.1, Vec::from_iter(values).join(" and "))).or_default().push(&key.0);
+            }
+        }
+        variants
+            .iter()
+            .map(|((name, values), variants)| format!("{name} is {values} ({})", variants.join(", ")))
+            .collect()
     }
 
     /// The symptom's conditions, and then the figures that they are written in.
@@ -37,6 +65,35 @@ impl Account<'_> {
         }
         [conditions, Block::table(["where", "is"], rows)]
     }
+}
+
+type Spelling = fn(&(Value, Unit)) -> String;
+
+/// By variant and name.
+type Settings = IndexMap<(String, String), (Value, Unit)>;
+
+/// None where the machine did not tell the facts that they follow.
+fn params(side: &Side) -> Settings {
+    let case = side.lead.case().ok().filter(|case| case.assumed.is_empty());
+    let mut settings = Settings::new();
+    for variant in case.into_iter().flat_map(|case| case.variants) {
+        for (name, param) in variant.params {
+            settings.insert((variant.name.clone(), name), (param.value, param.kind.unit()));
+        }
+    }
+    settings
+}
+
+fn buffer_lengths(side: &Side) -> Settings {
+    let evidence = side.lead.evidence.filter(|_| side.lead.record.has_gpu_verdict());
+    let mut settings = Settings::new();
+    for job in evidence.into_iter().flat_map(|evidence| &evidence.jobs) {
+        for buffer in &job.buffers {
+            let key = (job.variant.clone(), format!("the length of {}", buffer.name));
+            settings.insert(key, (buffer.len.into(), Unit::PLAIN));
+        }
+    }
+    settings
 }
 
 fn variant(job: &Job, case: Option<&Case>) -> Line {

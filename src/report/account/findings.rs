@@ -20,6 +20,7 @@ impl Side<'_> {
         let (runs, shown) =
             (verdicts.clone().count(), verdicts.clone().filter(|one| one.observed == Outcome::Reproduced));
         // A symptom that lies between processes has no count of rounds, and a sum without it would mislead.
+        let ran = verdicts.clone().map(|verdict| verdict.rounds).fold(0, usize::saturating_add);
         let rounds: Option<Vec<_>> = verdicts.map(|verdict| verdict.incidence).collect();
         let in_rounds = rounds.map(|rounds| {
             let (shown, of) = rounds.iter().fold((0usize, 0usize), |(shown, of), one| {
@@ -31,6 +32,7 @@ impl Side<'_> {
         (runs > 0).then(|| match in_rounds {
             Some(in_rounds) if self.runs.len() == 1 => in_rounds,
             Some(in_rounds) => format!("{in_runs} ({in_rounds})"),
+            None if ran > 1 => format!("{in_runs} ({} in all; it lies in how they differ)", counted(ran, "round")),
             None => in_runs,
         })
     }
@@ -99,7 +101,13 @@ impl Account<'_> {
     pub fn each_run(&self) -> Block {
         let row = |(number, (side, run)): (usize, (&Side, Sighting))| {
             let verdict = &run.record.verdict;
-            let shown = verdict.incidence.map_or("–".into(), |rounds| format!("{} of {}", rounds.shown, rounds.of));
+            let shown = match verdict.incidence {
+                Some(rounds) => format!("{} of {}", rounds.shown, rounds.of),
+                None if verdict.observed == Outcome::Reproduced && verdict.rounds > 1 => {
+                    format!("between its {} rounds", verdict.rounds)
+                }
+                None => "–".into(),
+            };
             let reason = verdict.reason.iter().filter_map(|reason| Some(Span::Aside(reason.lines().next()?.into())));
             let observed = [Span::Outcome(verdict.observed)].into_iter().chain(reason).collect();
             vec![text(side.tag(&format!("run {}", number + 1))), text(&run.header.started), observed, text(shown)]

@@ -99,6 +99,24 @@ fn runs_of_different_experiments_are_not_added_up() {
     sandbox.write("cases/copy.yaml", TIMED_CASE.replace("0.1 ms", "2 s")).run("run --out 3").exits(1);
     let said = ["source or params in B and C differ from those in A", "- A: 1 of 1 round.", "No recorded fact"];
     assert_has(&report(&sandbox, "copy", "1 2 3"), &said);
+    assert_has(&report(&sandbox, "copy", "1 2"), &["limit is 100 µs in A and 1 s in B (main)"]);
+}
+
+#[test]
+fn params_that_follow_the_card_are_named_for_each_run() {
+    let runs = format!("{} {}", real_run(), real_run().replace("h100-80gb-hbm3", "h200"));
+    let unlike = report(&Sandbox::bare(), "slow-random-reads", &runs);
+    let [h100, h200] = if unlike.contains("**A:** **absent** on NVIDIA H100") { ["A", "B"] } else { ["B", "A"] };
+    let sizes = [format!("100 MiB in {h100}"), format!("120 MiB in {h200}")];
+    assert_has(&unlike, &["> The runs differ in their params", &sizes[0], &sizes[1], "as A ran them"]);
+    assert!(!report(&Sandbox::bare(), "debug-vs-release", &runs).contains("differ in their params"));
+}
+
+#[test]
+fn a_symptom_between_processes_is_not_told_as_a_single_try() {
+    let Some(sandbox) = with_runs(&[("--set rounds=6", "")]) else { return };
+    edit_json(&sandbox, "1/cases/sync.json", |json| json["incidence"] = serde_json::Value::Null);
+    assert_has(&report(&sandbox, "sync", "1"), &["1 of 1 run (6 rounds in all;", "| between its 6 rounds |"]);
 }
 
 #[test]
