@@ -36,13 +36,13 @@ pub fn run(Args { selection, options }: Args) -> Result<u8, Stop> {
         runs.push((station, prepared));
     }
     let out = options.out.clone().unwrap_or_else(|| Session::fresh_folder("gpu-repro-runs".as_ref()));
-    Session::retire_earlier(&out);
+    let planned: Vec<String> = selected.iter().map(|one| one.source.name.clone()).collect();
+    Session::retire_earlier(&out, &planned);
     // A terminal that is gone must not cost the runs.
     let (mut exit_code, mut printed) = (0, Ok(()));
     let mut print = |text: &str| printed = std::mem::replace(&mut printed, Ok(())).and(spinner.print(text));
     for (station, prepared) in runs {
-        let planned = prepared.iter().map(|one| one.case.name().into()).collect();
-        let mut session = Session::start(&bench, station, &options, &out, planned);
+        let mut session = Session::start(&bench, station, &options, &out, planned.clone());
         print(&text::heading(&session.recorder.run.header));
         let finished = prepared.iter().enumerate().try_for_each(|(done, one)| {
             spinner.count(done, prepared.len());

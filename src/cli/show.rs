@@ -1,7 +1,7 @@
 //! `gpu-repro show`.
 
 use super::{print, warn};
-use crate::record::StoredRun;
+use crate::record::{EARLIER_FOLDER, StoredRun};
 use crate::report::{self, github, junit, text};
 use crate::runner::Stop;
 use std::path::{Path, PathBuf};
@@ -67,7 +67,10 @@ pub fn open_all(path: &Path) -> Result<Vec<StoredRun>, Stop> {
 /// A run's folder may also hold earlier runs and the user's own files. Only the runs made beside it count.
 fn run_folders(folder: &Path) -> Vec<PathBuf> {
     let is_run = StoredRun::is_at(folder);
-    let counts = |name: &str| !is_run || ["device-", "suite-"].iter().any(|start| name.starts_with(start));
+    let counts = |name: &str| match is_run {
+        true => ["device-", "suite-"].iter().any(|start| name.starts_with(start)),
+        false => name != EARLIER_FOLDER,
+    };
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let mut inner: Vec<PathBuf> =

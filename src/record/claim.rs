@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-const EARLIER_FOLDER: &str = "earlier";
+pub const EARLIER_FOLDER: &str = "earlier";
 
 /// Gives `wanted`, or a folder inside it where the run that is there is still being written or cannot be moved.
 pub fn claim(wanted: &Path, planned: &[String]) -> io::Result<(PathBuf, FileLock)> {
@@ -24,11 +24,11 @@ pub fn claim(wanted: &Path, planned: &[String]) -> io::Result<(PathBuf, FileLock
 }
 
 /// Moves the run in `folder` to `earlier/`, unless it is still being written or cannot be moved.
-pub fn retire(folder: &Path) {
+pub fn retire(folder: &Path, planned: &[String]) {
     if folder.join(HEADER_FILE).exists()
         && let Ok(Some(_lock)) = FileLock::try_at(&folder.join(".lock"))
     {
-        _ = set_aside(folder, &[]);
+        _ = set_aside(folder, planned);
     }
 }
 

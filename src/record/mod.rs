@@ -10,7 +10,7 @@ mod tests;
 mod write;
 
 pub use crate::supervisor::write_whole;
-pub use claim::retire;
+pub use claim::{EARLIER_FOLDER, retire};
 pub use excerpt::excerpt;
 pub use makeup::Makeup;
 pub use read::{StoredRun, Summary};

@@ -31,10 +31,10 @@ impl Session {
     }
 
     /// The last run in `out` may have had other cards, whose results must not pass for new ones.
-    pub fn retire_earlier(out: &Path) {
-        crate::record::retire(out);
+    pub fn retire_earlier(out: &Path, planned: &[String]) {
+        crate::record::retire(out, planned);
         let of_cards = (0..).map(|index| Self::card_folder(out, index)).take_while(|folder| folder.is_dir());
-        of_cards.for_each(|folder| crate::record::retire(&folder));
+        of_cards.for_each(|folder| crate::record::retire(&folder, planned));
     }
 
     pub fn start(bench: &Bench, station: Station, options: &Options, out: &Path, planned: Vec<String>) -> Self {
