@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
-  gpu-repro bundle slow-random-reads run --out report.zip
-  gpu-repro bundle slow-random-reads slow-machine/run fast-machine/run --out report.zip
+  gpu-repro bundle my-case run --out report.zip
+  gpu-repro bundle my-case slow-machine/run fast-machine/run --out report.zip
   gpu-repro bundle --failed run --out bundles";
 
 #[derive(clap::Args)]

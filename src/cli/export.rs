@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 const MANIFEST: &str = ".exported.sha256";
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  gpu-repro export debug-vs-release --out repro && repro/run.sh\n  \
+#[command(after_help = "Examples:\n  gpu-repro export my-case --out repro && repro/run.sh\n  \
                         gpu-repro export my-case.yaml --set size=1GiB --out repro")]
 pub struct Args {
     /// The case, by name or file
