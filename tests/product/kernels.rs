@@ -192,7 +192,8 @@ fn a_compiler_error_points_into_the_file_that_has_it() {
     for (source, place, message) in [
         ("__global__ void work() {\n    int x = nowhere;\n}", "kernels/kernel.cu:2:13", "\"nowhere\" is undefined"),
         ("#include \"helper.h\"\n__global__ void work() {}", "kernels/helper.h:2:34", "\"missing\" is undefined"),
-        ("#include <iostream>\n__global__ void work() {}", "kernels/kernel.cu:1:", "C's basic headers"),
+        ("#include <iostream>\n__global__ void work() {}", "kernels/kernel.cu:1:", "new NAME --from FILE"),
+        ("#include <absent.h>\n__global__ void work() {}", "kernels/kernel.cu:1:", "C's basic headers"),
         ("__global__ void work() { uint x; }", "kernels/kernel.cu:1:26", "add `#include <cuda_runtime.h>`"),
         ("__global__ void work() {}\nint main() {}", "kernels/kernel.cu:2:", "device code only"),
     ] {
