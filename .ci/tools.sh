@@ -39,7 +39,7 @@ install_from_conda_forge() {
 }
 
 install_from_apt cc:gcc g++:g++ python3:python3 pip3:python3-pip shellcheck:shellcheck
-install_from_apt chromium:chromium
+install_from_apt chromium:chromium chromium:fonts-dejavu-core
 install_from_conda_forge nvcc:cuda-nvcc-impl=13
 install_from_apt jq:jq zip:zip unzip:unzip mungekey:munge sbatch:slurm-client slurmctld:slurmctld slurmd:slurmd
 /usr/bin/python3 -c 'import junitparser' 2>/dev/null || install_from_apt junitparser:python3-junitparser
