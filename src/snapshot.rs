@@ -39,6 +39,10 @@ impl Snapshots {
         self.folder.join(format!("{case}.{ending}"))
     }
 
+    pub fn has(&self, case: &str) -> bool {
+        self.path(case, "snap").exists()
+    }
+
     /// Only a verdict from a card, on the case as it is written, is ever compared or stored.
     pub fn check(&self, case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> SnapshotState {
         let (path, pending) = (self.path(&case.name, "snap"), self.path(&case.name, "snap.new"));

@@ -62,6 +62,15 @@ pub fn reads_a_programs_number(expr: &Expr) -> bool {
 }
 
 impl StepReading {
+    /// For a reading that is a series.
+    pub fn samples(self, step: &crate::protocol::StepReadings) -> Vec<f64> {
+        match self {
+            Self::Wall => step.wall.clone(),
+            Self::Time => step.time.clone(),
+            _ => step.rates(),
+        }
+    }
+
     pub fn sort(self) -> (Nature, Kind) {
         match self {
             Self::Time | Self::Wall => (Nature::Series, Kind::Number(Unit::SECONDS)),

@@ -72,7 +72,7 @@ fn write(name: &str, runs: &[StoredRun], out: &Path) -> Result<(), Stop> {
             }
         }
     }
-    let failed = |why: String| Stop::Failed(printable(&format!("cannot write {}: {why}", out.display())));
+    let failed = |why: String| Stop::Failed(format!("cannot write {}: {why}", out.display()));
     let Bundle { archive, caveats } = bundle::bundle(extracts, left_out).map_err(failed)?;
     let bytes = archive.zipped().map_err(|error| failed(error.to_string()))?;
     write_whole(out, &bytes).map_err(|error| failed(error.to_string()))?;
@@ -91,17 +91,14 @@ fn planned_name<'a>(case: &str, runs: &'a [StoredRun]) -> Result<&'a str, Stop> 
     let found = planned().find(|name| *name == case).or_else(|| planned().find(|name| Some(*name) == stem));
     found.ok_or_else(|| {
         let help = suggestion(case, planned().collect::<indexmap::IndexSet<_>>());
-        Stop::usage(printable(&format!(
-            "no run has a case `{case}`{}",
-            help.map_or(String::new(), |help| format!("; {help}"))
-        )))
+        Stop::usage(format!("no run has a case `{case}`{}", help.map_or(String::new(), |help| format!("; {help}"))))
     })
 }
 
 /// A result whose evidence is lost is an error: leaving it out would change the incidence.
 fn extract(stored: &StoredRun, name: &str) -> Result<Option<Extract>, Stop> {
     let Some(record) = stored.run.case(name) else { return Ok(None) };
-    let evidence = stored.evidence(name).map_err(|why| Stop::Failed(printable(&why)))?;
+    let evidence = stored.evidence(name).map_err(Stop::Failed)?;
     let header = Header { planned: vec![record.name.clone()], ..stored.run.header.clone() };
     Ok(Some(Extract { header, record: record.clone(), evidence }))
 }

@@ -35,7 +35,7 @@ impl Format {
     ) -> Result<(), Stop> {
         print(&match self {
             Self::Text => outline::text(&parts(report)),
-            Self::Json => serde_json::to_string_pretty(report).unwrap_or_default() + "\n",
+            Self::Json => crate::report::json(report),
             Self::Markdown => outline::markdown(&parts(report)),
             Self::Html => page(report),
         })

@@ -4,7 +4,7 @@ use super::{print, warn};
 use crate::case::{Library, Source};
 use crate::compile::{Builder, Needs, Unit};
 use crate::report::{printable, shell_word};
-use crate::runner::{Bench, Setup, Stop};
+use crate::runner::{Bench, Setup, Stop, USUAL_ARCHITECTURE};
 use crate::scaffold::{Draft, Signature};
 use crate::supervisor::{Unanswered, interrupt};
 use std::cell::LazyCell;
@@ -61,8 +61,7 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
 }
 
 fn signature(bench: &Bench, unit: &Unit) -> Option<Signature> {
-    // As `check` does: for the card, or else for the oldest architecture of both NVRTC 12 and 13.
-    let architecture = bench.desk().ok()?.architecture().unwrap_or(75);
+    let architecture = bench.desk().ok()?.architecture().unwrap_or(USUAL_ARCHITECTURE);
     let compiler = bench.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
     let (headers, kernels, arch) = (unit.headers.clone(), unit.kernels.clone(), format!("sm_{architecture}"));
     let unit = Unit { arch: &arch, headers, kernels, symbols: Vec::new(), ..*unit };

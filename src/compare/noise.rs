@@ -83,7 +83,7 @@ fn of_sensor(fact: &str) -> Option<Reach> {
 
 fn of_step(readings: Readings, variant: &str, label: &str, what: StepReading, links_differ: bool) -> Option<Reach> {
     let job = readings.jobs.iter().find(|job| job.variant == variant)?;
-    let step = job.all_steps().into_iter().find(|step| step.label.as_deref() == Some(label))?;
+    let step = job.step(label)?;
     let (clock, place) = if what == StepReading::Wall { ("wall", Place::Host) } else { ("time", place_of(step, job)) };
     let seconds = readings.value(&format!("{variant}.{label}.{clock}")).ok()?.as_f64()?;
     let (between_processes, delay) = match place {

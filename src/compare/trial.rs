@@ -18,7 +18,7 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn open(stored: &'a StoredRun, record: &'a CaseRecord) -> Self {
         let (machine, evidence) = (&stored.run.header.machine, stored.evidence(&record.name).ok());
-        let read = |evidence: &Evidence| Case::read(&evidence.source(&record.name), &record.overrides, machine).ok();
+        let read = |evidence: &Evidence| evidence.case(record, machine).ok();
         Self { record, machine, case: evidence.as_ref().and_then(read), evidence }
     }
 

@@ -26,8 +26,7 @@ pub fn list(selected: &[Selected], runs: &[Run], options: &Options) -> Vec<Trial
 /// A skip that `--require-gpu` forbids must be run, so that it fails.
 fn may_skip(one: &Prepared, station: &Station, options: &Options) -> bool {
     let snapshots = options.snapshots_of(&station.machine);
-    let has_snapshot =
-        snapshots.is_some_and(|of_card| of_card.folder.join(format!("{}.snap", one.case.name())).exists());
+    let has_snapshot = snapshots.is_some_and(|of_card| of_card.has(one.case.name()));
     let is_owed = station.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
     matches!(one.hindrance, Some((Outcome::Skipped, _))) && (one.is_passed_over || !(options.require_gpu && is_owed))
 }

@@ -1,13 +1,11 @@
 //! Finds the runs in a tree of folders.
 
-use crate::record::StoredRun;
+use crate::record::{CASES_FOLDER, COMPLETION_FILE, EVIDENCE_FOLDER, StoredRun};
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 /// A run's own folders, which hold only files.
-const PARTS: [&str; 2] = ["cases", "evidence"];
-/// A folder with this file was a run, whatever else is left of it.
-const LAST_FILE: &str = "complete.json";
+const PARTS: [&str; 2] = [CASES_FOLDER, EVIDENCE_FOLDER];
 
 #[derive(Default)]
 pub struct Found {
@@ -30,7 +28,8 @@ pub fn runs_under(root: &Path) -> Found {
         else {
             continue;
         };
-        let is_run = StoredRun::is_at(&folder) || entries.iter().any(|entry| entry.file_name() == LAST_FILE);
+        // A folder with the last file was a run, whatever else is left of it.
+        let is_run = StoredRun::is_at(&folder) || entries.iter().any(|entry| entry.file_name() == COMPLETION_FILE);
         let is_part = |path: &Path| is_run && PARTS.iter().any(|part| path.ends_with(part)) && !StoredRun::is_at(path);
         let may_be_folders = entries.iter().filter(|entry| !entry.file_type().is_ok_and(|kind| kind.is_file()));
         let mut inner: Vec<PathBuf> =

@@ -120,18 +120,14 @@ impl Readings<'_> {
             };
             let step = step(process, label)?;
             step.withheld.as_ref().map_or(Ok(()), |why| Err(unknown(why)))?;
-            pooled.extend(match what {
-                StepReading::Wall => step.wall.clone(),
-                StepReading::Time => step.time.clone(),
-                _ => step.rates(),
-            });
+            pooled.extend(what.samples(step));
         }
         if pooled.is_empty() { Err(unknown(format!("{name} has no samples"))) } else { Ok(pooled) }
     }
 
     fn resources(&self, variant: &str, label: &str) -> Option<Resources> {
         let job = self.jobs.iter().find(|job| job.variant == variant)?;
-        let step = job.all_steps().into_iter().find(|step| step.label.as_deref() == Some(label))?;
+        let step = job.step(label)?;
         job.module.as_ref()?.kernels.get(step.kernel()?)?.resources
     }
 

@@ -42,6 +42,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Without a verdict, an unknown figure is no news.
+    pub fn telling_figures(&self) -> impl Iterator<Item = (&String, &Figure)> {
+        self.figures.iter().filter(|(_, figure)| figure.value.is_some() || self.observed.is_verdict())
+    }
+
     /// For a case that never came to run. The figures that need no card stay.
     pub fn overrule(&mut self, observed: Outcome, reason: String) {
         (self.observed, self.reason) = (observed, Some(reason));

@@ -97,6 +97,10 @@ impl Job {
         [Step::flatten(&self.setup), Step::flatten(&self.pass)].concat()
     }
 
+    pub fn step(&self, label: &str) -> Option<&Step> {
+        self.all_steps().into_iter().find(|step| step.label.as_deref() == Some(label))
+    }
+
     /// False for a job that only starts programs.
     pub fn calls_cuda(&self) -> bool {
         let is_ours = |step: &&Step| !matches!(step.operation, Operation::Run(_) | Operation::Group { .. });

@@ -46,7 +46,7 @@ impl Makeup {
         let words = figures.filter(|(_, figure)| figure.value.as_ref().is_some_and(|value| value.number().is_none()));
         let words = Vec::from_iter(words.map(|(name, _)| name));
         if !words.is_empty()
-            && let Ok(case) = Case::read(&evidence.source(&record.name), &record.overrides, machine)
+            && let Ok(case) = evidence.case(record, machine)
         {
             self.varies.extend(words.into_iter().filter_map(|name| Some((name.clone(), varies(&case, name)?))));
         }

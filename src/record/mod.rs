@@ -17,7 +17,8 @@ pub use read::{StoredRun, Summary};
 pub use scrub::Scrubber;
 pub use write::Recorder;
 
-use crate::case::{Expected, Folder, Override, Source, Story};
+use crate::case::{Case, Expected, Folder, Override, Source, Story};
+use crate::diagnostic::Diagnostic;
 use crate::files::Files;
 use crate::judge::{Figure, Outcome, Round, Verdict};
 use crate::machine::Machine;
@@ -30,9 +31,9 @@ use std::path::{Path, PathBuf};
 pub const FORMAT: u32 = 1;
 
 const HEADER_FILE: &str = "run.json";
-const CASES_FOLDER: &str = "cases";
-const EVIDENCE_FOLDER: &str = "evidence";
-const COMPLETION_FILE: &str = "complete.json";
+pub const CASES_FOLDER: &str = "cases";
+pub const EVIDENCE_FOLDER: &str = "evidence";
+pub const COMPLETION_FILE: &str = "complete.json";
 
 /// Relative to the run. A name from a stored file must not lead out of it, as `C:` would on Windows, and a run
 /// must survive being copied there.
@@ -171,6 +172,11 @@ impl CaseRecord {
         }
     }
 
+    /// It failed for want of a result or of its snapshot, not for differing from what was expected.
+    pub fn is_broken(&self) -> bool {
+        self.verdict.observed == Outcome::Error || matches!(self.snapshot, SnapshotState::Failed(_))
+    }
+
     pub fn has_gpu_verdict(&self) -> bool {
         self.verdict.observed.is_verdict() && self.verdict.rounds > 0
     }
@@ -196,6 +202,11 @@ impl CaseRecord {
 }
 
 impl Evidence {
+    /// The case as the run read it. Another release may have taken what this one refuses.
+    pub fn case(&self, record: &CaseRecord, machine: &Machine) -> Result<Case, Vec<Diagnostic>> {
+        Case::read(&self.source(&record.name), &record.overrides, machine)
+    }
+
     /// The case as it was, with its files.
     pub fn source(&self, name: &str) -> Source {
         Source {
@@ -225,10 +236,7 @@ impl Run {
     }
 
     pub fn exit_code(&self) -> u8 {
-        let is_broken = |case: &CaseRecord| {
-            case.verdict.observed == Outcome::Error || matches!(case.snapshot, SnapshotState::Failed(_))
-        };
-        if self.cases.iter().any(is_broken) || self.unmet_requirement().is_some() {
+        if self.cases.iter().any(CaseRecord::is_broken) || self.unmet_requirement().is_some() {
             3
         } else {
             self.cases.iter().any(|case| case.standing() == Standing::Failed).into()

@@ -1,8 +1,7 @@
 //! Runs as JUnit XML, a suite for each. It is red whenever the run's exit code was not 0.
 
 use super::{ci, printable, text};
-use crate::judge::Outcome;
-use crate::record::{CaseRecord, SnapshotState, Standing, StoredRun};
+use crate::record::{CaseRecord, Standing, StoredRun};
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite, XmlString};
 use std::time::Duration;
 
@@ -31,9 +30,8 @@ fn suite(stored: &StoredRun) -> TestSuite {
 
 fn test_case(case: &CaseRecord, stored: &StoredRun) -> TestCase {
     let (header, verdict) = (&stored.run.header, &case.verdict);
-    let is_broken = verdict.observed == Outcome::Error || matches!(case.snapshot, SnapshotState::Failed(_));
     let status = match case.standing() {
-        _ if is_broken || ci::is_owed(case, header) => TestCaseStatus::non_success(NonSuccessKind::Error),
+        _ if case.is_broken() || ci::is_owed(case, header) => TestCaseStatus::non_success(NonSuccessKind::Error),
         Standing::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Standing::Ignored => TestCaseStatus::skipped(),
         Standing::Passed => TestCaseStatus::success(),

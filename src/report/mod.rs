@@ -11,10 +11,10 @@ pub mod markdown;
 pub mod outline;
 pub mod text;
 
-use crate::record::{CaseRecord, Header, Run};
+use crate::record::{CaseRecord, Header};
 
-pub fn json(run: &Run) -> String {
-    serde_json::to_string_pretty(run).unwrap_or_default() + "\n"
+pub fn json(report: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(report).unwrap_or_default() + "\n"
 }
 
 /// Text from a case or a kernel must not steer the terminal.

@@ -40,8 +40,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
     let mut out = format!("{mark:8}{}\n", headline(case));
     out += &paragraph("", &case.story.title);
     out += &verdict.reason.as_ref().map_or(String::new(), |reason| paragraph("reason:  ", reason));
-    let figures = verdict.figures.iter().filter(|(_, figure)| figure.value.is_some() || verdict.observed.is_verdict());
-    out += &table(figures.map(|(name, figure)| (name.clone(), figure.display())).collect());
+    out += &table(verdict.telling_figures().map(|(name, figure)| (name.clone(), figure.display())).collect());
     if verdict.rounds == 0 {
         out += &case.kernels.iter().map(|kernel| paragraph("kernel:  ", &compiled(kernel))).collect::<String>();
     }

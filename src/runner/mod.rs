@@ -10,7 +10,7 @@ mod session;
 
 pub use bench::{Bench, Station};
 pub use options::{Options, Setup, without_empty_variables};
-pub use prepare::{Prepared, unused_overrides};
+pub use prepare::{Prepared, USUAL_ARCHITECTURE, unused_overrides};
 pub use session::Session;
 
 /// What is going on, for the entry points to show.

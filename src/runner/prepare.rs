@@ -15,7 +15,7 @@ use crate::value::Value;
 use std::sync::Mutex;
 
 /// The oldest architecture that both NVRTC 12 and 13 compile for.
-const USUAL_ARCHITECTURE: u32 = 75;
+pub const USUAL_ARCHITECTURE: u32 = 75;
 /// Each compiler process takes a few hundred MB.
 const MOST_COMPILERS: usize = 8;
 
@@ -49,7 +49,7 @@ impl Bench {
         if !self.setup.fetch_nvrtc {
             return Ok(());
         }
-        let fetch = |bench: &Self, needs| match bench.compilers.choose(needs) {
+        let fetch = |bench: &Self, needs: compile::Needs| match bench.compilers.choose(needs) {
             Ok(_) => Ok(()),
             Err(_) => compile::fetch(&bench.scratch, needs, |version| observer(Progress::Fetching { version })),
         };
@@ -59,13 +59,8 @@ impl Bench {
         self.name_compiler(station);
         let builder = Builder::new(&self.scratch);
         for reading in cases.iter().filter_map(|selected| self.read(station, &selected.source).ok()) {
-            for needs in self
-                .planner(&builder, &reading)
-                .needs_of(&reading.case)
-                .filter(|needs| self.compilers.choose(*needs).is_err())
-            {
-                compile::fetch(&self.scratch, needs, |version| observer(Progress::Fetching { version }))
-                    .map_err(stopped)?;
+            for needs in self.planner(&builder, &reading).needs_of(&reading.case) {
+                fetch(self, needs).map_err(stopped)?;
             }
         }
         self.compilers.add_fetched(&self.scratch);

@@ -9,9 +9,7 @@ use indexmap::IndexSet;
 impl Side<'_> {
     /// Name and value.
     pub fn figures(&self) -> Vec<(Line, Line)> {
-        let verdict = &self.lead.record.verdict;
-        let shown = verdict.figures.iter().filter(|(_, one)| one.value.is_some() || verdict.observed.is_verdict());
-        shown.map(|(name, one)| (code(name), figure(one))).collect()
+        self.lead.record.verdict.telling_figures().map(|(name, one)| (code(name), figure(one))).collect()
     }
 
     /// Such as `2 of 3 runs, 4 of 9 rounds`. Only runs with a verdict count.

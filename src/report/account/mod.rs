@@ -44,10 +44,10 @@ impl<'a> Sighting<'a> {
         self.evidence.map_or(&[], |evidence| &evidence.rounds)
     }
 
-    /// The case as the run read it. Another release may have taken what this one refuses.
     pub fn case(self) -> Result<Case, String> {
-        let source = self.evidence.ok_or("its source is lost")?.source(&self.record.name);
-        Case::read(&source, &self.record.overrides, &self.header.machine)
+        self.evidence
+            .ok_or("its source is lost")?
+            .case(self.record, &self.header.machine)
             .map_err(|mistakes| mistakes.into_iter().next().map(|first| first.message).unwrap_or_default())
     }
 

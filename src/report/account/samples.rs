@@ -1,7 +1,7 @@
 //! Picks the samples that are worth a plot.
 
 use super::{Account, Side, Sighting};
-use crate::case::{Reading, StepReading};
+use crate::case::Reading;
 use crate::expr::{Expr, Nature};
 use crate::judge::{Bound, Round};
 use crate::unit::Unit;
@@ -81,14 +81,9 @@ fn samples(round: &Round, name: &str) -> Vec<(f64, bool)> {
     let Some(reading) = Reading::parse(name) else { return Vec::new() };
     let Some(process) = round.processes.get(reading.variant()) else { return Vec::new() };
     let (values, is_trusted) = match reading {
-        Reading::Step(_, label, what) => process.steps.get(label).map_or((Vec::new(), false), |step| {
-            let values = match what {
-                StepReading::Wall => step.wall.clone(),
-                StepReading::Time => step.time.clone(),
-                _ => step.rates(),
-            };
-            (values, step.withheld.is_none())
-        }),
+        Reading::Step(_, label, what) => {
+            process.steps.get(label).map_or((Vec::new(), false), |step| (what.samples(step), step.withheld.is_none()))
+        }
         _ => (Vec::from_iter(process.driver_init), true),
     };
     let counts = is_trusted && round.busy().is_none();
