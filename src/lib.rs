@@ -2,31 +2,19 @@
 //!
 //! The library's whole public face is [`Suite`], which runs a folder of cases under `cargo test`.
 
-mod bundle;
+mod analysis;
 mod case;
 mod cli;
-mod compare;
 mod compile;
-mod diagnostic;
-mod expr;
-mod files;
+mod engine;
 mod harness;
-mod history;
+mod investigate;
 mod judge;
-mod machine;
-mod plan;
-mod protocol;
-mod record;
-mod report;
-mod runner;
-mod scaffold;
-mod schema;
-mod snapshot;
-mod standalone;
-mod supervisor;
-mod unit;
-mod value;
-mod worker;
+mod model;
+mod output;
+mod process;
+mod session;
+mod store;
 
 /// The `gpu-repro` binary's entry point; not part of the API.
 #[doc(hidden)]

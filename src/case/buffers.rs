@@ -2,10 +2,10 @@
 
 use super::params::{Params, non_finite};
 use super::yaml::{Content, Entry, Node};
-use crate::diagnostic::{Mistake, Span};
-use crate::protocol::{Buffer, Element, Fill, Memory, Word};
-use crate::unit::Unit;
-use crate::value::{Number, Value};
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::protocol::{Buffer, Element, Fill, Memory, Word};
+use crate::model::unit::Unit;
+use crate::model::value::{Number, Value};
 use sha2::{Digest, Sha256};
 
 pub const KEYS: &[&str] = &["type", "len", "memory", "fill"];
@@ -96,7 +96,9 @@ fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fi
             Some("ramp") => Some(Fill::Ramp),
             Some("random") => Some(random(seed_of(name), element)),
             Some(word)
-                if crate::expr::is_name(word) && !params.values.contains_key(word) && non_finite(word).is_none() =>
+                if crate::case::expr::is_name(word)
+                    && !params.values.contains_key(word)
+                    && non_finite(word).is_none() =>
             {
                 let choices = ["ramp", "random"].into_iter().chain(params.values.keys().map(String::as_str));
                 reader.keep(Err(Mistake::new(node.span, format!("unknown fill `{word}`"))

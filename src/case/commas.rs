@@ -2,7 +2,7 @@
 //! together again, so that its pieces cause no further messages.
 
 use super::yaml::{Content, Node};
-use crate::diagnostic::{Mistake, Span};
+use crate::model::diagnostic::{Mistake, Span};
 
 /// In `[max(a, b) < 1]` a bracket is left open, and in `[slowdown > 1,5]` a comparison ends in digits.
 pub fn rejoin_items(text: &str, items: Vec<Node>, mistakes: &mut Vec<Mistake>) -> Vec<Node> {

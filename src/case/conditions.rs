@@ -4,12 +4,12 @@ use super::params::Params;
 use super::reader::{Fields, Reader};
 use super::yaml::Node;
 use super::{CaseStep, Condition, Reading, StepReading, Variant, VariantReading};
-use crate::diagnostic::{Mistake, Place, Span};
-use crate::expr::{Expr, Names, Nature};
-use crate::machine::facts;
-use crate::protocol::{Buffer, Element, Memory, Operation, Step, Word};
-use crate::unit::Unit;
-use crate::value::{Kind, Value};
+use crate::case::expr::{Expr, Names, Nature};
+use crate::model::diagnostic::{Mistake, Place, Span};
+use crate::model::machine::facts;
+use crate::model::protocol::{Buffer, Element, Memory, Operation, Step, Word};
+use crate::model::unit::Unit;
+use crate::model::value::{Kind, Value};
 use indexmap::IndexMap;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -229,7 +229,7 @@ impl Names for CaseNames<'_> {
 /// The work of writing a figure into an expression.
 fn weight(figure: &Expr) -> usize {
     let own = |part: &Expr| match &part.node {
-        crate::expr::Node::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),
+        crate::case::expr::Node::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),
         _ => 0,
     };
     figure.walk().into_iter().map(|part| 32 + own(part)).sum()

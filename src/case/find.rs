@@ -1,7 +1,7 @@
 //! Finds cases by name, file or folder.
 
 use super::Source;
-use crate::diagnostic::{Diagnostic, suggestion};
+use crate::model::diagnostic::{Diagnostic, suggestion};
 use std::path::{Path, PathBuf};
 
 /// The cases that names refer to: those of one folder, or else the built-in ones.

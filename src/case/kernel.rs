@@ -2,7 +2,7 @@
 
 use super::params::Params;
 use super::reader::{Fields, Reader, SEARCH};
-use crate::diagnostic::{Mistake, Span};
+use crate::model::diagnostic::{Mistake, Span};
 use regex::Regex;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -46,7 +46,7 @@ pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {
     };
     let arch = shaped(
         "arch",
-        |arch| crate::protocol::architecture_number(arch).is_some(),
+        |arch| crate::model::protocol::architecture_number(arch).is_some(),
         "an architecture such as sm_80 or compute_80",
     );
     let nvrtc = shaped("nvrtc", is_version, "a version such as 12.9");

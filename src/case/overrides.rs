@@ -3,8 +3,8 @@
 use super::reader::Reader;
 use super::yaml::{Content, Entry, Node};
 use super::{Expected, MAX_ROUNDS};
-use crate::diagnostic::Span;
-use crate::protocol::Word;
+use crate::model::diagnostic::Span;
+use crate::model::protocol::Word;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;

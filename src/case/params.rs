@@ -2,12 +2,12 @@
 
 use super::reader::Reader;
 use super::yaml::{Content, Node};
-use crate::diagnostic::{Mistake, Span};
-use crate::expr::{self, Expr, Function, Names, Nature, Syntax};
-use crate::machine::facts;
-use crate::protocol::{TMP, Word};
-use crate::unit::Unit;
-use crate::value::{Kind, Number, Value};
+use crate::case::expr::{self, Expr, Function, Names, Nature, Syntax};
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::machine::facts;
+use crate::model::protocol::{TMP, Word};
+use crate::model::unit::Unit;
+use crate::model::value::{Kind, Number, Value};
 use indexmap::IndexMap;
 use regex::{Captures, Regex};
 use std::collections::BTreeSet;
@@ -262,13 +262,15 @@ impl<'a> Params<'a> {
         match expr::evaluate(expr, self.reader) {
             Ok(value) => Some(value),
             // The case will be skipped for the unknown fact; a stand-in lets the rest be checked.
-            Err(crate::value::Gap::Unknown(_)) if !self.reader.assumed.borrow().is_empty() => Some(match expr.kind {
-                // Divisible by the size of any element.
-                Kind::Number(Unit::BYTES) => 1024.into(),
-                Kind::Number(_) => 1.into(),
-                Kind::Bool => false.into(),
-                _ => "unknown".into(),
-            }),
+            Err(crate::model::value::Gap::Unknown(_)) if !self.reader.assumed.borrow().is_empty() => {
+                Some(match expr.kind {
+                    // Divisible by the size of any element.
+                    Kind::Number(Unit::BYTES) => 1024.into(),
+                    Kind::Number(_) => 1.into(),
+                    Kind::Bool => false.into(),
+                    _ => "unknown".into(),
+                })
+            }
             Err(gap) => self.reader.fail(expr.span, gap.to_string()),
         }
     }

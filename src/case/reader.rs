@@ -4,11 +4,11 @@
 use super::source::MAX_FILE_BYTES;
 use super::yaml::{Content, Entry, Node};
 use super::{Source, encoding};
-use crate::diagnostic::{Mistake, Span};
-use crate::expr::{self, Scope};
-use crate::files::{Files, normalize};
-use crate::machine::Machine;
-use crate::value::Evaluated;
+use crate::case::expr::{self, Scope};
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::files::{Files, normalize};
+use crate::model::machine::Machine;
+use crate::model::value::Evaluated;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,8 +1,8 @@
 //! A case's text, and the folder that its other files come from.
 
 use super::encoding;
-use crate::diagnostic::{Diagnostic, Mistake};
-use crate::files::{Files, normalize};
+use crate::model::diagnostic::{Diagnostic, Mistake};
+use crate::model::files::{Files, normalize};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 

@@ -3,9 +3,9 @@
 
 use super::reader::Reader;
 use super::{Case, Condition, Override};
-use crate::expr;
-use crate::machine::Machine;
-use crate::value::Value;
+use crate::case::expr;
+use crate::model::machine::Machine;
+use crate::model::value::Value;
 
 /// Enough to take the smallest card past the largest, in steps that keep sizes in their ranges.
 const FACTORS: [f64; 4] = [2.0, 8.0, 32.0, 256.0];

@@ -6,9 +6,9 @@ use super::params::{Param, Params};
 use super::reader::{Fields, Reader};
 use super::steps::{CaseStep, StepReader};
 use super::yaml::{Content, Node};
-use crate::diagnostic::{Mistake, Span};
-use crate::protocol::{Affinity, Buffer, Memory, Operation, Step};
-use crate::unit::Unit;
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::protocol::{Affinity, Buffer, Memory, Operation, Step};
+use crate::model::unit::Unit;
 use indexmap::IndexMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -229,7 +229,9 @@ fn environment(params: &Params, node: Option<&Node>) -> BTreeMap<String, String>
     let entries = node.and_then(|node| params.reader.entries(node)).unwrap_or_default();
     let set = entries.iter().filter(|entry| entry.value.content != Content::Null);
     let variables = set.filter_map(|entry| match params.text(&entry.value)? {
-        _ if !crate::expr::is_name(&entry.key) => params.reader.fail(entry.key_span, "this is not a variable's name"),
+        _ if !crate::case::expr::is_name(&entry.key) => {
+            params.reader.fail(entry.key_span, "this is not a variable's name")
+        }
         value if value.contains('\0') => params.reader.fail(entry.value.span, "a variable cannot hold a NUL byte"),
         value => Some((entry.key.clone(), value)),
     });

@@ -2,7 +2,7 @@
 //! applies `<<` and refuses duplicate keys. serde_yaml does none of these.
 
 use super::commas;
-use crate::diagnostic::{Mistake, Span};
+use crate::model::diagnostic::{Mistake, Span};
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use std::collections::{HashMap, HashSet};
 

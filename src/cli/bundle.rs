@@ -2,11 +2,11 @@
 
 use super::print;
 use super::show::{open, open_all, warn_of};
-use crate::bundle::{self, Bundle, Extract};
-use crate::diagnostic::suggestion;
-use crate::record::{Header, Standing, StoredRun, write_whole};
-use crate::report::printable;
-use crate::runner::Stop;
+use crate::engine::Stop;
+use crate::model::diagnostic::suggestion;
+use crate::output::bundle::{self, Bundle, Extract};
+use crate::output::report::printable;
+use crate::store::record::{Header, Standing, StoredRun, write_whole};
 use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\

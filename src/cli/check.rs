@@ -2,10 +2,10 @@
 
 use super::Selection;
 use super::progress::Spinner;
+use crate::engine::{Bench, Prepared, Setup, Stop};
 use crate::judge::Outcome;
-use crate::report::{counted, printable, text};
-use crate::runner::{Bench, Prepared, Setup, Stop};
-use crate::supervisor::interrupt;
+use crate::output::report::{counted, printable, text};
+use crate::process::supervisor::interrupt;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gpu-repro check my-case.yaml\n  gpu-repro check cases --arch sm_50")]

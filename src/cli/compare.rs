@@ -1,8 +1,8 @@
 //! `gpu-repro compare`.
 
 use super::{print, show};
-use crate::report::{comparison, outline};
-use crate::runner::Stop;
+use crate::engine::Stop;
+use crate::output::report::{comparison, outline};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ impl Format {
     ) -> Result<(), Stop> {
         print(&match self {
             Self::Text => outline::text(&parts(report)),
-            Self::Json => crate::report::json(report),
+            Self::Json => crate::output::report::json(report),
             Self::Markdown => outline::markdown(&parts(report)),
             Self::Html => page(report),
         })
@@ -45,6 +45,6 @@ impl Format {
 /// A difference is no failure. Damaged runs are compared as far as they go, and then the exit code is 3.
 pub fn run(Args { first, second, format }: Args) -> Result<u8, Stop> {
     let runs = [&show::open(&first)?, &show::open(&second)?];
-    format.print(&crate::compare::compare(runs), comparison::parts, comparison::page)?;
+    format.print(&crate::analysis::compare::compare(runs), comparison::parts, comparison::page)?;
     Ok(if runs.iter().all(|stored| stored.damage.is_empty()) { 0 } else { 3 })
 }

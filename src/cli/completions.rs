@@ -1,6 +1,6 @@
 //! `gpu-repro completions`.
 
-use crate::runner::Stop;
+use crate::engine::Stop;
 use clap::CommandFactory;
 
 const EXAMPLES: &str = "\

@@ -3,13 +3,13 @@
 use super::Selection;
 use super::progress::Spinner;
 use crate::compile::Builder;
-use crate::machine::Machine;
-use crate::plan::{Planner, Unplanned};
-use crate::protocol::Job;
-use crate::record::write_whole;
-use crate::report::{printable, shell_word};
-use crate::runner::{Bench, Prepared, Setup, Station, Stop};
-use crate::standalone::{self, File, Subject};
+use crate::engine::plan::{Planner, Unplanned};
+use crate::engine::{Bench, Prepared, Setup, Station, Stop};
+use crate::model::machine::Machine;
+use crate::model::protocol::Job;
+use crate::output::export::{self, File, Subject};
+use crate::output::report::{printable, shell_word};
+use crate::store::record::write_whole;
 use sha2::{Digest, Sha256};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     let jobs = jobs(&bench, &station, prepared)?;
     let subject = Subject::of(&prepared.case, &jobs, &station.machine);
     let files =
-        standalone::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
+        export::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
     refuse_to_overwrite(&out, &files)?;
     write(&out, &files).map_err(|error| Stop::Failed(format!("cannot write into {}: {error}", out.display())))?;
 

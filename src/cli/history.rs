@@ -1,8 +1,8 @@
 //! `gpu-repro history`.
 
 use super::compare::Format;
-use crate::report::history::{page, parts};
-use crate::runner::Stop;
+use crate::engine::Stop;
+use crate::output::report::history::{page, parts};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
     if !folder.is_dir() {
         return Err(Stop::usage(format!("there is no folder at {}", folder.display())));
     }
-    let history = crate::history::read(&folder);
+    let history = crate::analysis::history::read(&folder);
     if history.runs == 0 && history.passed_over.is_empty() {
         return Err(Stop::usage(format!(
             "there is no run under {}; `gpu-repro run --out DIR` stores one",

@@ -1,8 +1,8 @@
 //! `gpu-repro list`.
 
 use super::{Selection, outline, print};
-use crate::report::printable;
-use crate::runner::Stop;
+use crate::engine::Stop;
+use crate::output::report::printable;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gpu-repro list --long\n  gpu-repro list --tag copies")]

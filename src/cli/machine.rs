@@ -1,10 +1,10 @@
 //! `gpu-repro machine`.
 
 use super::{print, warn};
-use crate::machine::{Machine, facts};
-use crate::record::Scrubber;
-use crate::report::printable;
-use crate::runner::{Bench, Setup, Stop};
+use crate::engine::{Bench, Setup, Stop};
+use crate::model::machine::{Machine, facts};
+use crate::output::report::printable;
+use crate::store::record::Scrubber;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -15,7 +15,7 @@ mod schema;
 mod show;
 
 use crate::case::{Library, Selected};
-use crate::runner::{Stop, without_empty_variables};
+use crate::engine::{Stop, without_empty_variables};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -73,8 +73,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    crate::worker::serve_if_asked();
-    crate::supervisor::sweep_if_asked();
+    crate::process::worker::serve_if_asked();
+    crate::process::supervisor::sweep_if_asked();
     let matches = without_empty_variables(Cli::command()).get_matches();
     let outcome = match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Run(args) => run::run(args),
@@ -141,5 +141,5 @@ impl Selection {
 
 /// A case as it reads on no machine in particular.
 fn outline(selected: &Selected) -> Option<crate::case::Case> {
-    crate::case::Case::read(&selected.source, &[], &crate::machine::Machine::default()).ok()
+    crate::case::Case::read(&selected.source, &[], &crate::model::machine::Machine::default()).ok()
 }

@@ -3,10 +3,10 @@
 use super::{print, warn};
 use crate::case::{Library, Source};
 use crate::compile::{Builder, Needs, Unit};
-use crate::report::{printable, shell_word};
-use crate::runner::{Bench, Setup, Stop, USUAL_ARCHITECTURE};
-use crate::scaffold::{Draft, Signature};
-use crate::supervisor::{Unanswered, interrupt};
+use crate::engine::{Bench, Setup, Stop, USUAL_ARCHITECTURE};
+use crate::investigate::scaffold::{Draft, Signature};
+use crate::output::report::{printable, shell_word};
+use crate::process::supervisor::{Unanswered, interrupt};
 use std::cell::LazyCell;
 use std::path::PathBuf;
 

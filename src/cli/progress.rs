@@ -1,6 +1,6 @@
 //! Shows what is going on: a spinner on a terminal, and elsewhere only the long waits.
 
-use crate::runner::Progress;
+use crate::engine::Progress;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::Duration;
 
@@ -19,14 +19,14 @@ impl Spinner {
     }
 
     pub fn show(&self, progress: Progress) {
-        let message = crate::report::printable(&progress.to_string());
+        let message = crate::output::report::printable(&progress.to_string());
         if self.0.is_hidden() && progress.is_a_long_wait() {
             super::warn(&message);
         }
         self.0.set_message(message);
     }
 
-    pub fn print(&self, text: &str) -> Result<(), crate::runner::Stop> {
+    pub fn print(&self, text: &str) -> Result<(), crate::engine::Stop> {
         self.0.suspend(|| super::print(text))
     }
 }

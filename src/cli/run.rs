@@ -3,8 +3,9 @@
 use super::progress::Spinner;
 use super::{Selection, warn};
 use crate::case::Library;
-use crate::report::text;
-use crate::runner::{Bench, Options, Prepared, Session, Stop, unused_overrides};
+use crate::engine::{Bench, Options, Prepared, Stop, unused_overrides};
+use crate::output::report::text;
+use crate::session::Session;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,6 +1,6 @@
 //! `gpu-repro schema`.
 
-use crate::runner::Stop;
+use crate::engine::Stop;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -14,5 +14,5 @@ An editor with the YAML language server uses it for a case that starts with this
 pub struct Args {}
 
 pub fn run(Args {}: Args) -> Result<u8, Stop> {
-    super::print(&format!("{:#}\n", crate::schema::of_a_case())).map(|()| 0)
+    super::print(&format!("{:#}\n", crate::case::schema::of_a_case())).map(|()| 0)
 }

@@ -1,9 +1,9 @@
 //! `gpu-repro show`.
 
 use super::{print, warn};
-use crate::record::{EARLIER_FOLDER, StoredRun};
-use crate::report::{self, github, junit, text};
-use crate::runner::Stop;
+use crate::engine::Stop;
+use crate::output::report::{self, github, junit, text};
+use crate::store::record::{EARLIER_FOLDER, StoredRun};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]

@@ -30,7 +30,8 @@ pub fn load<T: DeserializeOwned>(key: &str) -> Option<T> {
 
 pub fn store(key: &str, value: &impl Serialize) -> Option<()> {
     let json = serde_json::to_string(value).ok()?;
-    crate::supervisor::write_whole(&path_of(key), format!("{}\n{json}", self::key(&(key, &json))).as_bytes()).ok()
+    crate::process::supervisor::write_whole(&path_of(key), format!("{}\n{json}", self::key(&(key, &json))).as_bytes())
+        .ok()
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! `--fetch-nvrtc`: installs NVIDIA's wheels through pip into the user's cache.
 
 use super::{Compilers, Needs, cache};
-use crate::protocol::Request;
-use crate::supervisor::{self, Scratch, Temporary};
-use crate::value::order_versions;
+use crate::model::protocol::Request;
+use crate::model::value::order_versions;
+use crate::process::supervisor::{self, Scratch, Temporary};
 use std::time::Duration;
 
 /// For 100 MB over a slow line.

@@ -2,9 +2,9 @@
 
 use super::cache;
 use super::places::{includes_of, libraries_below, matching, usual_roots};
-use crate::protocol::{CompilerInfo, Request};
-use crate::supervisor::{self, Scratch};
-use crate::value::order_versions;
+use crate::model::protocol::{CompilerInfo, Request};
+use crate::model::value::order_versions;
+use crate::process::supervisor::{self, Scratch};
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! Translates flags as people paste them from an nvcc command line.
 
-use crate::protocol::architecture_number;
+use crate::model::protocol::architecture_number;
 
 /// These take their value from the next word, if not after `=`.
 const WITH_VALUE: &[&str] = &[

@@ -1,7 +1,7 @@
 //! Reads what NVRTC and ptxas print.
 
-use crate::diagnostic::{Diagnostic, Place};
-use crate::protocol::Resources;
+use crate::model::diagnostic::{Diagnostic, Place};
+use crate::model::protocol::Resources;
 use regex::Regex;
 use std::sync::LazyLock;
 

@@ -15,9 +15,9 @@ pub use find::{Compiler, Compilers, Needs};
 pub use log::{errors, refuses_flag, undefined_name};
 pub use ptx::entries as ptx_entries;
 
-use crate::protocol::{CompileRequest, KernelInfo, Request};
-use crate::supervisor::{self, Scratch, Unanswered};
-use crate::value::order_versions;
+use crate::model::protocol::{CompileRequest, KernelInfo, Request};
+use crate::model::value::order_versions;
+use crate::process::supervisor::{self, Scratch, Unanswered};
 use cache::{Cache, Product};
 use indexmap::IndexMap;
 use std::time::Duration;
@@ -73,7 +73,11 @@ impl<'a> Builder<'a> {
     }
 
     /// A compilation of its own, so that the case's code holds nothing of ours.
-    fn signatures(&self, compiler: &Compiler, unit: &Unit) -> Result<Vec<Vec<crate::protocol::Parameter>>, Unanswered> {
+    fn signatures(
+        &self,
+        compiler: &Compiler,
+        unit: &Unit,
+    ) -> Result<Vec<Vec<crate::model::protocol::Parameter>>, Unanswered> {
         if unit.kernels.is_empty() {
             return Ok(Vec::new());
         }
@@ -110,7 +114,7 @@ impl<'a> Builder<'a> {
             let folder = self.scratch.folder().map_err(failed)?;
             let output = folder.path().join("code");
             request.output = Some(output.clone());
-            let compiled: crate::protocol::Compiled =
+            let compiled: crate::model::protocol::Compiled =
                 supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT)?;
             Ok(Product { image: std::fs::read(output).map_err(failed)?, lowered: compiled.lowered, log: compiled.log })
         })

@@ -111,7 +111,7 @@ mod tests {
 
     fn tree(files: &[&str]) -> tempfile::TempDir {
         let root = tempfile::tempdir().unwrap();
-        files.iter().for_each(|file| crate::supervisor::write_whole(&root.path().join(file), b"").unwrap());
+        files.iter().for_each(|file| crate::process::supervisor::write_whole(&root.path().join(file), b"").unwrap());
         root
     }
 

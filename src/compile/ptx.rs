@@ -1,6 +1,6 @@
 //! Reads the kernels and their parameters from a `.ptx` file.
 
-use crate::protocol::{Element, KernelInfo, Parameter, Shape};
+use crate::model::protocol::{Element, KernelInfo, Parameter, Shape};
 use regex::Regex;
 use std::sync::LazyLock;
 

@@ -1,6 +1,6 @@
 //! Learns a kernel's parameter types from the compiler itself; `signature.h` has the C++ half.
 
-use crate::protocol::{Element, Parameter, Shape};
+use crate::model::protocol::{Element, Parameter, Shape};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 

@@ -2,7 +2,7 @@
 
 use super::is_nextest;
 use crate::case::{Case, Selected};
-use crate::machine::Machine;
+use crate::model::machine::Machine;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, Trial};
 

@@ -4,8 +4,9 @@ mod choice;
 mod trials;
 
 use crate::case::{Library, Selected};
-use crate::record::StoredRun;
-use crate::runner::{self, Bench, Observer, Options, Session, Stop};
+use crate::engine::{self, Bench, Observer, Options, Stop};
+use crate::session::Session;
+use crate::store::record::StoredRun;
 use choice::Choice;
 use clap::{Args, FromArgMatches};
 use std::path::{Path, PathBuf};
@@ -48,8 +49,8 @@ impl Suite {
     /// started again as each worker, and then this does not return.
     #[must_use]
     pub fn run(self) -> ExitCode {
-        crate::worker::serve_if_asked();
-        crate::supervisor::sweep_if_asked();
+        crate::process::worker::serve_if_asked();
+        crate::process::supervisor::sweep_if_asked();
         ExitCode::from(self.try_run().unwrap_or_else(|stop| {
             eprintln!("{stop}");
             stop.exit_code()
@@ -71,13 +72,13 @@ impl Suite {
             let prepared = bench.prepare_each(&station, &selected, SHOW_WAITS);
             runs.push((station, prepared));
         }
-        if crate::supervisor::interrupt::happened() {
+        if crate::process::supervisor::interrupt::happened() {
             return Err(Stop::Interrupted);
         }
         // A setting for all cases may be meant for another suite, or for a case that is filtered out.
         let for_one_case: Vec<_> = bench.overrides.iter().filter(|change| change.case.is_some()).cloned().collect();
         let cases: Vec<_> = runs[0].1.iter().flatten().map(|one| &one.case).collect();
-        let unused = runner::unused_overrides(&for_one_case, &cases, &library.names());
+        let unused = engine::unused_overrides(&for_one_case, &cases, &library.names());
         if !unused.is_empty() && choice.left_out.is_empty() {
             return Err(Stop::Invalid(unused));
         }
@@ -90,7 +91,7 @@ impl Suite {
 }
 
 fn options_from_variables() -> Result<Options, Stop> {
-    let command = runner::without_empty_variables(Options::augment_args(clap::Command::new("GPU_REPRO_*")));
+    let command = engine::without_empty_variables(Options::augment_args(clap::Command::new("GPU_REPRO_*")));
     command.try_get_matches_from(["test"]).and_then(|matches| Options::from_arg_matches(&matches)).map_err(|error| {
         let message = error.to_string();
         let cause = message.trim_start_matches("error: ").lines().next().unwrap_or_default();

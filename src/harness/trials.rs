@@ -3,11 +3,12 @@
 use super::choice::{Choice, listed};
 use super::{SHOW_WAITS, is_nextest};
 use crate::case::{Expected, Selected};
-use crate::diagnostic::Diagnostic;
+use crate::engine::{Bench, Options, Prepared, Station, Stop};
 use crate::judge::Outcome;
-use crate::record::Standing;
-use crate::report::{ci, printable, text};
-use crate::runner::{Bench, Options, Prepared, Session, Station, Stop};
+use crate::model::diagnostic::Diagnostic;
+use crate::output::report::{ci, printable, text};
+use crate::session::Session;
+use crate::store::record::Standing;
 use libtest_mimic::{Completion, Failed, FormatSetting, Trial};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -60,7 +61,7 @@ pub fn run(
         })
     });
     let mut exit_code = choice.conclude(trials.collect());
-    let was_interrupted = crate::supervisor::interrupt::happened();
+    let was_interrupted = crate::process::supervisor::interrupt::happened();
     for session in shared.1.lock().unwrap_or_else(PoisonError::into_inner).iter_mut() {
         if !was_interrupted {
             session.finish();

@@ -4,7 +4,7 @@ use super::comparison::{Point, Term, Varying};
 use super::figures::typical;
 use super::{Bound, Evidence, Role};
 use crate::case::Case;
-use crate::expr::{self, Expr, Function, Nature, Node};
+use crate::case::expr::{self, Expr, Function, Nature, Node};
 
 /// A bound is sought within 2 to this power of what was measured.
 const OCTAVES: i32 = 40;

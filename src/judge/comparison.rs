@@ -3,8 +3,8 @@
 use super::condition::Truth;
 use super::rule::{self, Search, Vote};
 use super::{Evidence, Readings};
-use crate::expr::{self, Elements, Expr, Function, Nature, Node, Scope};
-use crate::value::{Evaluated, Gap, Value};
+use crate::case::expr::{self, Elements, Expr, Function, Nature, Node, Scope};
+use crate::model::value::{Evaluated, Gap, Value};
 use std::rc::Rc;
 
 /// A window such as `abs(x - 1) < 0.1` can lie between two tiers, so margins are walked in small steps.
@@ -74,7 +74,7 @@ impl Varying {
         let mut printed = Self { skeleton: expr.clone(), terms: Vec::new() };
         cut_terms(&mut printed.skeleton, &mut printed.terms, true);
         let points = printed.points(evidence);
-        let is_fraction = |value: &Evaluated| matches!(value, Ok(Value::Number(crate::value::Number::Float(_))));
+        let is_fraction = |value: &Evaluated| matches!(value, Ok(Value::Number(crate::model::value::Number::Float(_))));
         let repeats = points.len() > 1 && points.iter().all(|point| point.values == points[0].values);
         let is_ordering = matches!(&expr.node, Node::Apply(operator, _) if operator.is_ordering());
         if !is_ordering || repeats || !points.iter().flat_map(|point| &point.values).any(is_fraction) {

@@ -4,8 +4,8 @@
 use super::comparison::{Point, Varying};
 use super::figures::typical;
 use super::{Evidence, Role};
-use crate::expr::{self, Expr, Node, Operator};
-use crate::value::{Gap, Value};
+use crate::case::expr::{self, Expr, Node, Operator};
+use crate::model::value::{Gap, Value};
 
 const LONGEST_SHOWN_TEXT: usize = 80;
 

@@ -2,8 +2,8 @@
 
 use super::comparison::Varying;
 use super::{Evidence, Figure};
-use crate::expr::{self, Expr};
-use crate::value::{Evaluated, Gap, Value, median};
+use crate::case::expr::{self, Expr};
+use crate::model::value::{Evaluated, Gap, Value, median};
 
 /// The median of the values that are numbers, or else the first.
 pub fn typical(values: impl IntoIterator<Item = Evaluated>) -> Evaluated {

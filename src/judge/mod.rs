@@ -15,11 +15,11 @@ pub use round::{Readings, Round, reduce};
 pub use trouble::trouble;
 pub use verdict::{Bound, Checked, Figure, Incidence, Outcome, Role, Verdict};
 
+use crate::case::expr::{self, Nature};
 use crate::case::{Case, Reading};
-use crate::expr::{self, Nature};
-use crate::machine::Machine;
-use crate::protocol::Job;
-use crate::value::Value;
+use crate::model::machine::Machine;
+use crate::model::protocol::Job;
+use crate::model::value::Value;
 use condition::{Assessed, Truth};
 use rule::Search;
 

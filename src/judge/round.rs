@@ -1,10 +1,10 @@
 //! A round, and the readings that expressions take from rounds.
 
+use crate::case::expr::{self, Elements, Expr, Nature, Scope};
 use crate::case::{Case, Reading, StepReading, VariantReading};
-use crate::expr::{self, Elements, Expr, Nature, Scope};
-use crate::machine::Machine;
-use crate::protocol::{Ending, Job, Obstacle, Output, Process, Resources, StepReadings, Word, cuda_error};
-use crate::value::{Evaluated, Gap, Value, median};
+use crate::model::machine::Machine;
+use crate::model::protocol::{Ending, Job, Obstacle, Output, Process, Resources, StepReadings, Word, cuda_error};
+use crate::model::value::{Evaluated, Gap, Value, median};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

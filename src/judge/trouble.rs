@@ -1,10 +1,10 @@
 //! What went wrong in a process, unless a condition is there to read it.
 
 use super::{Outcome, Round};
+use crate::case::expr::Expr;
 use crate::case::{Case, Reading, StepReading, VariantReading};
-use crate::expr::Expr;
-use crate::protocol::{CallError, Ending, Obstacle, Output, Process, cuda_error};
-use crate::unit::Unit;
+use crate::model::protocol::{CallError, Ending, Obstacle, Output, Process, cuda_error};
+use crate::model::unit::Unit;
 
 pub fn trouble(case: &Case, round: &Round) -> Option<(Outcome, String)> {
     let mut processes = round.processes.iter().filter(|(_, process)| !round.crowded_out(process));

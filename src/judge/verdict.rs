@@ -1,9 +1,9 @@
 //! What the judge finds. These types are stored in runs.
 
-use crate::diagnostic::Place;
-use crate::protocol::words;
-use crate::unit::Unit;
-use crate::value::{Number, Value};
+use crate::model::diagnostic::Place;
+use crate::model::protocol::words;
+use crate::model::unit::Unit;
+use crate::model::value::{Number, Value};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 

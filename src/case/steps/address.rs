@@ -2,13 +2,13 @@
 
 use super::StepReader;
 use crate::case::buffers::MAX_BYTES;
+use crate::case::expr::{self, Operator, Syntax, SyntaxKind};
 use crate::case::params::{Params, non_finite};
 use crate::case::yaml::{Content, Node};
-use crate::diagnostic::{Mistake, Span};
-use crate::expr::{self, Operator, Syntax, SyntaxKind};
-use crate::protocol::{Address, Buffer, Fill};
-use crate::unit::Unit;
-use crate::value::{Kind, Number, Value};
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::protocol::{Address, Buffer, Fill};
+use crate::model::unit::Unit;
+use crate::model::value::{Kind, Number, Value};
 
 /// Arguments as written. They get their types from the kernel's signature.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,8 +9,8 @@ use super::params::Params;
 use super::reader::{Fields, Reader};
 use super::reject_key;
 use super::yaml::Node;
-use crate::diagnostic::{Mistake, Span};
-use crate::protocol::{Buffer, Operation, Step};
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::protocol::{Buffer, Operation, Step};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub type CaseStep = Step<Arguments>;
@@ -260,7 +260,7 @@ fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fi
 /// `None` for the legacy stream, which is called `default` or `legacy`.
 fn stream_name(params: &Params, node: &Node) -> Option<String> {
     let name = params.strict_text(node)?;
-    if name == "device" || !crate::expr::is_name(&format!("_{name}")) {
+    if name == "device" || !crate::case::expr::is_name(&format!("_{name}")) {
         return params.reader.fail(node.span, format!("`{name}` cannot name a stream"));
     }
     if node.scalar() == Some("0") {

@@ -5,10 +5,10 @@ use crate::case::params::Params;
 use crate::case::reader::{Fields, SEARCH};
 use crate::case::yaml::{Content, Node};
 use crate::case::{buffers, reject_key};
-use crate::diagnostic::Mistake;
-use crate::files::normalize;
-use crate::protocol::{Launch, Memory, Operation, Setting};
-use crate::value::Value;
+use crate::model::diagnostic::Mistake;
+use crate::model::files::normalize;
+use crate::model::protocol::{Launch, Memory, Operation, Setting};
+use crate::model::value::Value;
 
 const DIGEST_BYTES: u64 = 32;
 const MAX_U32: u64 = u32::MAX as u64;

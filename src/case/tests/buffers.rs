@@ -1,6 +1,6 @@
 use super::*;
-use crate::protocol::{Buffer, Element, Fill, Memory, Word};
-use crate::value::Number::{Float, Int};
+use crate::model::protocol::{Buffer, Element, Fill, Memory, Word};
+use crate::model::value::Number::{Float, Int};
 
 fn with_buffer(keys: &str) -> String {
     format!("buffers: {{ x: {{ {keys} }} }}")

@@ -1,6 +1,6 @@
 use super::*;
-use crate::unit::Unit;
-use crate::value::Kind;
+use crate::model::unit::Unit;
+use crate::model::value::Kind;
 
 const STEPS: &str = "steps:
   - { launch: k, bytes: 1 MB, as: k }

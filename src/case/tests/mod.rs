@@ -13,7 +13,7 @@ mod steps;
 mod variants;
 
 use super::*;
-use crate::expr::evaluate;
+use crate::case::expr::evaluate;
 use std::path::Path;
 
 const EXAMPLE: &str = "\
@@ -141,7 +141,7 @@ fn the_example_resolves_to_plain_numbers() {
     assert!(release.kernel.as_ref().unwrap().flags.is_empty());
     assert_eq!((&release.buffers, &release.steps), (&debug.buffers, &debug.steps));
     assert_eq!(debug.buffer("blurred").unwrap().bytes(), 64 << 20);
-    let crate::protocol::Operation::Launch(launch) = &debug.step("blur").unwrap().operation else { panic!() };
+    let crate::model::protocol::Operation::Launch(launch) = &debug.step("blur").unwrap().operation else { panic!() };
     assert_eq!((launch.grid, launch.block), ([128, 512, 1], [32, 8, 1]));
     let symptom = &case.symptom[0];
     assert_eq!((&*symptom.text, symptom.place.line, symptom.place.column), ("slowdown > 3", 27, 5));

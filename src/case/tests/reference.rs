@@ -1,9 +1,9 @@
 //! Every word that the code knows has its place in the manual's tables.
 
 use super::*;
-use crate::expr::{Function, Operator};
-use crate::machine::facts;
-use crate::protocol::{Affinity, Element, Ending, Memory, Setting, Word};
+use crate::case::expr::{Function, Operator};
+use crate::model::machine::facts;
+use crate::model::protocol::{Affinity, Element, Ending, Memory, Setting, Word};
 
 /// What the tables under a heading put in backticks.
 fn listed(page: &str, heading: &str) -> Vec<String> {
@@ -47,7 +47,7 @@ fn the_format_lists_every_step() {
 fn the_language_lists_every_unit_operator_function_and_reading() {
     let page = "expressions.md";
     // The Greek letter looks the same as the micro sign.
-    let units = crate::unit::SPELLINGS.iter().map(|(spelling, ..)| spelling.replace('\u{3bc}', "\u{b5}"));
+    let units = crate::model::unit::SPELLINGS.iter().map(|(spelling, ..)| spelling.replace('\u{3bc}', "\u{b5}"));
     assert_listed(page, "Units", units);
     assert_listed(page, "Operators", Operator::words());
     assert_listed(page, "Functions", Function::words());

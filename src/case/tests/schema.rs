@@ -2,12 +2,12 @@
 
 use super::*;
 use crate::case::steps::{KINDS, STREAM_KEYS};
-use crate::protocol::{Affinity, Element, Memory, Setting, Word};
+use crate::model::protocol::{Affinity, Element, Memory, Setting, Word};
 use serde_json::Value;
 
 fn validator() -> impl Fn(&str) -> Result<(), String> {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    compiler.add_resource("urn:case", crate::schema::of_a_case()).unwrap();
+    compiler.add_resource("urn:case", crate::case::schema::of_a_case()).unwrap();
     let index = compiler.compile("urn:case", &mut schemas).unwrap_or_else(|error| panic!("{error:#}"));
     move |text| {
         let case = serde_json::to_value(serde_yaml::from_str::<serde_yaml::Value>(text).unwrap()).unwrap();
@@ -31,7 +31,7 @@ fn has_words<W: Word>(map: &Value, key: &str) {
 
 #[test]
 fn it_describes_exactly_the_readers_keys_and_words() {
-    let schema = crate::schema::of_a_case();
+    let schema = crate::case::schema::of_a_case();
     let (buffer, kinds) = (&schema["definitions"]["buffer"], &schema["definitions"]["step"]["else"]["anyOf"]);
     has_keys(&schema, &[KEYS, variant::KEYS].concat());
     has_keys(&schema["definitions"]["variant"], variant::KEYS);

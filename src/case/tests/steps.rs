@@ -1,6 +1,6 @@
 use super::*;
-use crate::protocol::{Address, Launch, Operation, Setting, TMP, Word};
-use crate::value::Number::{Float, Int};
+use crate::model::protocol::{Address, Launch, Operation, Setting, TMP, Word};
+use crate::model::value::Number::{Float, Int};
 
 #[track_caller]
 fn steps(list: &str) -> Vec<CaseStep> {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::protocol::{Affinity, Fill, Memory, TMP};
+use crate::model::protocol::{Affinity, Fill, Memory, TMP};
 
 fn flags(variant: &Variant) -> Vec<&str> {
     variant.kernel.iter().flat_map(|kernel| &kernel.flags).map(|(flag, _)| flag.as_str()).collect()

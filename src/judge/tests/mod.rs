@@ -12,10 +12,10 @@ mod unseen_cases;
 
 use super::Outcome::{Absent, Error, Inconclusive, Reproduced, Skipped};
 use super::*;
+use crate::case::expr::{Elements, Scope};
 use crate::case::{Folder, Override, Source, Variant};
-use crate::expr::{Elements, Scope};
-use crate::protocol::{CallError, Ending, Observation, Obstacle, Output, Process, ProgramEnd, StepReadings};
-use crate::value::{Evaluated, Gap, Number};
+use crate::model::protocol::{CallError, Ending, Observation, Obstacle, Output, Process, ProgramEnd, StepReadings};
+use crate::model::value::{Evaluated, Gap, Number};
 use std::ops::Range;
 use std::rc::Rc;
 

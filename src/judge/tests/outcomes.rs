@@ -1,7 +1,7 @@
 //! How conditions add up to an outcome, and what the verdict says beside it.
 
 use super::*;
-use crate::protocol::{KernelInfo, Module, Resources};
+use crate::model::protocol::{KernelInfo, Module, Resources};
 
 const CHECKED: &str = "
 figures: { slowdown: a.k.time / b.k.time }

@@ -1,7 +1,7 @@
 //! The committed runs of real cards, judged again from their evidence.
 
 use super::*;
-use crate::record::{CaseRecord, StoredRun};
+use crate::store::record::{CaseRecord, StoredRun};
 
 fn committed_runs() -> Vec<StoredRun> {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots/runs");

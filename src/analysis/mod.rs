@@ -1,0 +1,4 @@
+//! What differs among stored runs.
+
+pub mod compare;
+pub mod history;

@@ -1,0 +1,145 @@
+//! Checks comparisons, where one side tells how to read the other.
+
+use super::check::{self, common_kind, list, placed, scalar};
+use super::{Expr, Names, Nature, Node, Operator, Syntax, SyntaxKind};
+use crate::model::diagnostic::Mistake;
+use crate::model::protocol::{Element, Ending, Word, cuda_error};
+use crate::model::unit::Unit;
+use crate::model::value::{Kind, Number, Value};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+static ERRORS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| cuda_error::spellings().collect());
+
+pub fn bind(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
+    let has_vocabulary = |expr: &Expr| matches!(expr.kind, Kind::Error | Kind::Ending | Kind::Version);
+    let (mut left, mut right) = match (check::bind(left, names), check::bind(right, names)) {
+        (Ok(model), other) if has_vocabulary(&model) => {
+            let other = read_as(model.kind, right, other, names)?;
+            (model, other)
+        }
+        (other, Ok(model)) if has_vocabulary(&model) => (read_as(model.kind, left, other, names)?, model),
+        (Ok(model), Err(unknown)) if model.kind == Kind::Text && is_word(right) => {
+            return Err(unknown.help("text is written in quotes"));
+        }
+        (left, right) => (left?, right?),
+    };
+    match_precision(&mut left, &mut right, names);
+    let operands = vec![left, right];
+    let (left, right) = (&operands[0], &operands[1]);
+    let kind = common_kind(&operands)?;
+    let is_many = |expr: &Expr| expr.is_list || expr.ranges_over(Nature::Buffer);
+    if operator == Operator::In && (left.is_list || !right.is_list) {
+        let mistake = Mistake::new(right.span, "`in` takes one value on its left and a list on its right");
+        return Err(if kind == Kind::Text {
+            mistake.help("to search text, write `matches(text, regex) > 0`")
+        } else {
+            mistake
+        });
+    }
+    if operator != Operator::In && (left.is_list || right.is_list) && !(is_many(left) && is_many(right)) {
+        return Err(
+            Mistake::new(left.span.to(right.span), "a list is compared with a single value").help("did you mean `in`?")
+        );
+    }
+    if operator.is_ordering() && !matches!(kind, Kind::Number(_) | Kind::Version) {
+        return Err(
+            Mistake::new(left.span, format!("{} has no order", kind.describe())).help("compare it with `==` or `!=`")
+        );
+    }
+    Ok(scalar(Kind::Bool, Node::Apply(operator, operands)))
+}
+
+fn is_word(syntax: &Syntax) -> bool {
+    matches!(&syntax.kind, SyntaxKind::Name(name) if !name.contains('.'))
+}
+
+/// No `f32` equals 0.1, so a decimal beside an `f32` buffer means the nearest one.
+pub fn match_precision(left: &mut Expr, right: &mut Expr, names: &dyn Names) {
+    if holds_f32(left, names) {
+        narrow(right);
+    } else if holds_f32(right, names) {
+        narrow(left);
+    }
+}
+
+fn holds_f32(expr: &Expr, names: &dyn Names) -> bool {
+    use super::Function::{Abs, Max, Min};
+    match &expr.node {
+        Node::Reading(name, Nature::Buffer) => names.element(name) == Some(Element::F32),
+        Node::Index(parts) => holds_f32(&parts[0], names),
+        Node::Call(Min | Max | Abs, args) => args.iter().all(|arg| holds_f32(arg, names)),
+        _ => false,
+    }
+}
+
+fn narrow(expr: &mut Expr) {
+    fn narrow_value(value: &mut Value) {
+        match value {
+            Value::List(items) => items.iter_mut().for_each(narrow_value),
+            // A whole number stays, since a case about lost precision asks for exactly 16777217.
+            Value::Number(Number::Float(float)) if float.fract() != 0.0 || float.abs() > 2f64.powi(53) => {
+                let nearest = *float as f32;
+                if nearest.is_finite() && nearest != 0.0 {
+                    *float = nearest.into();
+                }
+            }
+            _ => {}
+        }
+    }
+    match &mut expr.node {
+        Node::Literal(value) => narrow_value(value),
+        Node::List(items) => items.iter_mut().for_each(narrow),
+        Node::Apply(Operator::Subtract, negated) if negated.len() == 1 => narrow(&mut negated[0]),
+        _ => {}
+    }
+}
+
+/// Reads a word, a number or text as an error, an ending or a version.
+fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dyn Names) -> Result<Expr, Mistake> {
+    let span = syntax.span;
+    // Only single tokens are bound again; nested comparisons would double the work at each level.
+    let is_token =
+        |item: &Syntax| matches!(item.kind, SyntaxKind::Name(_) | SyntaxKind::Number(..) | SyntaxKind::Text(_));
+    let word = match (&syntax.kind, &bound) {
+        (SyntaxKind::List(items), _) if items.iter().all(is_token) => {
+            let items = items.iter().map(|item| read_as(kind, item, check::bind(item, names), names));
+            return Ok(placed(list(items.collect::<Result<_, _>>()?)?, span, false));
+        }
+        (SyntaxKind::Number(_, Unit::PLAIN, digits), _) if kind == Kind::Version => digits.clone(),
+        (SyntaxKind::Number(Number::Int(0), Unit::PLAIN, _), _) if kind == Kind::Error => cuda_error::NONE.into(),
+        (SyntaxKind::Number(Number::Int(code), Unit::PLAIN, _), _) if kind == Kind::Error => {
+            format!("CUDA_ERROR_{code}")
+        }
+        (SyntaxKind::Name(name), Ok(Expr { kind: Kind::PLAIN, is_list: false, .. })) if kind == Kind::Version => {
+            match names.spelling(name) {
+                Some(digits) => digits,
+                None => return bound,
+            }
+        }
+        // A param may well be called `timeout`.
+        (SyntaxKind::Name(name), _) if kind == Kind::Ending && Ending::from_word(name).is_some() => name.clone(),
+        (SyntaxKind::Name(name), Err(unknown))
+            if kind != Kind::Version && is_word(syntax) && !unknown.message.is_empty() =>
+        {
+            name.clone()
+        }
+        (_, Ok(Expr { node: Node::Literal(Value::Text(text)), .. })) => text.clone(),
+        _ => return bound,
+    };
+    let word = match kind {
+        Kind::Error => ERRORS.get(&word).cloned().or_else(|| cuda_error::canonical(&word)).ok_or_else(|| {
+            Mistake::new(span, format!("`{word}` is not a CUDA error"))
+                .help("write `none`, or a name such as `CUDA_ERROR_INVALID_VALUE` or `cudaErrorInvalidValue`")
+                .suggest(&word, ERRORS.keys())
+        })?,
+        Kind::Ending if Ending::from_word(&word).is_none() => {
+            return Err(Mistake::new(span, format!("`{word}` is not an ending")).suggest(&word, Ending::words()));
+        }
+        Kind::Version if !word.starts_with(|c: char| c.is_ascii_digit()) => {
+            return Err(Mistake::new(span, format!("`{word}` is not a version")));
+        }
+        _ => word,
+    };
+    Ok(placed(Expr::literal(word.into(), kind), span, false))
+}

@@ -1,0 +1,163 @@
+//! The expression language of sizes, figures and conditions: parse, check units, evaluate.
+
+mod check;
+mod comparison;
+mod elements;
+mod eval;
+mod function;
+mod idiom;
+mod lex;
+mod operator;
+mod parse;
+mod samples;
+mod signature;
+#[cfg(test)]
+mod tests;
+
+pub use check::{Names, check, same_unit};
+pub use elements::Elements;
+pub use eval::{Scope, evaluate};
+pub use function::Function;
+pub use lex::is_name;
+pub use operator::Operator;
+pub use parse::{Syntax, SyntaxKind, parse};
+
+use crate::model::diagnostic::Span;
+use crate::model::value::{Kind, Value};
+use std::fmt;
+
+/// How a reading behaves, which decides how much evidence a condition on it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    /// Of the machine; known before anything runs.
+    Fact,
+    /// Of the compiled code; known without a GPU.
+    Compiled,
+    /// One value a process, the same every time on a sound machine.
+    Exact,
+    /// One value a process, which varies.
+    Noisy,
+    /// Samples, which vary.
+    Series,
+    Buffer,
+}
+
+/// A checked expression. Params and figures are already written into it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub node: Node,
+    /// For a list, the kind of its items.
+    pub kind: Kind,
+    pub is_list: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Node {
+    Literal(Value),
+    Reading(String, Nature),
+    List(Vec<Expr>),
+    /// One operand for `not` and negation, two for the others.
+    Apply(Operator, Vec<Expr>),
+    Call(Function, Vec<Expr>),
+    /// A buffer or list, and the index.
+    Index(Vec<Expr>),
+}
+
+impl Expr {
+    pub fn literal(value: Value, kind: Kind) -> Self {
+        Self { is_list: matches!(value, Value::List(_)), node: Node::Literal(value), kind, span: Span::default() }
+    }
+
+    pub fn reading(name: &str, nature: Nature, kind: Kind) -> Self {
+        Self { node: Node::Reading(name.into(), nature), kind, is_list: false, span: Span::default() }
+    }
+
+    pub fn children(&self) -> &[Self] {
+        match &self.node {
+            Node::Literal(_) | Node::Reading(..) => &[],
+            Node::List(items) | Node::Apply(_, items) | Node::Call(_, items) | Node::Index(items) => items,
+        }
+    }
+
+    pub fn children_mut(&mut self) -> &mut [Self] {
+        match &mut self.node {
+            Node::Literal(_) | Node::Reading(..) => &mut [],
+            Node::List(items) | Node::Apply(_, items) | Node::Call(_, items) | Node::Index(items) => items,
+        }
+    }
+
+    /// This expression and all inside it, outermost first.
+    pub fn walk(&self) -> Vec<&Self> {
+        let mut found = Vec::new();
+        let mut pending = vec![self];
+        while let Some(expr) = pending.pop() {
+            found.push(expr);
+            pending.extend(expr.children().iter().rev());
+        }
+        found
+    }
+
+    pub fn readings(&self) -> impl Iterator<Item = (&str, Nature)> {
+        self.walk().into_iter().filter_map(|expr| match &expr.node {
+            Node::Reading(name, nature) => Some((name.as_str(), *nature)),
+            _ => None,
+        })
+    }
+
+    /// Known before anything is compiled or run.
+    pub fn is_constant(&self) -> bool {
+        self.readings().all(|(_, nature)| nature == Nature::Fact)
+    }
+
+    /// Whether the expression, as the argument of `count` or the like, has a value for each
+    /// sample (`Series`) or element (`Buffer`).
+    pub fn ranges_over(&self, nature: Nature) -> bool {
+        match &self.node {
+            Node::Reading(_, own) => *own == nature,
+            Node::Apply(..) => self.children().iter().any(|child| child.ranges_over(nature)),
+            Node::Call(function, args) if function.is_elementwise(args.len()) => {
+                args.iter().any(|arg| arg.ranges_over(nature))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether this node turns buffers into one value, the only thing a run keeps of them.
+    pub fn reduces_buffers(&self) -> bool {
+        let takes_whole_buffers = match &self.node {
+            Node::Index(_) => true,
+            Node::Apply(operator, _) => operator.is_comparison(),
+            Node::Call(function, args) => *function == Function::IsNan || !function.is_elementwise(args.len()),
+            _ => false,
+        };
+        let is_buffer = |child: &Self| {
+            let already_reduced = child.kind == Kind::Bool && !matches!(self.node, Node::Call(Function::Count, _));
+            child.ranges_over(Nature::Buffer) && !already_reduced
+        };
+        takes_whole_buffers && self.children().iter().any(is_buffer)
+    }
+}
+
+/// One spelling for each meaning. Stored runs use it as the key of a buffer's reductions.
+impl fmt::Display for Expr {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let joined = |items: &[Self]| items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+        let operand = |expr: &Self| match expr.node {
+            Node::Apply(..) => format!("({expr})"),
+            _ => expr.to_string(),
+        };
+        match &self.node {
+            Node::Literal(Value::Text(text)) => write!(out, "{text:?}"),
+            Node::Literal(value) => write!(out, "{value}"),
+            Node::Reading(name, _) => out.write_str(name),
+            Node::List(items) => write!(out, "[{}]", joined(items)),
+            Node::Call(function, args) => write!(out, "{function}({})", joined(args)),
+            Node::Index(parts) => write!(out, "{}[{}]", operand(&parts[0]), parts[1]),
+            Node::Apply(operator, operands) => match operands.as_slice() {
+                [left, right] => write!(out, "{} {operator} {}", operand(left), operand(right)),
+                _ => write!(out, "{operator} {}", operand(&operands[0])),
+            },
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Reads the buffers that a round's workers saved, and reduces them to what conditions take from them.
+
+use crate::case::expr::{Elements, Scope};
+use crate::case::{Case, Reading};
+use crate::judge::{self, Readings};
+use crate::model::protocol::{Buffer, Element, Fill, POISON};
+use crate::model::value::{Evaluated, Gap, Number};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+/// Among more integers than this, four bytes of poison could turn up by chance, so one such word is
+/// believed only at an end of the buffer, where a bound that is off by one leaves it.
+const FEW_ELEMENTS: u64 = 4096;
+
+/// `folders` holds each job's saved buffers.
+pub fn reduce(case: &Case, readings: Readings, folders: &[PathBuf]) -> BTreeMap<String, Evaluated> {
+    judge::reduce(case, &WithBuffers { readings, folders })
+}
+
+struct WithBuffers<'a> {
+    readings: Readings<'a>,
+    folders: &'a [PathBuf],
+}
+
+impl Scope for WithBuffers<'_> {
+    fn value(&self, name: &str) -> Evaluated {
+        self.readings.value(name)
+    }
+
+    fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {
+        let Some(Reading::Buffer(variant, buffer)) = Reading::parse(name) else { return self.readings.elements(name) };
+        let open = || {
+            let (job, folder) = self.readings.jobs.iter().zip(self.folders).find(|(job, _)| job.variant == variant)?;
+            let index = job.buffers.iter().position(|known| known.name == buffer)?;
+            let file = File::open(folder.join(index.to_string())).ok()?;
+            Some(Saved { name: name.into(), buffer: job.buffers[index].clone(), file })
+        };
+        let gone = || {
+            Gap::Unknown(format!(
+                "{name} was not there to read after the first pass: it was freed, or the process failed"
+            ))
+        };
+        Ok(Rc::new(open().ok_or_else(gone)?))
+    }
+}
+
+struct Saved {
+    name: String,
+    buffer: Buffer,
+    file: File,
+}
+
+impl Elements for Saved {
+    fn len(&self) -> u64 {
+        self.buffer.len
+    }
+
+    fn element(&self) -> Element {
+        self.buffer.element
+    }
+
+    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Number>> {
+        let (element, size) = (self.buffer.element, self.buffer.element.size());
+        let (start, end) =
+            (range.start * size / 8 * 8, (range.end * size).next_multiple_of(8).min(self.buffer.bytes()));
+        let mut bytes = vec![0; (end - start) as usize];
+        let read = (&self.file).seek(SeekFrom::Start(start)).and_then(|_| (&self.file).read_exact(&mut bytes));
+        read.map_err(|error| Gap::Fault(format!("cannot read the saved {}: {error}", self.name)))?;
+        let wanted = (range.start * size - start) as usize..(range.end * size - start) as usize;
+        if let Some(at) = self.first_poison(start, &bytes, &wanted) {
+            return Err(Gap::Fault(format!("nothing wrote {}[{}]", self.name, (start + at as u64) / size)));
+        }
+        Ok(element.decode_all(&bytes[wanted]))
+    }
+}
+
+impl Saved {
+    /// `bytes` lies at `start`, a multiple of 8. Gives a byte of `wanted` that still holds poison.
+    fn first_poison(&self, start: u64, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
+        let element = self.buffer.element;
+        let word = POISON.repeat(if element.size() == 8 { 2 } else { 1 });
+        let is_read = |at: &usize| at.is_multiple_of(word.len()) && *at < wanted.end && at + word.len() > wanted.start;
+        let mut places =
+            memchr::memmem::find_iter(bytes, &POISON).filter(is_read).filter(|at| bytes[*at..].starts_with(&word));
+        let is_telling = element.is_float() || word.len() == 8 || wanted.len() as u64 <= FEW_ELEMENTS * element.size();
+        let is_at_an_end =
+            |at: usize| start + (at as u64) == 0 || start + (at + 2 * word.len()) as u64 > self.buffer.bytes();
+        let found = places.next().filter(|at| is_telling || is_at_an_end(*at) || places.next().is_some());
+        found.or_else(|| self.poisoned_tail(bytes, wanted)).map(|at| at.max(wanted.start))
+    }
+
+    /// The bytes after the last whole word. A single one is poison once in 256 by chance, so it counts
+    /// only where nothing else is read.
+    fn poisoned_tail(&self, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
+        let at = bytes.len() / POISON.len() * POISON.len();
+        let tail = &bytes[at..];
+        let is_telling = wanted.end > at && (tail.len() > 1 || wanted.start >= at);
+        (self.buffer.fill == Fill::Poison && is_telling && POISON.starts_with(tail)).then_some(at)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::protocol::Memory;
+    use std::io::Write;
+
+    fn read(element: Element, bytes: &[u8], range: Range<u64>) -> Evaluated<Vec<Number>> {
+        let len = bytes.len() as u64 / element.size();
+        let buffer = Buffer { name: "out".into(), element, len, memory: Memory::Device, fill: Fill::Poison };
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(bytes).unwrap();
+        Saved { name: "main.out".into(), buffer, file }.read(range)
+    }
+
+    #[test]
+    fn an_element_that_nothing_wrote_is_a_fault() {
+        let half_written = [7u32.to_le_bytes(), POISON].concat();
+        assert_eq!(read(Element::U32, &half_written, 0..1), Ok(vec![Number::Int(7)]));
+        for element in [Element::U32, Element::F32] {
+            assert_eq!(read(element, &half_written, 0..2), Err(Gap::Fault("nothing wrote main.out[1]".into())));
+        }
+        assert_eq!(read(Element::U8, &half_written, 5..6), Err(Gap::Fault("nothing wrote main.out[5]".into())));
+        assert!(read(Element::U8, &POISON[..1], 0..1).is_err());
+    }
+
+    #[test]
+    fn data_that_resembles_poison_is_data() {
+        assert!(read(Element::U8, &[0xa5, 0xa5, 0, 0, 0], 0..5).is_ok());
+        assert!(read(Element::U8, &[0, 0, 0, 0, 0xa5], 0..5).is_ok());
+        assert!(read(Element::U64, &[POISON, [0; 4]].concat(), 0..1).is_ok());
+        assert!(read(Element::U32, &words_with_poison_at(&[5_000]), 0..10_000).is_ok());
+    }
+
+    fn words_with_poison_at(places: &[usize]) -> Vec<u8> {
+        (0..10_000).flat_map(|at| if places.contains(&at) { POISON } else { [0; 4] }).collect()
+    }
+
+    #[test]
+    fn a_large_buffer_shows_a_missed_end_and_a_missed_stride() {
+        for places in [&[0][..], &[9_999], &[101, 103], &[100, 101]] {
+            let fault = Gap::Fault(format!("nothing wrote main.out[{}]", places[0]));
+            assert_eq!(read(Element::U32, &words_with_poison_at(places), 0..10_000), Err(fault));
+        }
+        assert!(read(Element::F32, &words_with_poison_at(&[5_000]), 0..10_000).is_err());
+    }
+
+    #[test]
+    fn bytes_after_the_last_whole_word_are_poisoned_too() {
+        let bytes = [&[0; 8][..], &POISON[..2]].concat();
+        assert_eq!(read(Element::U16, &bytes, 0..5), Err(Gap::Fault("nothing wrote main.out[4]".into())));
+        assert_eq!(read(Element::U8, &bytes[..9], 8..9), Err(Gap::Fault("nothing wrote main.out[8]".into())));
+        assert!(read(Element::U16, &bytes, 0..4).is_ok());
+    }
+}

@@ -1,0 +1,109 @@
+//! Gives a launch's arguments the types of the kernel's own parameters.
+
+use crate::case::{Arguments, Given};
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::protocol::{Argument, Element, Parameter, Shape};
+use crate::model::value::Number;
+
+pub fn bind(kernel: &str, given: &Arguments, parameters: &[Parameter], mistakes: &mut Vec<Mistake>) -> Vec<Argument> {
+    let signature = format!("the kernel is {kernel}({})", listed(parameters));
+    if given.items.len() != parameters.len() {
+        let takes = if parameters.len() == 1 { "1 argument".into() } else { format!("{} arguments", parameters.len()) };
+        let message = format!("`{kernel}` takes {takes}, but gets {}", given.items.len());
+        mistakes.push(Mistake::new(given.span, message).help(signature));
+        return Vec::new();
+    }
+    let bound = given.items.iter().zip(parameters).map(|((given, span), parameter)| argument(given, *span, parameter));
+    bound.filter_map(|bound| bound.map_err(|mistake| mistakes.push(mistake.help(&signature))).ok()).collect()
+}
+
+fn argument(given: &Given, span: Span, parameter: &Parameter) -> Result<Argument, Mistake> {
+    let scalar = |element: Element, number: Number| {
+        element.check(number).map(|()| Argument::Scalar(element, number)).map_err(|why| Mistake::new(span, why))
+    };
+    let narrowed = |number: &Number, bits: u16, is_infinite: bool| match number.as_f64() {
+        wide if is_infinite && wide.is_finite() => {
+            Err(Mistake::new(span, format!("{number} is too large for {}", spelled(parameter))))
+        }
+        _ => scalar(Element::U16, Number::Int(bits.into())),
+    };
+    let may_point = parameter.shape == Shape::Pointer || (parameter.shape == Shape::Word && parameter.size == 8);
+    let repeated = |part: &Parameter, count| vec![part.clone(); count as usize];
+    match (given, &parameter.shape) {
+        (Given::Address(address), _) if may_point => Ok(Argument::Pointer(address.clone())),
+        (Given::Null | Given::Number(Number::Int(0)), _) if may_point => Ok(Argument::Null),
+        (Given::Number(number), Shape::Scalar(element)) => scalar(*element, *number),
+        (Given::Number(number), Shape::Half) => {
+            let nearest = half::f16::from_f64(number.as_f64());
+            narrowed(number, nearest.to_bits(), nearest.is_infinite())
+        }
+        (Given::Number(number), Shape::BrainFloat) => {
+            let nearest = half::bf16::from_f64(number.as_f64());
+            narrowed(number, nearest.to_bits(), nearest.is_infinite())
+        }
+        (Given::Number(number), Shape::Word) => {
+            scalar(Element::integer(parameter.size, number.as_f64() < 0.0).unwrap_or(Element::U64), *number)
+        }
+        (Given::Number(number @ Number::Int(0 | 1)), Shape::Bool) => scalar(Element::U8, *number),
+        (Given::Bool(truth), Shape::Bool | Shape::Word) => {
+            scalar(Element::integer(parameter.size, false).unwrap_or(Element::U8), Number::Int((*truth).into()))
+        }
+        (Given::List(items), Shape::Struct(parts)) => fields(items, parameter, parts),
+        (Given::List(items), Shape::Array(part, len)) => fields(items, parameter, &repeated(part, *len)),
+        (Given::List(items), Shape::Opaque | Shape::Half | Shape::BrainFloat) => {
+            fields(items, parameter, &repeated(&Parameter { size: 1, align: 1, shape: Shape::Word }, parameter.size))
+        }
+        _ => {
+            let found = match given {
+                Given::Number(number) => format!("the number {number}"),
+                Given::Bool(truth) => truth.to_string(),
+                Given::Address(address) => format!("the buffer `{}`", address.buffer),
+                Given::Null => "null".into(),
+                Given::List(_) => "a list".into(),
+            };
+            Err(Mistake::new(span, format!("expected {}, found {found}", wanted(parameter))))
+        }
+    }
+}
+
+fn fields(given: &Arguments, whole: &Parameter, parts: &[Parameter]) -> Result<Argument, Mistake> {
+    if given.items.len() != parts.len() {
+        return Err(Mistake::new(
+            given.span,
+            format!("expected {}, found a list of {}", wanted(whole), given.items.len()),
+        ));
+    }
+    let typed = given.items.iter().zip(parts).map(|((given, span), part)| argument(given, *span, part));
+    let fields = Parameter::offsets(parts).0.into_iter().zip(typed.collect::<Result<Vec<_>, _>>()?).collect();
+    Ok(Argument::Fields { size: whole.size, fields })
+}
+
+fn wanted(parameter: &Parameter) -> String {
+    match &parameter.shape {
+        Shape::Pointer => "a buffer".into(),
+        Shape::Bool => "true or false".into(),
+        Shape::Scalar(_) | Shape::Half | Shape::BrainFloat | Shape::Word => {
+            format!("a number ({})", spelled(parameter))
+        }
+        Shape::Array(..) | Shape::Struct(_) => format!("a list, {}", spelled(parameter)),
+        Shape::Opaque => format!("a list of {} bytes, since this type's fields cannot be seen", parameter.size),
+    }
+}
+
+pub fn listed(parameters: &[Parameter]) -> String {
+    parameters.iter().map(spelled).collect::<Vec<_>>().join(", ")
+}
+
+fn spelled(parameter: &Parameter) -> String {
+    match &parameter.shape {
+        Shape::Scalar(element) => element.to_string(),
+        Shape::Half => "f16".into(),
+        Shape::BrainFloat => "bf16".into(),
+        Shape::Bool => "bool".into(),
+        Shape::Pointer => "pointer".into(),
+        Shape::Word => format!("b{}", 8 * parameter.size),
+        Shape::Array(part, len) => format!("[{} × {len}]", spelled(part)),
+        Shape::Struct(parts) => format!("[{}]", listed(parts)),
+        Shape::Opaque => format!("{} bytes", parameter.size),
+    }
+}

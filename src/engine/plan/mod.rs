@@ -1,0 +1,102 @@
+//! Turns each variant of a case into a job of plain numbers, with its compiled code.
+
+mod arguments;
+mod module;
+mod readings;
+
+use crate::case::{Case, Variant};
+use crate::compile::{Builder, Compilers};
+use crate::model::diagnostic::{Diagnostic, Mistake};
+use crate::model::machine::Machine;
+use crate::model::protocol::{Affinity, Job};
+
+/// What cases are compiled with and for.
+pub struct Planner<'a> {
+    pub builder: &'a Builder<'a>,
+    pub compilers: &'a Compilers,
+    /// `gpu.sm` is the card's, or the one chosen in its place.
+    pub machine: &'a Machine,
+    /// As `sm_90`, for variants that name none.
+    pub arch: &'a str,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub jobs: Vec<Job>,
+    /// Each job's compiled code.
+    pub images: Vec<Option<Vec<u8>>>,
+    /// What became of flags that are not passed on.
+    pub remarks: Vec<String>,
+}
+
+pub enum Unplanned {
+    /// The author's mistakes.
+    Invalid(Vec<Diagnostic>),
+    NoCompiler(String),
+    /// The compiler crashed or could not be started.
+    Failed(String),
+}
+
+impl Unplanned {
+    fn at(case: &Case, mistakes: impl IntoIterator<Item = Mistake>) -> Self {
+        Self::Invalid(mistakes.into_iter().map(|mistake| case.source.diagnostic(mistake)).collect())
+    }
+}
+
+impl Planner<'_> {
+    /// Reports the mistakes of all variants at once.
+    pub fn plan(&self, case: &Case) -> Result<Plan, Unplanned> {
+        let (mut plan, mut mistakes, mut obstacle) = (Plan::default(), Vec::new(), None);
+        for variant in &case.variants {
+            match self.add_job(case, variant, &mut plan) {
+                Ok(()) => {}
+                Err(Unplanned::Invalid(found)) => {
+                    let fresh: Vec<_> = found.into_iter().filter(|mistake| !mistakes.contains(mistake)).collect();
+                    mistakes.extend(fresh);
+                }
+                Err(other) => obstacle = obstacle.or(Some(other)),
+            }
+        }
+        if mistakes.is_empty() { obstacle.map_or(Ok(plan), Err) } else { Err(Unplanned::Invalid(mistakes)) }
+    }
+
+    fn add_job(&self, case: &Case, variant: &Variant, plan: &mut Plan) -> Result<(), Unplanned> {
+        let built = variant.kernel.as_ref().map(|kernel| self.module(case, variant, kernel, &mut plan.remarks));
+        let (module, image) = built.transpose()?.unzip();
+        let mut mistakes = Vec::new();
+        let [setup, pass] = [&variant.setup, &variant.steps].map(|steps| {
+            let mut typed = |launch: &crate::model::protocol::Launch<_>| {
+                let parameters = module.as_ref().map_or(&[][..], |module| &module.kernels[&launch.kernel].parameters);
+                arguments::bind(&launch.kernel, &launch.args, parameters, &mut mistakes)
+            };
+            steps.iter().map(|step| step.map_args(&mut typed)).collect()
+        });
+        if !mistakes.is_empty() {
+            mistakes.dedup();
+            return Err(Unplanned::at(case, mistakes));
+        }
+        let read = readings::Read::of(case, variant);
+        let job = Job {
+            variant: variant.name.clone(),
+            module,
+            buffers: variant.buffers.clone(),
+            setup,
+            pass,
+            warmup: variant.warmup,
+            samples: variant.samples,
+            timeout: variant.timeout,
+            env: variant.env.clone(),
+            affinity: variant.affinity,
+            affinity_is_a_wish: case.variants.iter().all(|variant| variant.affinity == Some(Affinity::Near)),
+            measure_contention: read.varies,
+            timed: read.timed,
+            watched: read.watched,
+            kept: read.kept,
+        };
+        readings::check_volume(&job)
+            .map_err(|why| Unplanned::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
+        plan.jobs.push(job);
+        plan.images.push(image);
+        Ok(())
+    }
+}

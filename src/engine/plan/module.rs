@@ -1,0 +1,176 @@
+//! Builds a variant's kernel file, and points the compiler's complaints at the author's lines.
+
+use super::{Planner, Unplanned};
+use crate::case::{Case, Kernel, Variant};
+use crate::compile::{self, Needs, Unit, flags};
+use crate::model::diagnostic::{Diagnostic, Mistake, Span};
+use crate::model::protocol::{KernelInfo, Memory, Module, architecture_number};
+use crate::process::supervisor::Unanswered;
+use indexmap::IndexSet;
+use regex::Regex;
+use std::sync::LazyLock;
+
+static KERNEL_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"__global__(?:\s|void|static|__launch_bounds__\s*\([^)]*\))*(\w+)\s*\(").expect("the pattern is fixed")
+});
+
+/// The flags of a kernel, and the architecture that they, its `arch` or the card come to.
+struct Target {
+    flags: flags::Translated,
+    arch: String,
+}
+
+impl Planner<'_> {
+    fn target(&self, kernel: &Kernel) -> Result<Target, Mistake> {
+        let words: Vec<&str> = kernel.flags.iter().map(|(flag, _)| flag.as_str()).collect();
+        let mut flags = flags::translate(&words).map_err(|(at, why)| Mistake::new(kernel.flags[at].1, why))?;
+        let from_flags = flags.target_for(architecture_number(self.arch).unwrap_or_default()).map(String::from);
+        let arch = kernel.arch.as_ref().or(from_flags.as_ref()).map_or(self.arch, String::as_str).to_string();
+        if from_flags.is_some() {
+            let why = if kernel.arch.is_some() {
+                "`arch` overrides the flags"
+            } else {
+                "of those in the flags, this card would run it"
+            };
+            flags.remarks.push(format!("the architecture is {arch}: {why}"));
+        }
+        Ok(Target { flags, arch })
+    }
+
+    fn needs<'k>(&'k self, kernel: &'k Kernel, arch: &str) -> Needs<'k> {
+        Needs {
+            architecture: architecture_number(arch),
+            driver: self.machine.text("host.cuda"),
+            ptx: arch.starts_with("compute_"),
+            version: kernel.nvrtc.as_deref(),
+        }
+    }
+
+    /// What the case's kernels ask of a compiler.
+    pub fn needs_of<'k>(&'k self, case: &'k Case) -> impl Iterator<Item = Needs<'k>> {
+        let kernels =
+            case.variants.iter().filter_map(|variant| variant.kernel.as_ref()).filter(|kernel| !kernel.is_ptx());
+        kernels.filter_map(|kernel| Some(self.needs(kernel, &self.target(kernel).ok()?.arch)))
+    }
+
+    pub(super) fn module(
+        &self,
+        case: &Case,
+        variant: &Variant,
+        kernel: &Kernel,
+        remarks: &mut Vec<String>,
+    ) -> Result<(Module, Vec<u8>), Unplanned> {
+        let source = case.files.text(&kernel.path).unwrap_or_default();
+        let kernels: IndexSet<&str> = variant.all_steps().into_iter().filter_map(|step| step.kernel()).collect();
+        if kernel.is_ptx() {
+            return from_ptx(variant, kernel, source, &kernels).map_err(|mistake| Unplanned::at(case, [mistake]));
+        }
+        let Target { flags, arch } = self.target(kernel).map_err(|mistake| Unplanned::at(case, [mistake]))?;
+        remarks.extend(flags.remarks.into_iter().filter(|remark| !remarks.contains(remark)).collect::<Vec<_>>());
+        let compiler = self.compilers.choose(self.needs(kernel, &arch)).map_err(Unplanned::NoCompiler)?;
+        let symbols = variant.buffers.iter().filter(|buffer| buffer.memory == Memory::Symbol);
+        let headers =
+            kernel.headers.iter().map(|(name, path)| (name.clone(), case.files.text(path).unwrap_or_default().into()));
+        let unit = Unit {
+            file_name: kernel.path.rsplit('/').next().unwrap_or_default(),
+            source,
+            headers: headers.collect(),
+            flags: &flags.flags,
+            arch: &arch,
+            kernels: kernels.into_iter().collect(),
+            symbols: symbols.map(|buffer| buffer.name.as_str()).collect(),
+        };
+        let built = self.builder.build(compiler, &unit).map_err(|why| match why {
+            Unanswered::Refused(log) => Unplanned::Invalid(explain(case, variant, kernel, &unit, &log)),
+            Unanswered::Failed(why) => {
+                Unplanned::Failed(format!("NVRTC {} failed on {}: {why}", compiler.version, unit.file_name))
+            }
+        })?;
+        let module = Module {
+            source: kernel.path.clone(),
+            flags: flags.flags,
+            arch,
+            compiler: Some(compiler.version.clone()),
+            kernels: built.kernels,
+            symbols: built.symbols,
+            log: built.log,
+        };
+        Ok((module, built.image))
+    }
+}
+
+fn span_of(variant: &Variant, kernel: &Kernel, name: &str) -> Span {
+    variant.spans.get(name).copied().unwrap_or(kernel.span)
+}
+
+/// A C++ kernel may be named without its mangling.
+fn from_ptx(
+    variant: &Variant,
+    kernel: &Kernel,
+    source: &str,
+    wanted: &IndexSet<&str>,
+) -> Result<(Module, Vec<u8>), Mistake> {
+    let entries = compile::ptx_entries(source);
+    let find = |name: &&str| {
+        let mangled = format!("_Z{}{name}", name.len());
+        let near: Vec<&KernelInfo> = entries.iter().filter(|entry| entry.symbol.starts_with(&mangled)).collect();
+        let found =
+            entries.iter().find(|entry| entry.symbol == *name).or(near.first().copied().filter(|_| near.len() == 1));
+        let unknown = Mistake::new(span_of(variant, kernel, name), format!("{} has no kernel `{name}`", kernel.path));
+        Ok((
+            name.to_string(),
+            found.cloned().ok_or_else(|| unknown.suggest(name, entries.iter().map(|entry| &entry.symbol)))?,
+        ))
+    };
+    let target = source.lines().find_map(|line| line.trim().strip_prefix(".target")?.split([',', '/']).next());
+    let module = Module {
+        source: kernel.path.clone(),
+        flags: Vec::new(),
+        arch: target.unwrap_or_default().trim().replace("sm_", "compute_"),
+        compiler: None,
+        kernels: wanted.iter().map(find).collect::<Result<_, Mistake>>()?,
+        symbols: Default::default(),
+        log: String::new(),
+    };
+    Ok((module, source.into()))
+}
+
+fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &Unit, log: &str) -> Vec<Diagnostic> {
+    let source_of = |name: &str| {
+        let path = if name == unit.file_name { &kernel.path } else { kernel.headers.get(name)? };
+        Some((shown_path(case, path), case.files.text(path)?.to_string()))
+    };
+    let in_source = compile::errors(log, source_of);
+    if !in_source.is_empty() {
+        return in_source;
+    }
+    let names = [&unit.kernels[..], &unit.symbols].concat();
+    let mistake = if let Some((at, why)) = compile::undefined_name(log, &names) {
+        let mistake = Mistake::new(
+            span_of(variant, kernel, names[at]),
+            format!("cannot find `{}` in {}: {why}", names[at], unit.file_name),
+        );
+        let known: IndexSet<&str> =
+            KERNEL_NAME.captures_iter(unit.source).filter_map(|found| Some(found.get(1)?.as_str())).collect();
+        if known.contains(names[at]) {
+            mistake
+                .help("a template needs its arguments, as in `copy<float4>`, and a kernel in a namespace its full name")
+        } else {
+            mistake.suggest(names[at], known.into_iter().filter(|_| at < unit.kernels.len()))
+        }
+    } else if let Some((flag, span)) = kernel.flags.iter().find(|(flag, _)| compile::refuses_flag(log, flag)) {
+        Mistake::new(*span, format!("the compiler does not take `{flag}`")).help(log.trim())
+    } else {
+        let lines: Vec<&str> = log.lines().filter(|line| !line.starts_with("ptxas info")).take(30).collect();
+        Mistake::new(kernel.span, format!("{} does not compile for {}", unit.file_name, unit.arch))
+            .help(lines.join("\n"))
+    };
+    vec![case.source.diagnostic(mistake)]
+}
+
+/// A file of the case, by a path that leads to it from where the case's own path does.
+fn shown_path(case: &Case, path: &str) -> String {
+    let folder = std::path::Path::new(&case.source.path).parent().unwrap_or("".as_ref());
+    let root = if folder.has_root() && cfg!(unix) { "/" } else { "" };
+    format!("{root}{}", crate::model::files::normalize(&folder.join(path).to_string_lossy()))
+}

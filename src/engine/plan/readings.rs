@@ -1,0 +1,93 @@
+//! Works out what the worker must measure and keep. A step gets events only if something reads them.
+
+use crate::case::expr::{self, Expr, Nature, Node};
+use crate::case::{Case, Reading, StepReading, Variant, VariantReading};
+use crate::model::machine::Machine;
+use crate::model::protocol::{Job, Kept, Operation, Step};
+use std::collections::{BTreeMap, BTreeSet};
+
+const MAX_SAMPLES: u64 = 1_000_000;
+/// Each needs two events.
+const MAX_SAMPLES_A_PASS: u64 = 100_000;
+
+#[derive(Default)]
+pub struct Read {
+    pub timed: BTreeSet<String>,
+    pub watched: BTreeMap<String, BTreeSet<String>>,
+    pub kept: Vec<Kept>,
+    /// Something is read that another process on the card would change.
+    pub varies: bool,
+}
+
+impl Read {
+    pub fn of(case: &Case, variant: &Variant) -> Self {
+        let mut read = Self { varies: case.exprs().any(crate::case::reads_a_programs_number), ..Self::default() };
+        for reading in case.readings().filter(|reading| reading.variant() == variant.name) {
+            read.varies |= reading.is_series()
+                || matches!(reading, Reading::Live(..) | Reading::Variant(_, VariantReading::Ending));
+            match reading {
+                Reading::Step(_, label, StepReading::Time | StepReading::Rate) => {
+                    let is_on_host =
+                        variant.step(label).is_some_and(|step| matches!(step.operation, Operation::Sha256 { .. }));
+                    read.timed.extend((!is_on_host).then(|| label.into()));
+                }
+                Reading::Live(_, label, fact) => _ = read.watched.entry(label.into()).or_default().insert(fact.into()),
+                _ => {}
+            }
+        }
+        let mut parts = BTreeSet::new();
+        case.exprs().for_each(|expr| collect_parts(expr, variant, &mut parts));
+        for part in parts {
+            match read.kept.last_mut().filter(|last| last.buffer == part.buffer && last.end >= part.start) {
+                Some(last) => last.end = last.end.max(part.end),
+                None => read.kept.push(part),
+            }
+        }
+        read
+    }
+}
+
+/// One element of a huge buffer costs eight bytes: the aligned word in which poison shows.
+fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
+    let (target, index) = match &expr.node {
+        Node::Index(both) => (&both[0], expr::evaluate(&both[1], &Machine::default()).ok()),
+        _ => (expr, None),
+    };
+    let index = index.and_then(|index| u64::try_from(index.number()?.whole()?).ok());
+    if let Node::Reading(name, Nature::Buffer) = &target.node
+        && let Some(Reading::Buffer(owner, name)) = Reading::parse(name)
+        && let Some(buffer) = variant.buffer(name).filter(|_| owner == variant.name)
+    {
+        let word = index.filter(|index| *index < buffer.len).map(|index| index * buffer.element.size() / 8 * 8);
+        let (start, end) = word.map_or((0, buffer.bytes()), |start| (start, buffer.bytes().min(start + 8)));
+        parts.insert(Kept { buffer: name.into(), start, end });
+        if word.is_some() {
+            return;
+        }
+    }
+    expr.children().iter().for_each(|child| collect_parts(child, variant, parts));
+}
+
+/// Every run of a named step is a sample, and all are recorded.
+pub fn check_volume(job: &Job) -> Result<(), String> {
+    let (setup, pass) = (samples(&job.setup), samples(&job.pass));
+    if setup.saturating_add(pass) > MAX_SAMPLES_A_PASS || pass.saturating_mul(job.samples) > MAX_SAMPLES {
+        return Err(format!(
+            "the named steps of `{}` give more than {MAX_SAMPLES_A_PASS} samples a pass or {MAX_SAMPLES} a process; \
+             name the group that repeats, not the steps in it",
+            job.variant
+        ));
+    }
+    Ok(())
+}
+
+fn samples(steps: &[Step]) -> u64 {
+    let of_step = |step: &Step| {
+        let inner = match &step.operation {
+            Operation::Group { steps, repeat, graph: false } => samples(steps).saturating_mul(*repeat),
+            _ => 0,
+        };
+        inner.saturating_add(step.label.is_some().into())
+    };
+    steps.iter().map(of_step).fold(0, u64::saturating_add)
+}

@@ -1,0 +1,99 @@
+//! Runs a case's rounds on a card, until the judge calls for no more.
+
+use super::{Observer, Prepared, Progress, buffers};
+use crate::judge::{self, Readings, Round};
+use crate::model::machine::Machine;
+use crate::model::protocol::{Card, Task};
+use crate::process::supervisor::{self, FileLock, Scratch, interrupt};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Gives a passing load, or the process that has an exclusive card, the time to end.
+const PAUSE_WHEN_BUSY: Duration = Duration::from_millis(300);
+
+pub struct Rounds<'a> {
+    pub scratch: &'a Scratch,
+    pub card: &'a Card,
+    pub machine: &'a Machine,
+    pub support_image: Option<&'a [u8]>,
+    pub prepared: &'a Prepared,
+    pub observer: Observer<'a>,
+}
+
+impl Rounds<'_> {
+    /// An interrupted round is never judged: that is `ErrorKind::Interrupted`.
+    pub fn run(&self) -> io::Result<Vec<Round>> {
+        let Prepared { case, plan, .. } = self.prepared;
+        let folder = self.scratch.folder()?;
+        let tasks = self.lay_out(folder.path())?;
+        let _lock = FileLock::card(&self.card.uuid, || (self.observer)(Progress::WaitingForCard))?;
+        let mut rounds: Vec<Round> = Vec::new();
+        loop {
+            let round = self.round(&tasks, rounds.len())?;
+            let is_uneventful = round.busy().is_none() && judge::trouble(case, &round).is_none();
+            rounds.push(round);
+            // Judging takes longer with each round, and only the first can end a search of many early.
+            let is_mid_search = is_uneventful && (2..case.rounds.unwrap_or(0)).contains(&(rounds.len() as u64));
+            if !is_mid_search && judge::judge(case, self.machine, &plan.jobs, &rounds).is_final {
+                return Ok(rounds);
+            }
+            if !is_uneventful {
+                std::thread::sleep(PAUSE_WHEN_BUSY);
+            }
+        }
+    }
+
+    /// Each variant gets a copy of the case's files of its own, which its programs may change.
+    fn lay_out(&self, folder: &Path) -> io::Result<Vec<Task>> {
+        let Prepared { case, plan, .. } = self.prepared;
+        let store = |path: PathBuf, bytes: Option<&[u8]>| {
+            bytes.map(|bytes| std::fs::write(&path, bytes).map(|()| path)).transpose()
+        };
+        let support_image = store(folder.join("support"), self.support_image)?;
+        let tasks = plan.jobs.iter().zip(&plan.images).enumerate().map(|(index, (job, image))| {
+            let own = folder.join(index.to_string());
+            std::fs::create_dir_all(own.join("tmp"))?;
+            Ok(Task {
+                job: job.clone(),
+                card: self.card.clone(),
+                reads_state: false,
+                image: store(own.join("code"), image.as_deref())?,
+                support_image: support_image.clone(),
+                case_dir: case.files.copy_to(&own.join("files"))?,
+                tmp_dir: own.join("tmp"),
+                buffer_dir: own.join("buffers"),
+            })
+        });
+        tasks.collect()
+    }
+
+    /// The order alternates, so that a drift of the machine does not favour one variant.
+    fn round(&self, tasks: &[Task], number: usize) -> io::Result<Round> {
+        let Prepared { case, plan, .. } = self.prepared;
+        let mut order: Vec<&Task> = tasks.iter().collect();
+        if number % 2 == 1 {
+            order.reverse();
+        }
+        let mut round = Round::default();
+        for task in order {
+            (self.observer)(Progress::Running { case: case.name(), variant: &task.job.variant, round: number + 1 });
+            _ = std::fs::remove_dir_all(&task.buffer_dir);
+            std::fs::create_dir(&task.buffer_dir)?;
+            let reads_state = number == 0 && round.processes.is_empty();
+            let process = supervisor::execute(self.scratch, Task { reads_state, ..task.clone() });
+            if interrupt::happened() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            round.processes.insert(task.job.variant.clone(), process);
+            let is_spoilt = round.was_refused() || (round.busy().is_some() && judge::rests_on_timing(case));
+            if is_spoilt || judge::trouble(case, &round).is_some() {
+                return Ok(round);
+            }
+        }
+        let folders: Vec<PathBuf> = tasks.iter().map(|task| task.buffer_dir.clone()).collect();
+        round.reduced =
+            buffers::reduce(case, Readings { machine: self.machine, jobs: &plan.jobs, rounds: &[&round] }, &folders);
+        Ok(round)
+    }
+}

@@ -1,0 +1,3 @@
+//! Makes and narrows cases.
+
+pub mod scaffold;

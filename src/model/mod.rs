@@ -1,0 +1,9 @@
+//! Plain data that every other module shares.
+
+pub mod diagnostic;
+pub mod files;
+pub mod machine;
+pub mod protocol;
+pub mod readings;
+pub mod unit;
+pub mod value;

@@ -1,0 +1,130 @@
+//! Buffers and their first contents.
+
+use super::{Element, words};
+use crate::model::value::Number;
+use serde::{Deserialize, Serialize};
+
+/// Repeated, these bytes are a NaN both as `f32` and as `f64`, with a payload that no arithmetic makes.
+pub const POISON: [u8; 4] = [0xa5, 0xa5, 0xf5, 0x7f];
+
+words! {
+    Memory {
+        Device = "device", Pinned = "pinned", Pageable = "pageable", Mapped = "mapped",
+        Managed = "managed", Pool = "pool", Symbol = "symbol",
+    }
+}
+
+impl Memory {
+    /// The host can read and write it through a plain pointer.
+    pub fn is_host_visible(self) -> bool {
+        matches!(self, Self::Pinned | Self::Pageable | Self::Mapped | Self::Managed)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Buffer {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub element: Element,
+    /// In elements.
+    pub len: u64,
+    pub memory: Memory,
+    pub fill: Fill,
+}
+
+impl Buffer {
+    pub fn bytes(&self) -> u64 {
+        self.len * self.element.size()
+    }
+
+    /// `None` for a fill that is data, not a formula.
+    pub fn formula(&self) -> Option<Formula> {
+        let size = self.element.size();
+        let plain = Formula { size: size as u32, is_float: self.element.is_float().into(), ..Formula::default() };
+        let repeated = |bytes: &[u8]| u64::from_le_bytes(std::array::from_fn(|at| bytes[at % bytes.len()]));
+        Some(match &self.fill {
+            Fill::Poison => Formula { word: repeated(&POISON), ..plain },
+            Fill::Values(values) if values.len() == 1 => {
+                Formula { word: repeated(&self.element.bits(values[0]).to_le_bytes()[..size as usize]), ..plain }
+            }
+            Fill::Ramp => Formula { mode: Formula::RAMP, ..plain },
+            Fill::Random { seed, low, high } => {
+                let (low, span) = if self.element.is_float() {
+                    (low.as_f64().to_bits(), (high.as_f64() - low.as_f64()).to_bits())
+                } else {
+                    let (low, high) = (self.element.bits(*low), self.element.bits(*high));
+                    (low, high.wrapping_sub(low).wrapping_add(1))
+                };
+                Formula { mode: Formula::RANDOM, word: *seed, low, span, ..plain }
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// A fill that gives any element from its index. `support.cu` has the same struct and arithmetic.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Formula {
+    /// The eight bytes to repeat, or the seed.
+    pub word: u64,
+    /// Of a random fill. For floats, these are the bits of doubles; a span of 0 is all integers.
+    pub low: u64,
+    pub span: u64,
+    pub mode: u32,
+    /// Of an element, in bytes.
+    pub size: u32,
+    pub is_float: u32,
+}
+
+impl Formula {
+    pub const CONSTANT: u32 = 0;
+    pub const RAMP: u32 = 1;
+    pub const RANDOM: u32 = 2;
+
+    /// The element's bits, in the low `size` bytes.
+    pub fn element(&self, index: u64) -> u64 {
+        let float = |value: f64| if self.size == 4 { (value as f32).to_bits().into() } else { value.to_bits() };
+        match self.mode {
+            Self::CONSTANT => self.word >> (index * u64::from(self.size) % 8 * 8),
+            Self::RAMP if self.is_float != 0 => float(index as f64),
+            Self::RAMP => index,
+            _ => {
+                let mut bits = self.word.wrapping_add((index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+                bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+                bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+                bits ^= bits >> 31;
+                if self.is_float != 0 {
+                    let digits = if self.size == 4 { 24 } else { 53 };
+                    let fraction = (bits >> (64 - digits)) as f64 / (1u64 << digits) as f64;
+                    float(fraction.mul_add(f64::from_bits(self.span), f64::from_bits(self.low)))
+                } else if self.span == 0 {
+                    bits
+                } else {
+                    self.low.wrapping_add(((u128::from(bits) * u128::from(self.span)) >> 64) as u64)
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fill {
+    /// Left as it comes, as for a symbol that has its own initialiser.
+    Untouched,
+    Poison,
+    /// Repeated to the end of the buffer.
+    Values(Vec<Number>),
+    /// Each element is its index; integers wrap.
+    Ramp,
+    /// Element `i` comes from SplitMix64's output `i` for this seed, so any part can be made alone,
+    /// on the host or on the card. Integers lie in `low..=high`, floats in `low..high`.
+    Random {
+        seed: u64,
+        low: Number,
+        high: Number,
+    },
+    /// The first bytes of one of the case's files.
+    File(String),
+}

@@ -1,0 +1,71 @@
+//! The plain data that passes between the parent and its workers.
+
+mod buffer;
+mod compilation;
+pub mod cuda_error;
+mod element;
+mod job;
+mod observation;
+mod step;
+
+pub use buffer::{Buffer, Fill, Formula, Memory, POISON};
+pub use compilation::{
+    CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number,
+};
+pub use element::Element;
+pub use job::{Affinity, Card, Job, Kept, Module, Probed, Request, Survey, TMP, Task};
+pub use observation::{
+    CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings,
+};
+pub use step::{Address, Argument, Launch, Operation, Setting, Step};
+
+/// The first argument of a worker process. Both entry points look for it before anything else.
+pub const WORKER_FLAG: &str = "--gpu-repro-worker";
+
+/// The exit code of a worker that cannot read its request or write its reply.
+pub const CANNOT_REPORT: i32 = 74;
+
+/// The harness's own kernels: fills, the hold on a stream, and the probe for contention.
+pub const SUPPORT_SOURCE: &str = include_str!("support.cu");
+
+/// Declares an enum whose variants are single words in cases and in stored runs.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $(#[serde(rename = $word)] $variant),+
+        }
+
+        impl $crate::model::protocol::Word for $name {
+            const ALL: &[Self] = &[$(Self::$variant),+];
+
+            fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word),+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.pad($crate::model::protocol::Word::word(*self))
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+pub trait Word: Copy + 'static {
+    const ALL: &[Self];
+
+    fn word(self) -> &'static str;
+
+    fn words() -> impl Iterator<Item = &'static str> {
+        Self::ALL.iter().map(|choice| choice.word())
+    }
+
+    fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|choice| choice.word() == word)
+    }
+}

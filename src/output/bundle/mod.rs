@@ -1,0 +1,127 @@
+//! All that a vendor needs of one case, made from stored runs alone. Nothing in it depends on where the
+//! runs lie, on the order in which they are named, or on the time.
+
+mod archive;
+mod report;
+mod samples;
+
+pub use archive::Archive;
+
+use crate::output::export::{self, File, Subject};
+use crate::output::report::account::{Account, Sighting};
+use crate::output::report::{counted, html, markdown};
+use crate::store::record::{CaseRecord, Evidence, Header, excerpt};
+
+const REPRO_FOLDER: &str = "repro";
+const CASE_FOLDER: &str = "case";
+
+/// What one run holds of the case.
+#[derive(PartialEq)]
+pub struct Extract {
+    /// It plans this case alone, so that a run equals its copy in a bundle.
+    pub header: Header,
+    pub record: CaseRecord,
+    pub evidence: Evidence,
+}
+
+pub struct Bundle {
+    pub archive: Archive,
+    /// What the report warns of, which the sender should know too.
+    pub caveats: Vec<String>,
+}
+
+/// What the report needs to know of the other files.
+struct Contents {
+    case_file: String,
+    has_repro: bool,
+    caveats: Vec<String>,
+}
+
+impl Extract {
+    fn sighting(&self) -> Sighting<'_> {
+        Sighting { header: &self.header, record: &self.record, evidence: Some(&self.evidence) }
+    }
+
+    fn files(&self) -> Result<[(String, String); 4], String> {
+        excerpt(&self.header, &self.record, &self.evidence).map_err(|error| error.to_string())
+    }
+}
+
+/// `left_out` is the number of runs that were named and have no result for the case.
+pub fn bundle(mut extracts: Vec<Extract>, left_out: usize) -> Result<Bundle, String> {
+    extracts.sort_by_cached_key(|one| (one.header.started.clone(), one.files()));
+    let sightings: Vec<Sighting> = extracts.iter().map(Extract::sighting).collect();
+    let (first, later) = sightings.split_first().ok_or("there is no run to bundle")?;
+    let account = Account::new(*first, later);
+    let extract_of = |run: Sighting| extracts.iter().find(|one| std::ptr::eq(&one.record, run.record));
+    let lead = extract_of(account.lead()).unwrap_or(&extracts[0]);
+
+    let mut archive = Archive::new(&lead.record.name);
+    let mut caveats = caveats(&account, left_out);
+    let repro = repro(lead).map_err(|why| caveats.push(format!("There is no standalone program: {why}."))).ok();
+    let case_file = format!("{CASE_FOLDER}/{}{}.yaml", lead.evidence.files.case_folder(), lead.record.name);
+    let contents = Contents { case_file, has_repro: repro.is_some(), caveats };
+
+    let document = report::document(&account, &contents);
+    archive.add("report.md", markdown::document(&document), false)?;
+    archive.add("report.html", html::document(&document), false)?;
+    for File { path, bytes, is_executable } in repro.into_iter().flatten() {
+        archive.add(&format!("{REPRO_FOLDER}/{path}"), bytes, is_executable)?;
+    }
+    add_case(&mut archive, &lead.evidence, &contents.case_file)?;
+    archive.add("samples.csv", samples::csv(&account).map_err(|error| error.to_string())?, false)?;
+    for (number, extract) in account.runs().filter_map(|(_, run)| extract_of(run)).enumerate() {
+        for (path, text) in extract.files()? {
+            archive.add(&format!("runs/{}/{path}", number + 1), text, false)?;
+        }
+    }
+    Ok(Bundle { archive, caveats: contents.caveats })
+}
+
+fn caveats(account: &Account, left_out: usize) -> Vec<String> {
+    let first = &account.sides[0];
+    let others = account.sides.iter().filter(|side| !side.lead.is_same_experiment(first.lead));
+    let others: Vec<&str> = others.map(|side| side.name.as_str()).collect();
+    let mut caveats = Vec::new();
+    if !others.is_empty() {
+        caveats.push(format!(
+            "The case's source or params in {} differ from those in {first}, which may explain other differences. \
+             The steps and files here are those of {first}; each run under runs/ holds its own.",
+            others.join(" and "),
+            first = first.name
+        ));
+    }
+    let params = account.differing_params();
+    if !params.is_empty() {
+        caveats.push(format!("The runs differ in their params, so their figures may too: {}.", params.join("; ")));
+    }
+    if !first.lead.record.verdict.observed.is_verdict() {
+        caveats.push("No run has a verdict, so this report does not say whether the symptom shows.".into());
+    }
+    if left_out > 0 {
+        caveats.push(format!("Left out: {} with no result for this case.", counted(left_out, "run")));
+    }
+    caveats
+}
+
+fn repro(extract: &Extract) -> Result<Vec<File>, String> {
+    let Extract { header, evidence, .. } = extract;
+    if evidence.jobs.is_empty() {
+        return Err("the case was not compiled in the run".into());
+    }
+    let case = extract.sighting().case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
+    export::export(&Subject::of(&case, &evidence.jobs, &header.machine)).map_err(|refusal| refusal.to_string())
+}
+
+fn add_case(archive: &mut Archive, evidence: &Evidence, case_file: &str) -> Result<(), String> {
+    archive.add(case_file, evidence.text.as_str(), false)?;
+    for (path, bytes) in evidence.files.layout() {
+        let is_program = bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF");
+        archive.add(&format!("{CASE_FOLDER}/{path}"), bytes, is_program)?;
+    }
+    // A case may read only what lies in its project, which without this file ends one folder up.
+    if evidence.files.case_folder().matches('/').count() > 1 {
+        archive.add(&format!("{CASE_FOLDER}/Cargo.toml"), "# Marks the root of the case's project.\n", false)?;
+    }
+    Ok(())
+}

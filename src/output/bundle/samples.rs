@@ -1,0 +1,36 @@
+//! Every sample of every run, a row each, with all its digits.
+
+use crate::model::protocol::Process;
+use crate::output::report::account::Account;
+
+const COLUMNS: [&str; 10] =
+    ["run", "machine", "round", "variant", "step", "sample", "kept", "wall_s", "time_s", "bytes"];
+
+pub fn csv(account: &Account) -> csv::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(COLUMNS)?;
+    for (run, (side, sighting)) in (1..).zip(account.runs()) {
+        for (number, round) in (1..).zip(sighting.rounds()) {
+            let is_quiet = round.busy().is_none();
+            for (variant, process) in &round.processes {
+                for row in rows(process, is_quiet) {
+                    writer.serialize((run, &side.name, number, variant, row))?;
+                }
+            }
+        }
+    }
+    writer.into_inner().map_err(|error| error.into_error().into())
+}
+
+/// The columns from `step` on.
+type Row<'a> = (&'a str, usize, bool, f64, Option<f64>, Option<u64>);
+
+fn rows(process: &Process, is_quiet: bool) -> impl Iterator<Item = Row<'_>> {
+    let start_up = process.driver_init.map(|seconds| ("driver_init", 1, is_quiet, seconds, None, None));
+    start_up.into_iter().chain(process.steps.iter().flat_map(move |(label, step)| {
+        let is_kept = is_quiet && step.withheld.is_none();
+        step.wall.iter().enumerate().map(move |(at, wall)| {
+            (label.as_str(), at + 1, is_kept, *wall, step.time.get(at).copied(), step.bytes.get(at).copied())
+        })
+    }))
+}

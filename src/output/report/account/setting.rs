@@ -1,0 +1,177 @@
+//! What a finding rests on: the machine, the state of the card, the build and what the processes said.
+
+use super::{Account, Block, Line, Side, code, text};
+use crate::model::machine::{Machine, differences::differences, facts};
+use crate::model::protocol::{Ending, Output, Process};
+use crate::model::unit::Unit;
+use crate::model::value::Value;
+use crate::output::report::shell_word;
+use indexmap::{IndexMap, IndexSet};
+
+/// What NVIDIA's bug forms ask for.
+const ASKED_FOR: [&str; 16] = [
+    "gpu.name",
+    "gpu.compute_capability",
+    "gpu.memory",
+    "gpu.vbios",
+    "gpu.ecc",
+    "gpu.headless",
+    "gpu.driver_mode",
+    "host.driver",
+    "host.cuda",
+    "compiler.version",
+    "host.os",
+    "host.kernel",
+    "host.cpu",
+    "host.memory",
+    "host.container",
+    "host.vm",
+];
+/// What the link and the clocks can reach.
+const LIMITS: [&str; 7] = [
+    "gpu.pcie_card_gen",
+    "gpu.pcie_card_width",
+    "gpu.pcie_max_gen",
+    "gpu.pcie_max_width",
+    "gpu.max_sm_clock",
+    "gpu.max_memory_clock",
+    "gpu.power_limit",
+];
+/// Of steps, errors and lines of a log. The stored run has them all.
+const MOST_LISTED: usize = 12;
+
+fn known<'a>(machine: &Machine, names: impl IntoIterator<Item = &'a str>) -> Vec<(Line, Line)> {
+    let names = names.into_iter().filter(|name| machine.get(name).is_some());
+    names.map(|name| (code(name), text(machine.display(name)))).collect()
+}
+
+/// The facts that a bug form asks for, and any inherited variable.
+pub fn main_facts(machine: &Machine) -> Vec<(Line, Line)> {
+    let variables = machine.iter().map(|(name, _)| name).filter(|name| name.starts_with("env."));
+    known(machine, ASKED_FOR.into_iter().chain(variables))
+}
+
+pub fn abridged(mut items: Vec<String>) -> Vec<String> {
+    if items.len() > MOST_LISTED {
+        let more = items.split_off(MOST_LISTED).len();
+        items.push(format!("and {more} more"));
+    }
+    items
+}
+
+impl Account<'_> {
+    pub fn machines(&self) -> Block {
+        self.side_by_side(["fact", "value"], |side| main_facts(&side.lead.header.machine))
+    }
+
+    pub fn differing_facts(&self) -> Block {
+        let machines: Vec<&Machine> = self.sides.iter().map(|side| &side.lead.header.machine).collect();
+        let rows = differences(&machines).into_iter();
+        let rows = rows.map(|one| [code(one.fact)].into_iter().chain(one.values.iter().map(text)).collect());
+        Block::table(["fact"].into_iter().chain(self.sides.iter().map(|side| side.name.as_str())), rows)
+    }
+
+    pub fn link_and_clocks(&self) -> Block {
+        self.side_by_side(["as the case ran", "value"], live_facts)
+    }
+
+    pub fn limits(&self) -> Block {
+        self.side_by_side(["limit", "value"], |side| known(&side.lead.header.machine, LIMITS))
+    }
+
+    pub fn compiler_report(&self) -> Vec<Block> {
+        let mut rows = Vec::new();
+        let mut logs = IndexSet::new();
+        for side in &self.sides {
+            let jobs = side.lead.evidence.map_or(&[][..], |evidence| &evidence.jobs);
+            let modules = || jobs.iter().filter_map(|job| Some((&job.variant, job.module.as_ref()?)));
+            for kernel in &side.lead.record.kernels {
+                let flags =
+                    modules().filter(|(variant, _)| **variant == kernel.variant).flat_map(|(_, one)| &one.flags);
+                let build: Vec<String> = [&kernel.arch].into_iter().chain(flags).map(|word| shell_word(word)).collect();
+                let used = kernel.resources.map_or([0; 3].map(|_| "unknown".into()), |used| {
+                    [used.registers.to_string(), format!("{} B", used.local_bytes), format!("{} B", used.spill_bytes)]
+                });
+                let names = [code(side.tag(&kernel.variant)), code(&kernel.kernel), code(build.join(" "))];
+                rows.push(names.into_iter().chain(used.map(text)).collect());
+            }
+            logs.extend(modules().map(|(_, module)| warnings(&module.log)));
+        }
+        let table = Block::table(["variant", "kernel", "built for", "registers", "local memory", "spilled"], rows);
+        [table].into_iter().chain(logs.into_iter().map(Block::Listing)).collect()
+    }
+
+    /// Errors, endings and output, from one process of each variant.
+    pub fn output(&self) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        for side in &self.sides {
+            let mut telling: IndexMap<&str, &Process> = IndexMap::new();
+            for (variant, process) in side.lead.rounds().iter().flat_map(|round| &round.processes) {
+                let chosen = telling.entry(variant).or_insert(process);
+                if mishaps(chosen).is_empty() && !mishaps(process).is_empty() {
+                    *chosen = process;
+                }
+            }
+            for (variant, process) in telling {
+                let lines = [abridged(mishaps(process)), printed(process)].concat();
+                if !lines.is_empty() {
+                    blocks.extend([Block::Paragraph(code(side.tag(variant))), Block::Listing(lines.join("\n"))]);
+                }
+            }
+        }
+        blocks
+    }
+}
+
+/// What the case watched under load, or else what was read straight after the last pass.
+fn live_facts(side: &Side) -> Vec<(Line, Line)> {
+    let processes = || side.runs.iter().flat_map(|run| run.rounds()).flat_map(|round| round.processes.values());
+    let of_fact = |fact: &facts::Fact| {
+        let steps = processes().flat_map(|process| process.steps.values());
+        let mut values: Vec<&Value> = steps.filter_map(|step| step.gpu.get(fact.name)?.as_ref().ok()).collect();
+        if values.is_empty() {
+            values.extend(processes().filter_map(|process| process.state.get(fact.name)));
+        }
+        (!values.is_empty()).then(|| (code(fact.name), text(span_of(&values, fact.kind.unit()))))
+    };
+    facts::LIVE.iter().filter_map(of_fact).collect()
+}
+
+/// The ends of numbers; every one of anything else.
+fn span_of(values: &[&Value], unit: Unit) -> String {
+    let ends = [f64::min, f64::max].map(|pick| values.iter().filter_map(|value| value.as_f64()).reduce(pick));
+    let (words, between): (IndexSet<String>, _) = match ends {
+        [Some(least), Some(most)] => ([unit.format(least), unit.format(most)].into(), " to "),
+        _ => (values.iter().map(|value| value.format(unit)).collect(), "; "),
+    };
+    Vec::from_iter(words).join(between)
+}
+
+/// The table already has what `ptxas` says of resources.
+fn warnings(log: &str) -> String {
+    let is_news =
+        |line: &&str| !(line.is_empty() || line.starts_with("ptxas info") || line.contains("bytes stack frame"));
+    abridged(log.lines().filter(is_news).map(Into::into).collect()).join("\n")
+}
+
+fn mishaps(process: &Process) -> Vec<String> {
+    let errors = process.errors.iter().map(|one| {
+        format!("{}: {} gave {}", one.step.as_deref().unwrap_or("at the end of a pass"), one.call, one.error)
+    });
+    let programs = process.programs.iter().filter(|end| end.exit_code != 0);
+    let programs = programs.map(|end| format!("{}: exit code {}", end.step, end.exit_code));
+    let status = process.status.as_ref().map_or(String::new(), |status| format!(" ({status})"));
+    let ending = (process.ending != Ending::Completed).then(|| format!("ending: {}{status}", process.ending));
+    Vec::from_iter(ending.into_iter().chain(errors).chain(programs).collect::<IndexSet<_>>())
+}
+
+fn printed(process: &Process) -> Vec<String> {
+    let of_programs = process.programs.iter().map(|end| (&end.stdout, &end.stderr));
+    let streams = [(&process.stdout, &process.stderr)].into_iter().chain(of_programs);
+    let streams = streams.flat_map(|(out, err)| [("stdout", out), ("stderr", err)]);
+    let quote = |(name, output): (&str, &Output)| {
+        let cut = if output.truncated || output.tail() != output.text.trim_end() { ", in part" } else { "" };
+        (!output.tail().is_empty()).then(|| format!("--- {name}{cut}\n{}", output.tail()))
+    };
+    abridged(streams.filter_map(quote).collect())
+}

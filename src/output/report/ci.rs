@@ -1,0 +1,36 @@
+//! What JUnit and GitHub's annotations both say of a run.
+
+use super::text;
+use crate::store::record::{CaseRecord, Header, SnapshotState, StoredRun};
+
+/// Tells machines apart, and the cards of one.
+pub fn station(header: &Header) -> String {
+    let card = header.machine.text("gpu.name").unwrap_or("no GPU").to_string();
+    let parts = [header.label.clone(), Some(card), header.device.map(|index| format!("device {index}"))];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Whether a case that would be ignored fails the run.
+pub fn is_owed(case: &CaseRecord, header: &Header) -> bool {
+    header.require_gpu && case.owes_a_verdict()
+}
+
+/// Why a case did not pass.
+pub fn explanation(case: &CaseRecord, header: &Header) -> String {
+    let outcome = match &case.verdict.reason {
+        Some(reason) => format!("{}: {reason}", case.verdict.observed),
+        None => format!("expected {}, observed {}", case.expected, case.verdict.observed),
+    };
+    match &case.snapshot {
+        SnapshotState::Differs { file, .. } => format!("{outcome}; it differs from {file}"),
+        SnapshotState::Failed(why) => format!("{outcome}; {why}"),
+        _ if is_owed(case, header) => format!("{outcome}; it has a snapshot, so --require-gpu wants a verdict"),
+        _ => outcome,
+    }
+}
+
+/// What is wrong with the run as a whole, which no case's own result shows.
+pub fn run_problem(StoredRun { run, damage, .. }: &StoredRun) -> Option<String> {
+    let lacks_a_gpu = run.header.require_gpu && !run.cases.iter().any(CaseRecord::has_gpu_verdict);
+    (lacks_a_gpu || run.seconds.is_none()).then(|| (text::summary(run) + &damage.join("\n")).trim_end().into())
+}

@@ -1,0 +1,70 @@
+//! Runs as GitHub Actions' workflow commands, which annotate each failure at its line in the case.
+
+use super::{ci, printable, text};
+use crate::judge::{Outcome, Role};
+use crate::model::diagnostic::Place;
+use crate::store::record::{CaseRecord, Standing, StoredRun};
+
+/// GitHub drops a step's further annotations of one level without a word.
+const MOST_OF_A_LEVEL: usize = 10;
+
+struct Annotation<'a> {
+    title: String,
+    place: Option<&'a Place>,
+    message: String,
+}
+
+/// What fails a run is an error. A case that is merely inconclusive is a warning.
+pub fn runs(runs: &[StoredRun]) -> String {
+    let of_run = |stored: &StoredRun| {
+        Some(Annotation { title: ci::station(&stored.run.header), place: None, message: ci::run_problem(stored)? })
+    };
+    let (mut errors, mut warnings): (Vec<_>, Vec<_>) = (runs.iter().filter_map(of_run).collect(), Vec::new());
+    for stored in runs {
+        for case in &stored.run.cases {
+            if case.standing() == Standing::Failed || ci::is_owed(case, &stored.run.header) {
+                errors.push(of_case(case, stored));
+            } else if case.verdict.observed == Outcome::Inconclusive {
+                warnings.push(of_case(case, stored));
+            }
+        }
+    }
+    commands("error", errors) + &commands("warning", warnings)
+}
+
+fn of_case<'a>(case: &'a CaseRecord, stored: &StoredRun) -> Annotation<'a> {
+    let (header, conditions) = (&stored.run.header, &case.verdict.conditions);
+    let to_blame: Vec<_> = conditions.iter().filter(|condition| text::is_to_blame(condition, case)).collect();
+    let findings = to_blame.iter().map(|condition| format!("{} {}", condition.text, text::finding(condition)));
+    let rerun = format!("rerun: {}", super::rerun_command(case, header));
+    let lines: Vec<String> = [ci::explanation(case, header)].into_iter().chain(findings).chain([rerun]).collect();
+    let marked = to_blame.first().copied().or(conditions.iter().find(|condition| condition.role == Role::Symptom));
+    Annotation {
+        title: format!("{} on {}", case.name, ci::station(header)),
+        place: marked.map(|condition| &condition.place),
+        message: lines.join("\n"),
+    }
+}
+
+fn commands(level: &str, mut annotations: Vec<Annotation>) -> String {
+    if annotations.len() > MOST_OF_A_LEVEL {
+        let rest: Vec<String> = annotations.drain(MOST_OF_A_LEVEL - 1..).map(|annotation| annotation.title).collect();
+        annotations.push(Annotation { title: format!("{} more", rest.len()), place: None, message: rest.join("\n") });
+    }
+    let command = |Annotation { title, place, message }| {
+        let at = place.map_or(String::new(), |Place { file, line, column, .. }| {
+            format!("file={},line={line},col={column},", property(file))
+        });
+        format!("::{level} {at}title={}::{}\n", property(&title), data(&message))
+    };
+    annotations.into_iter().map(command).collect()
+}
+
+/// `printable` has already spelled out a carriage return.
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,167 @@
+//! A run for the terminal.
+
+use super::{counted, printable, rerun_command, shell_word};
+use crate::judge::{Checked, Outcome, Role};
+use crate::model::diagnostic::quote;
+use crate::store::record::{CaseRecord, Header, KernelReport, Run, SnapshotState, Standing};
+use std::path::Path;
+
+const WIDTH: usize = 110;
+const INDENT: &str = "        ";
+
+pub fn run(run: &Run, folder: &Path) -> String {
+    let cases: String = run.cases.iter().map(|record| case(record, &run.header, folder)).collect();
+    heading(&run.header) + &cases + &summary(run)
+}
+
+pub fn heading(header: &Header) -> String {
+    let label = header.label.as_ref().map_or(String::new(), |label| format!("{label}: "));
+    let variables =
+        header.machine.iter().filter_map(|(name, value)| Some(format!("{}={value}", name.strip_prefix("env.")?)));
+    let variables = variables.collect::<Vec<_>>().join(" ");
+    let inherited = if variables.is_empty() { String::new() } else { format!("inherited: {variables}\n") };
+    printable(&format!("{label}{}\n{inherited}\n", header.machine.summary()))
+}
+
+/// Expected against observed, in a line.
+pub fn headline(case: &CaseRecord) -> String {
+    format!("{}: expected {}, observed {}", case.name, case.expected, case.verdict.observed)
+}
+
+/// `folder` is where the run is stored.
+pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
+    let verdict = &case.verdict;
+    let mark = match (case.standing(), verdict.observed) {
+        (Standing::Passed, _) => "ok",
+        (Standing::Failed, Outcome::Error) => "ERROR",
+        (Standing::Failed, _) => "FAILED",
+        (Standing::Ignored, _) => "ignored",
+    };
+    let mut out = format!("{mark:8}{}\n", headline(case));
+    out += &paragraph("", &case.story.title);
+    out += &verdict.reason.as_ref().map_or(String::new(), |reason| paragraph("reason:  ", reason));
+    out += &table(verdict.telling_figures().map(|(name, figure)| (name.clone(), figure.display())).collect());
+    if verdict.rounds == 0 {
+        out += &case.kernels.iter().map(|kernel| paragraph("kernel:  ", &compiled(kernel))).collect::<String>();
+    }
+    let is_failed = case.standing() == Standing::Failed;
+    let is_shown =
+        |condition: &&Checked| condition.role == Role::Symptom && !(is_failed && is_to_blame(condition, case));
+    for condition in verdict.conditions.iter().filter(is_shown).filter(|_| verdict.observed.is_verdict()) {
+        out += &paragraph("symptom: ", &format!("{} {}", condition.text, finding(condition)));
+    }
+    if verdict.discarded > 0 {
+        out += &paragraph(
+            "note:    ",
+            &format!("{} thrown away, since the card was busy", counted(verdict.discarded, "round")),
+        );
+    }
+    out += &verdict.notes.iter().map(|note| paragraph("note:    ", note)).collect::<String>();
+    if verdict.observed == Outcome::Reproduced {
+        let advice = [("cause:   ", &case.story.cause), ("fix:     ", &case.story.fix)];
+        out += &advice.iter().filter_map(|(label, text)| Some(paragraph(label, text.as_ref()?))).collect::<String>();
+    }
+    if case.snapshot == SnapshotState::Written {
+        out += &paragraph("note:    ", "the run wrote its snapshot");
+    }
+    if is_failed {
+        out += &failure(case, header, folder);
+    }
+    printable(&out) + "\n"
+}
+
+/// Whether a condition is why the case failed.
+pub fn is_to_blame(condition: &Checked, case: &CaseRecord) -> bool {
+    match (case.verdict.observed, condition.role) {
+        (Outcome::Error, _) => {
+            case.verdict.reason.as_ref().is_some_and(|why| why.contains(&format!("`{}`", condition.text)))
+        }
+        (Outcome::Absent, Role::Symptom) => !case.is_as_expected() && condition.holds == Some(false),
+        (Outcome::Reproduced, Role::Symptom) => !case.is_as_expected(),
+        _ => false,
+    }
+}
+
+/// To follow the condition's text: `is true: 19.9, in 1 round`.
+pub fn finding(condition: &Checked) -> String {
+    let truth = condition.holds.map_or("undecided".into(), |holds| holds.to_string());
+    if condition.detail.is_empty() { format!("is {truth}") } else { format!("is {truth}: {}", condition.detail) }
+}
+
+fn failure(case: &CaseRecord, header: &Header, folder: &Path) -> String {
+    let to_blame = case.verdict.conditions.iter().filter(|condition| is_to_blame(condition, case));
+    let mut out: String = to_blame.map(|condition| quote(&condition.place, &finding(condition)[3..]) + "\n").collect();
+    match &case.snapshot {
+        SnapshotState::Failed(why) => out += &format!("   = snapshot: {why}\n"),
+        SnapshotState::Differs { file, stored, new } => {
+            out += &format!("   = snapshot: differs from {file}; if that is right, run again with --accept\n");
+            for (sign, text, other) in [('-', stored, new), ('+', new, stored)] {
+                let changed = text.lines().filter(|line| !other.lines().any(|same| same == *line));
+                out += &changed.map(|line| format!("     {sign} {line}\n")).collect::<String>();
+            }
+        }
+        _ => {}
+    }
+    let (name, folder) = (shell_word(&case.name), shell_word(&folder.to_string_lossy()));
+    out += &format!("   = machine: {}\n   = rerun:   {}\n", header.machine.summary(), rerun_command(case, header));
+    out + &format!(
+        "   = report:  gpu-repro bundle {name} {folder} --out {}\n",
+        shell_word(&format!("{}.zip", case.name))
+    )
+}
+
+pub fn compiled(kernel: &KernelReport) -> String {
+    let used = kernel.resources.map_or("PTX, which the driver compiles".into(), |used| {
+        format!("{} registers, {} B of local memory, {} B spilled", used.registers, used.local_bytes, used.spill_bytes)
+    });
+    format!("{} in {}, {}: {used}", kernel.kernel, kernel.variant, kernel.arch)
+}
+
+pub fn summary(run: &Run) -> String {
+    let count = |test: &dyn Fn(&CaseRecord) -> bool| run.cases.iter().filter(|case| test(case)).count();
+    let ignored_as = |outcome| count(&|case| case.standing() == Standing::Ignored && case.verdict.observed == outcome);
+    let tallies = [
+        (count(&|case| case.standing() == Standing::Passed), "passed"),
+        (count(&|case| case.standing() == Standing::Failed), "failed"),
+        (ignored_as(Outcome::Inconclusive), "inconclusive"),
+        (ignored_as(Outcome::Skipped), "skipped"),
+    ];
+    let tallies: Vec<String> =
+        tallies.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let mut out = counted(run.cases.len(), "case");
+    out += &run.seconds.map_or(String::new(), |seconds| format!(" in {seconds:.1} s"));
+    out += &if tallies.is_empty() { "\n".into() } else { format!(": {}\n", tallies.join(", ")) };
+    let failed: Vec<&str> =
+        run.cases.iter().filter(|case| case.standing() == Standing::Failed).map(|case| case.name.as_str()).collect();
+    if !failed.is_empty() && run.cases.len() > 1 {
+        out += &format!("Failed: {}\n", failed.join(", "));
+    }
+    if run.seconds.is_none() {
+        out += &format!(
+            "This run is unfinished: {} of {} have a result.\n",
+            run.cases.len(),
+            counted(run.header.planned.len(), "planned case")
+        );
+    }
+    if run.cases.iter().all(|case| case.verdict.rounds + case.verdict.discarded == 0) {
+        out += &format!(
+            "Nothing ran on a GPU{}.\n",
+            run.header.no_gpu.as_ref().map_or(String::new(), |why| format!(": {why}"))
+        );
+    }
+    printable(
+        &(out + &run.unmet_requirement().map_or(String::new(), |why| format!("--require-gpu is not met: {why}.\n"))),
+    )
+}
+
+/// Indented and wrapped, with a label before its first line.
+fn paragraph(label: &str, text: &str) -> String {
+    let (first, rest) = (format!("{INDENT}{label}"), format!("{INDENT}{}", " ".repeat(label.len())));
+    let options = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&rest).break_words(false);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+}
+
+fn table(rows: Vec<(String, String)>) -> String {
+    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    rows.iter().map(|(name, value)| format!("{INDENT}  {name:width$}  {}\n", value.replace('\n', "\\n"))).collect()
+}

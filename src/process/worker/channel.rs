@@ -1,0 +1,39 @@
+//! The worker's reply: lines of JSON in a file of their own, since kernels print to standard output.
+
+use crate::model::protocol::Observation;
+use serde::Serialize;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+pub struct Channel {
+    file: BufWriter<File>,
+    failure: Option<io::Error>,
+}
+
+impl Channel {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        Ok(Self { file: BufWriter::new(File::create(path)?), failure: None })
+    }
+
+    pub fn answer(mut self, answer: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.file, answer)?;
+        self.file.flush()
+    }
+
+    pub fn send(&mut self, observation: Observation) {
+        let written = serde_json::to_writer(&mut self.file, &observation).map_err(io::Error::from);
+        self.failure = self.failure.take().or(written.and_then(|()| self.file.write_all(b"\n")).err());
+    }
+
+    /// What is flushed outlives a crash or a kill.
+    pub fn flush(&mut self) {
+        self.failure = self.failure.take().or(self.file.flush().err());
+    }
+
+    pub fn close(mut self) -> io::Result<()> {
+        self.send(Observation::Finished);
+        self.flush();
+        self.failure.map_or(Ok(()), Err)
+    }
+}

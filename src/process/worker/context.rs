@@ -1,0 +1,133 @@
+//! The CUDA context and what lives in it. Nothing is made before something needs it.
+
+use super::driver::{Call, Driver, Failure, Handle};
+use crate::model::protocol::{Module, Obstacle, Task, cuda_error};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// A failure of one of the harness's own calls, which no condition can read.
+impl From<Failure> for Obstacle {
+    fn from(failure: Failure) -> Self {
+        match failure.code {
+            cuda_error::OUT_OF_MEMORY => Self::Unsuited(format!("too little memory: {failure}")),
+            cuda_error::DEVICE_UNAVAILABLE => {
+                Self::Busy(format!("the card was busy: it is in exclusive or prohibited mode ({failure})"))
+            }
+            // Memory pools and managed memory are optional features of a card.
+            cuda_error::NOT_SUPPORTED if matches!(failure.call, "cuMemAllocAsync" | "cuMemAllocManaged") => {
+                Self::Unsuited(format!("this card or driver lacks that kind of memory ({failure})"))
+            }
+            _ => Self::Failed(failure.to_string()),
+        }
+    }
+}
+
+pub struct Context<'a> {
+    pub driver: &'a Driver,
+    task: &'a Task,
+    device: Option<i32>,
+    exists: bool,
+    /// The case's streams, the legacy one first.
+    pub streams: Vec<Handle>,
+    /// For fills and read-backs. It is non-blocking, so waiting for it waits for nothing of the case.
+    own_stream: Option<Handle>,
+    pub spare_events: Vec<Handle>,
+    events_needed: u64,
+    image: Vec<u8>,
+    module: Option<Call<Handle>>,
+    functions: Vec<Option<Call<Handle>>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(driver: &'a Driver, task: &'a Task, streams: usize, events: u64) -> Result<Self, Obstacle> {
+        Ok(Self {
+            driver,
+            task,
+            device: None,
+            exists: false,
+            streams: vec![Handle::default(); streams],
+            own_stream: None,
+            spare_events: Vec::new(),
+            events_needed: events,
+            image: task.image.as_deref().map(read_image).transpose()?.unwrap_or_default(),
+            module: None,
+            functions: vec![None; task.job.module.as_ref().map_or(0, |module| module.kernels.len())],
+        })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.exists
+    }
+
+    pub fn device(&self) -> i32 {
+        self.device.unwrap_or_default()
+    }
+
+    /// Initialises the driver and finds the card. Gives the time of `cuInit`.
+    pub fn init_driver(&mut self) -> Result<Duration, Obstacle> {
+        let start = Instant::now();
+        let initialised = self.driver.init();
+        let took = start.elapsed();
+        let gone = |how: &str| Obstacle::Failed(format!("the card is no longer there{how}"));
+        match initialised {
+            Err(failure) if failure.code == cuda_error::NO_DEVICE => return Err(gone(&format!(": {failure}"))),
+            other => other?,
+        }
+        for device in self.driver.devices()? {
+            if self.driver.uuid(device)? == self.task.card.uuid {
+                self.device = Some(device);
+                return Ok(took);
+            }
+        }
+        Err(gone(", or the case's `env` hides it"))
+    }
+
+    /// Gives the time that making the context took, without that of the harness's streams and events.
+    pub fn ensure(&mut self) -> Result<Duration, Obstacle> {
+        if self.exists {
+            return Ok(Duration::ZERO);
+        }
+        if self.device.is_none() {
+            self.init_driver()?;
+        }
+        // The driver would say only CUDA_ERROR_UNKNOWN.
+        if self.task.card.facts.text("gpu.compute_mode") == Some("prohibited") {
+            return Err(Obstacle::Unsuited("the card's compute mode is `prohibited`".into()));
+        }
+        let start = Instant::now();
+        self.driver.make_context(self.device())?;
+        let took = start.elapsed();
+        self.exists = true;
+        for stream in &mut self.streams[1..] {
+            *stream = self.driver.create_stream()?;
+        }
+        self.spare_events = (0..self.events_needed).map(|_| self.driver.create_event()).collect::<Call<_>>()?;
+        Ok(took)
+    }
+
+    pub fn own_stream(&mut self) -> Call<Handle> {
+        let stream = self.own_stream.map_or_else(|| self.driver.create_stream(), Ok)?;
+        Ok(*self.own_stream.insert(stream))
+    }
+
+    /// A failure is kept, and is the result of every launch that needs the module.
+    pub fn module(&mut self) -> Call<Handle> {
+        *self.module.get_or_insert_with(|| self.driver.load_module(&self.image))
+    }
+
+    pub fn function(&mut self, kernel: usize) -> Call<Handle> {
+        if let Some(known) = self.functions[kernel] {
+            return known;
+        }
+        let symbol = self.task.job.module.as_ref().map_or("", |module: &Module| &module.kernels[kernel].symbol);
+        let function = self.module().and_then(|module| self.driver.function(module, symbol));
+        *self.functions[kernel].insert(function)
+    }
+}
+
+pub fn read_image(path: &Path) -> Result<Vec<u8>, Obstacle> {
+    let mut image =
+        std::fs::read(path).map_err(|error| Obstacle::Failed(format!("cannot read the compiled code: {error}")))?;
+    image.push(0);
+    Ok(image)
+}

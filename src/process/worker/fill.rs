@@ -1,0 +1,89 @@
+//! Makes a buffer's first contents on the host.
+
+use crate::model::protocol::{Buffer, Fill, Formula};
+use std::io;
+use std::path::Path;
+
+pub enum Contents {
+    Computed(Formula),
+    /// Repeated to the end of the buffer.
+    Pattern(Vec<u8>),
+}
+
+impl Contents {
+    /// `None` for a buffer that is left as it comes.
+    pub fn of(buffer: &Buffer, case_dir: &Path) -> io::Result<Option<Self>> {
+        let size = buffer.element.size() as usize;
+        Ok(Some(match (&buffer.fill, buffer.formula()) {
+            (_, Some(formula)) if formula.mode == Formula::CONSTANT => Self::Pattern(formula.word.to_le_bytes().into()),
+            (_, Some(formula)) => Self::Computed(formula),
+            (Fill::File(path), _) => Self::Pattern(std::fs::read(case_dir.join(path))?),
+            (Fill::Values(values), _) => Self::Pattern(
+                values
+                    .iter()
+                    .flat_map(|value| buffer.element.bits(*value).to_le_bytes().into_iter().take(size))
+                    .collect(),
+            ),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Writes the part of the buffer that starts `offset` bytes in, at a whole element.
+    pub fn write(&self, offset: u64, out: &mut [u8]) {
+        match self {
+            Self::Pattern(pattern) if pattern.is_empty() => {}
+            Self::Pattern(pattern) => {
+                let (before, from) = pattern.split_at((offset % pattern.len() as u64) as usize);
+                let mut done = pattern.len().min(out.len());
+                out[..done].copy_from_slice(&[from, before].concat()[..done]);
+                while done < out.len() {
+                    let more = done.min(out.len() - done);
+                    out.copy_within(..more, done);
+                    done += more;
+                }
+            }
+            Self::Computed(formula) => match formula.size {
+                1 => compute::<1>(formula, offset, out),
+                2 => compute::<2>(formula, offset, out),
+                4 => compute::<4>(formula, offset, out),
+                _ => compute::<8>(formula, offset, out),
+            },
+        }
+    }
+}
+
+fn compute<const SIZE: usize>(formula: &Formula, offset: u64, out: &mut [u8]) {
+    for (element, index) in out.as_chunks_mut::<SIZE>().0.iter_mut().zip(offset / SIZE as u64..) {
+        element.copy_from_slice(&formula.element(index).to_le_bytes()[..SIZE]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::protocol::{Element, Memory};
+    use crate::model::value::Number::{self, Float, Int};
+
+    fn elements(element: Element, fill: Fill, first: u64, count: u64) -> Vec<Number> {
+        let buffer = Buffer { name: "b".into(), element, len: first + count, memory: Memory::Pageable, fill };
+        let mut bytes = vec![0; (count * element.size()) as usize];
+        Contents::of(&buffer, Path::new("")).unwrap().unwrap().write(first * element.size(), &mut bytes);
+        element.decode_all(&bytes)
+    }
+
+    #[test]
+    fn any_part_of_a_fill_can_be_made_alone() {
+        assert_eq!(elements(Element::I16, Fill::Values(vec![Int(1), Int(-2), Int(3)]), 4, 4), [-2, 3, 1, -2].map(Int));
+        assert_eq!(elements(Element::U8, Fill::Ramp, 255, 2), [255, 0].map(Int));
+        assert_eq!(elements(Element::F32, Fill::Values(vec![Float(0.5)]), 1, 3), [Float(0.5); 3]);
+        assert!(elements(Element::F64, Fill::Poison, 1, 1)[0].as_f64().is_nan());
+    }
+
+    #[test]
+    fn random_is_splitmix64_within_its_bounds() {
+        let all = Fill::Random { seed: 0, low: Int(0), high: Int(u64::MAX.into()) };
+        assert_eq!(elements(Element::U64, all, 0, 1), [Int(0xe220_a839_7b1d_cdaf)]);
+        let few = elements(Element::I8, Fill::Random { seed: 1, low: Int(-1), high: Int(1) }, 0, 100);
+        assert!((-1..=1).all(|value| few.contains(&Int(value))) && few.iter().all(|value| value.as_f64().abs() <= 1.0));
+    }
+}

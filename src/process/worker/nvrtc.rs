@@ -1,0 +1,123 @@
+//! NVRTC, loaded by path: cudarc's binding takes no path, and gives no CUBIN, names or log.
+#![allow(unsafe_code)]
+
+use crate::model::protocol::{CompileRequest, Compiled, CompilerInfo};
+use libloading::Library;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::io;
+use std::path::Path;
+
+type Program = *mut c_void;
+type Text = *const c_char;
+
+struct Nvrtc {
+    library: Library,
+    _builtins: Vec<Library>,
+}
+
+/// Calls a function whose parameters have the types of these arguments.
+macro_rules! call {
+    ($nvrtc:ident, $name:expr, $($argument:expr => $parameter:ty),*) => {{
+        // SAFETY: the types are those of nvrtc.h, and all that the pointers refer to outlives the call.
+        let status = unsafe {
+            $nvrtc.library.get::<unsafe extern "C" fn($($parameter),*) -> c_int>($name).map(|function| function($($argument),*))
+        };
+        match status {
+            Ok(0) => Ok(()),
+            Ok(code) => Err(format!("{} failed with code {code}", $name)),
+            Err(_) => Err(format!("this library has no {}", $name)),
+        }
+    }};
+}
+
+impl Nvrtc {
+    /// NVRTC opens its builtins by name alone, which works only if they are already loaded.
+    fn open(path: &Path) -> Result<Self, String> {
+        let beside = std::fs::read_dir(path.parent().unwrap_or(path)).into_iter().flatten().flatten();
+        let builtins = beside.map(|entry| entry.path()).filter(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.contains("nvrtc-builtins") && !name.contains(".alt") && !name.ends_with(".a")
+        });
+        // SAFETY: loading runs the initialisers of a compiler that the user installed.
+        let load = |path: &Path| unsafe { Library::new(path) };
+        let builtins = builtins.filter_map(|path| load(&path).ok()).collect();
+        let library = load(path).map_err(|error| {
+            let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+            format!("cannot load {}: {cause}", path.display())
+        })?;
+        Ok(Self { library, _builtins: builtins })
+    }
+
+    /// Fetches `nvrtcGetNAME` after asking for its size.
+    fn output(&self, program: Program, name: &str) -> Result<Vec<u8>, String> {
+        let mut size = 0;
+        call!(self, format!("nvrtcGet{name}Size").as_str(), program => Program, &mut size => *mut usize)?;
+        let mut bytes = vec![0; size];
+        call!(self, format!("nvrtcGet{name}").as_str(), program => Program, bytes.as_mut_ptr() => *mut u8)?;
+        Ok(bytes)
+    }
+
+    fn lowered(&self, program: Program, name: Text) -> Result<String, String> {
+        let mut lowered = std::ptr::null();
+        call!(self, "nvrtcGetLoweredName", program => Program, name => Text, &mut lowered => *mut Text)?;
+        // SAFETY: on success this is a string that lives as long as the program.
+        Ok(unsafe { CStr::from_ptr(lowered) }.to_string_lossy().into_owned())
+    }
+}
+
+pub fn inspect(library: &Path) -> Result<CompilerInfo, String> {
+    let nvrtc = Nvrtc::open(library)?;
+    let (mut major, mut minor, mut count) = (0, 0, 0);
+    call!(nvrtc, "nvrtcVersion", &mut major => *mut c_int, &mut minor => *mut c_int)?;
+    call!(nvrtc, "nvrtcGetNumSupportedArchs", &mut count => *mut c_int)?;
+    let mut architectures = vec![0u32; count as usize];
+    call!(nvrtc, "nvrtcGetSupportedArchs", architectures.as_mut_ptr() => *mut u32)?;
+    Ok(CompilerInfo { version: format!("{major}.{minor}"), architectures })
+}
+
+/// The inner error is the compiler's log.
+pub fn compile(request: &CompileRequest) -> io::Result<Result<Compiled, String>> {
+    let built = build(request);
+    if let (Some(path), Ok((_, code))) = (&request.output, &built) {
+        std::fs::write(path, code)?;
+    }
+    Ok(built.map(|(compiled, _)| compiled))
+}
+
+/// The program is not destroyed: the process ends with it.
+fn build(request: &CompileRequest) -> Result<(Compiled, Vec<u8>), String> {
+    let nvrtc = Nvrtc::open(&request.library)?;
+    let own = Strings::new([&request.source, &request.file_name])?;
+    let header_names = Strings::new(request.headers.iter().map(|(name, _)| name))?;
+    let header_texts = Strings::new(request.headers.iter().map(|(_, text)| text))?;
+    let (options, names) = (Strings::new(&request.options)?, Strings::new(&request.names)?);
+    let mut program: Program = std::ptr::null_mut();
+    call!(nvrtc, "nvrtcCreateProgram", &mut program => *mut Program, own.pointers[0] => Text, own.pointers[1] => Text,
+        header_names.count() => c_int, header_texts.pointers.as_ptr() => *const Text, header_names.pointers.as_ptr() => *const Text)?;
+    for name in &names.pointers {
+        call!(nvrtc, "nvrtcAddNameExpression", program => Program, *name => Text)?;
+    }
+    let compiled = call!(nvrtc, "nvrtcCompileProgram", program => Program, options.count() => c_int, options.pointers.as_ptr() => *const Text);
+    let log = String::from_utf8_lossy(&nvrtc.output(program, "ProgramLog")?).trim_end_matches(['\0', '\n']).to_string();
+    compiled.map_err(|why| if log.is_empty() { why } else { log.clone() })?;
+    let lowered = names.pointers.iter().map(|name| nvrtc.lowered(program, *name)).collect::<Result<_, _>>()?;
+    let code = nvrtc.output(program, if request.ptx { "PTX" } else { "CUBIN" })?;
+    Ok((Compiled { lowered, log }, code))
+}
+
+struct Strings {
+    pointers: Vec<Text>,
+    _owned: Vec<CString>,
+}
+
+impl Strings {
+    fn new<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Self, String> {
+        let owned = texts.into_iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>();
+        let owned = owned.map_err(|_| "error: the source or a flag holds a NUL byte")?;
+        Ok(Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned })
+    }
+
+    fn count(&self) -> c_int {
+        self.pointers.len() as c_int
+    }
+}

@@ -1,0 +1,65 @@
+//! The `run` step: an outside program, in the worker's process group and under its deadline.
+
+use super::action::Action;
+use super::execute::{Executor, Mode};
+use crate::model::protocol::{Observation, Obstacle, Output, ProgramEnd, TMP};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+impl Executor<'_> {
+    pub fn run_program(&mut self, action: &Action, argv: &[String]) -> Result<(), Obstacle> {
+        if self.mode == Mode::Watch {
+            return Ok(());
+        }
+        let tmp = self.task.tmp_dir.to_string_lossy();
+        let words: Vec<String> = argv.iter().map(|word| word.replace(TMP, &tmp)).collect();
+        let (status, stdout, stderr) = run(&words, &self.task.case_dir)
+            .map_err(|error| Obstacle::Failed(format!("cannot start `{}`: {error}", argv[0])))?;
+        if self.is_first_pass || !status.success() {
+            let (step, label) = (action.step.describe(), action.step.label.clone());
+            let end = ProgramEnd { step, label, exit_code: exit_code(status), stdout, stderr };
+            self.untimed(|this| {
+                this.channel.send(Observation::Program(end));
+                this.channel.flush();
+            });
+        }
+        Ok(())
+    }
+}
+
+fn run(words: &[String], folder: &Path) -> io::Result<(ExitStatus, Output, Output)> {
+    let program =
+        if words[0].contains(std::path::is_separator) { folder.join(&words[0]) } else { PathBuf::from(&words[0]) };
+    run_to_end(Command::new(program).args(&words[1..]).current_dir(folder))
+}
+
+/// For the parent's own use, outside any case.
+pub fn run_tool(words: &[String], tmp_dir: &Path) -> Result<(), String> {
+    let variables = ["TMPDIR", "TEMP", "TMP"].map(|name| (name, tmp_dir));
+    let (status, _, stderr) =
+        run_to_end(Command::new(&words[0]).args(&words[1..]).envs(variables)).map_err(|error| error.to_string())?;
+    if status.success() { Ok(()) } else { Err(stderr.tail().into()) }
+}
+
+fn run_to_end(command: &mut Command) -> io::Result<(ExitStatus, Output, Output)> {
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let (stdout, stderr) = std::thread::scope(|scope| {
+        let stderr = scope.spawn(|| captured(stderr));
+        (captured(stdout), stderr.join().unwrap_or_default())
+    });
+    Ok((child.wait()?, stdout, stderr))
+}
+
+fn captured(stream: Option<impl Read>) -> Output {
+    stream.map(Output::capture).unwrap_or_default()
+}
+
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(-1)
+}

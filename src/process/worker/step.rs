@@ -1,0 +1,174 @@
+//! Runs one step, between its events and on the host's clock.
+
+use super::action::{Action, Place, Work};
+use super::driver::{Call, Handle, Limit};
+use super::execute::{Executor, Mode, Pending};
+use super::memory::Moment;
+use crate::model::protocol::{Fill, Obstacle, Sample, Setting};
+use sha2::{Digest, Sha256};
+use std::time::{Duration, Instant};
+
+impl<'a> Executor<'a> {
+    pub fn step(&mut self, action: &'a Action<'a>) -> Result<(), Obstacle> {
+        let label = action.step.label.as_deref();
+        if self.mode == Mode::Watch
+            && let Some((label, facts)) = label.and_then(|label| self.task.job.watched.get_key_value(label))
+        {
+            return self.watch(action, label, facts);
+        }
+        self.measure(action)
+    }
+
+    pub fn measure(&mut self, action: &'a Action<'a>) -> Result<(), Obstacle> {
+        let failures = self.failures;
+        let made_context = self.get_ready(action)?;
+        let is_held = action.step.hold && self.mode != Mode::Watch;
+        let stream = self.context.streams[action.stream];
+        if action.step.flush_l2 || is_held {
+            self.untimed(|this| this.queue_aids(action, stream, is_held));
+        }
+        let events = self.events_for(action);
+        let (driver, excluded) = (self.context.driver, self.excluded);
+
+        let started = events.map_or(Ok(()), |(on, [start, _])| driver.record(start, on));
+        let clock = action.step.label.is_some().then(Instant::now);
+        let performed = self.perform(action, stream);
+        let wall = clock.map(|clock| clock.elapsed());
+        let stopped = events.map_or(Ok(()), |(on, [_, stop])| driver.record(stop, on));
+
+        if is_held {
+            self.open_holds -= 1;
+            self.support.iter().filter(|_| self.open_holds == 0).for_each(|support| support.release());
+        }
+        self.check(Some(action), &action.labels, performed?);
+        self.check(Some(action), &[], started.and(stopped));
+        if let Some((label, wall)) = action.step.label.as_deref().zip(wall) {
+            if !action.has_run.replace(true) {
+                self.reached.push(label);
+            }
+            if self.mode == Mode::Measure && self.failures == failures {
+                let wall = (wall + made_context).saturating_sub(self.excluded - excluded).as_secs_f64();
+                let time = matches!(action.work, Work::Sha256 { .. }).then_some(wall);
+                let sample = Sample { wall, time, bytes: action.step.bytes };
+                self.pending.push(Pending { label, sample, events: events.map(|(_, events)| events) });
+            }
+        }
+        match action.work {
+            Work::Alloc(buffer) => self.fill_after_alloc(action, buffer, stream),
+            _ => Ok(()),
+        }
+    }
+
+    /// Does all that can be done ahead of the clock. Gives the time of making the context, if it did.
+    fn get_ready(&mut self, action: &'a Action<'a>) -> Result<Duration, Obstacle> {
+        let mut made_context = Duration::ZERO;
+        if action.needs_context && !self.context.exists() {
+            made_context =
+                self.untimed(|this| this.context.ensure().and_then(|took| this.prepare_aids().map(|()| took)))?;
+            self.excluded -= made_context;
+        }
+        match &action.work {
+            Work::Launch { arguments, .. } => arguments.refresh(&self.memory),
+            Work::Graph { actions, repeat, slot } => {
+                self.untimed(|this| this.capture(action, actions, *repeat, *slot))?
+            }
+            Work::Alloc(buffer) => self.refuse_large_managed(&self.task.job.buffers[*buffer])?,
+            _ => {}
+        }
+        Ok(made_context)
+    }
+
+    fn queue_aids(&mut self, action: &Action, stream: Handle, hold: bool) {
+        if let Some((at, bytes)) = self.l2_filler.filter(|_| action.step.flush_l2) {
+            let flushed = self.context.driver.clear(at, bytes, stream);
+            self.check(Some(action), &[], flushed);
+        }
+        if hold {
+            self.open_holds += 1;
+            let held = self.support.as_mut().map_or(Ok(()), |support| support.hold(stream));
+            self.check(Some(action), &[], held);
+        }
+    }
+
+    /// The stream to record on, and the two events.
+    fn events_for(&mut self, action: &Action) -> Option<(Handle, [Handle; 2])> {
+        let on = action.events_on.filter(|_| matches!(self.mode, Mode::Warmup | Mode::Measure))?;
+        let events = [self.context.spare_events.pop()?, self.context.spare_events.pop()?];
+        self.events_in_use.extend(events);
+        Some((self.context.streams[on], events))
+    }
+
+    /// The inner result is the step's own error.
+    fn perform(&mut self, action: &'a Action<'a>, stream: Handle) -> Result<Call, Obstacle> {
+        let driver = self.context.driver;
+        Ok(match &action.work {
+            Work::Launch { kernel, geometry, arguments } => match self.context.function(*kernel) {
+                Ok(function) => driver.launch(function, geometry, stream, &arguments.pointers),
+                Err(failure) => Err(failure),
+            },
+            Work::Copy { from, to, bytes } => {
+                driver.copy(to.pointer(&self.memory), from.pointer(&self.memory), *bytes, stream)
+            }
+            Work::SyncDevice => driver.sync_device(),
+            Work::SyncStream => driver.sync_stream(stream),
+            Work::Alloc(buffer) => self.allocate(*buffer, stream),
+            Work::Free(buffer) => self.free(*buffer, stream),
+            Work::Load(kernel) => self.context.function(*kernel).map(drop),
+            Work::Set { setting, value, kernel } => self.set(*setting, *value, *kernel),
+            Work::Sha256 { from, to, bytes, pieces } => self.sha256(*from, *to, *bytes, *pieces),
+            Work::Group { actions, repeat } => return self.repeat(actions, *repeat).map(Ok),
+            Work::Graph { slot, .. } => self.graphs[slot].graph.and_then(|graph| driver.launch_graph(graph, stream)),
+            Work::Run(argv) => return self.run_program(action, argv).map(Ok),
+        })
+    }
+
+    pub fn repeat(&mut self, actions: &'a [Action<'a>], times: u64) -> Result<(), Obstacle> {
+        for _ in 0..times {
+            for action in actions {
+                self.step(action)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, setting: Setting, value: u64, kernel: usize) -> Call {
+        let driver = self.context.driver;
+        match setting {
+            Setting::StackSize => driver.set_limit(Limit::CU_LIMIT_STACK_SIZE, value),
+            Setting::PrintfFifoSize => driver.set_limit(Limit::CU_LIMIT_PRINTF_FIFO_SIZE, value),
+            Setting::MallocHeapSize => driver.set_limit(Limit::CU_LIMIT_MALLOC_HEAP_SIZE, value),
+            Setting::PoolReleaseThreshold => driver.set_pool_release_threshold(self.context.device(), value),
+            Setting::MaxDynamicSharedSize => driver.set_max_dynamic_shared(self.context.function(kernel)?, value),
+        }
+    }
+
+    fn sha256(&mut self, from: Place, to: Place, bytes: u64, pieces: u64) -> Call {
+        let (mut digests, mut hasher, mut hashed) = (Vec::new(), Sha256::new(), 0);
+        self.read(from, bytes * pieces, |mut part| {
+            while !part.is_empty() {
+                let (own, rest) = part.split_at(part.len().min((bytes - hashed) as usize));
+                hasher.update(own);
+                (part, hashed) = (rest, hashed + own.len() as u64);
+                if hashed == bytes {
+                    digests.extend(hasher.finalize_reset());
+                    hashed = 0;
+                }
+            }
+        })?;
+        if bytes == 0 {
+            digests = Sha256::digest([]).repeat(pieces as usize);
+        }
+        self.write(to, &digests)
+    }
+
+    /// Poison matters only where buffers are read, which is after the first pass.
+    fn fill_after_alloc(&mut self, action: &Action, buffer: usize, stream: Handle) -> Result<(), Obstacle> {
+        let job = &self.task.job;
+        let wants_poison = self.is_first_pass && !job.kept.is_empty() && self.mode != Mode::Capture;
+        if job.buffers[buffer].fill != Fill::Poison || wants_poison {
+            let filled = self.untimed(|this| this.fill(buffer, Moment::InStep(stream)))?;
+            self.check(Some(action), &[], filled);
+        }
+        Ok(())
+    }
+}

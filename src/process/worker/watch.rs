@@ -1,0 +1,111 @@
+//! Reads live facts while a step keeps the card busy. That is a pass of its own, after the
+//! measured ones, since asking NVML disturbs timing.
+
+use super::action::Action;
+use super::execute::{Executor, Mode};
+use super::nvml::Monitor;
+use crate::model::protocol::{Observation, Obstacle};
+use crate::model::value::{Evaluated, Gap, Value, median};
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+/// For clocks and counters to follow the load.
+const SETTLE: Duration = Duration::from_millis(30);
+const READINGS: usize = 3;
+const BETWEEN_READINGS: Duration = Duration::from_millis(10);
+/// A link that slept at idle gets this long to train up before it is called slow.
+const LINK_PATIENCE: Duration = Duration::from_millis(1500);
+/// About this much work is queued between waits.
+const BATCH: Duration = Duration::from_millis(10);
+const STATE: [&str; 7] =
+    ["pcie_gen", "pcie_width", "sm_clock", "memory_clock", "power_state", "temperature", "throttle_reasons"];
+
+impl<'a> Executor<'a> {
+    /// A card takes seconds to drop its link and clocks, so these are still those of the last pass.
+    pub fn report_state(&mut self) {
+        if !self.task.reads_state || !self.context.exists() {
+            return;
+        }
+        if let Ok(monitor) = self.monitor.insert(Monitor::open(&self.task.card)) {
+            let known = STATE.into_iter().filter_map(|fact| Some((fact.into(), monitor.read(fact).ok()?)));
+            self.channel.send(Observation::State(known.collect()));
+        }
+    }
+
+    pub fn watch_pass(&mut self, pass: &'a [Action<'a>]) -> Result<(), Obstacle> {
+        if self.task.job.watched.is_empty() {
+            return Ok(());
+        }
+        self.monitor.get_or_insert_with(|| Monitor::open(&self.task.card));
+        self.mode = Mode::Watch;
+        self.repeat(pass, 1)?;
+        self.context.driver.sync_device()?;
+        // Another process's copies take the link, yet no time from kernels.
+        let asks_about_link = self.task.job.watched.values().flatten().any(|fact| fact.starts_with("pcie"));
+        if let Some(Ok(monitor)) = self.monitor.as_ref().filter(|_| asks_about_link && self.task.job.measure_contention)
+        {
+            monitor.link_share().into_iter().for_each(|share| self.channel.send(Observation::LinkContention(share)));
+        }
+        Ok(())
+    }
+
+    pub fn watch(&mut self, action: &'a Action<'a>, label: &str, facts: &BTreeSet<String>) -> Result<(), Obstacle> {
+        let failures = self.failures;
+        let monitor = self.monitor.take().unwrap_or_else(|| Monitor::open(&self.task.card));
+        let values = match &monitor {
+            Ok(monitor) => std::thread::scope(|scope| {
+                let reader = scope.spawn(|| read_all(monitor, facts));
+                self.keep_busy(action, || reader.is_finished())?;
+                reader.join().map_err(|_| Obstacle::Failed("reading NVML failed".into()))
+            })?,
+            Err(why) => facts.iter().map(|fact| Err(Gap::Unknown(format!("{fact} is unknown: {why}")))).collect(),
+        };
+        self.monitor = Some(monitor);
+        for (fact, value) in facts.iter().zip(values) {
+            let value = if self.failures == failures {
+                value
+            } else {
+                Err(Gap::Unknown(format!("`{label}` failed when repeated")))
+            };
+            self.channel.send(Observation::Live { label: label.into(), fact: fact.clone(), value });
+        }
+        Ok(())
+    }
+
+    fn keep_busy(&mut self, action: &'a Action<'a>, is_done: impl Fn() -> bool) -> Result<(), Obstacle> {
+        let mut batch = 1;
+        while !is_done() {
+            let start = Instant::now();
+            (0..batch).try_for_each(|_| self.measure(action))?;
+            self.context.driver.sync_device()?;
+            if start.elapsed() < BATCH / 2 && batch < 1024 {
+                batch *= 2;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_all(monitor: &Monitor, facts: &BTreeSet<String>) -> Vec<Evaluated> {
+    std::thread::sleep(SETTLE);
+    let start = Instant::now();
+    while facts.iter().any(|fact| monitor.is_below_maximum(fact)) && start.elapsed() < LINK_PATIENCE {
+        std::thread::sleep(BETWEEN_READINGS);
+    }
+    let mut readings = vec![Vec::new(); facts.len()];
+    for _ in 0..READINGS {
+        facts.iter().zip(&mut readings).for_each(|(fact, so_far)| so_far.push(monitor.read(fact)));
+        std::thread::sleep(BETWEEN_READINGS);
+    }
+    readings.into_iter().map(|readings| Ok(typical(readings.into_iter().collect::<Evaluated<_>>()?))).collect()
+}
+
+/// The middle one of numbers, and the commonest of anything else.
+fn typical(values: Vec<Value>) -> Value {
+    let middle = median(&values.iter().filter_map(Value::as_f64).collect::<Vec<_>>());
+    let weight = |value: &&Value| match middle {
+        Some(middle) => usize::from(value.as_f64() == Some(middle)),
+        None => values.iter().filter(|other| other == value).count(),
+    };
+    values.iter().max_by_key(weight).cloned().unwrap_or(Value::List(Vec::new()))
+}

@@ -1,0 +1,149 @@
+//! One run on one station: each case's rounds, verdict and snapshot, recorded as it ends.
+
+use crate::compile::{Builder, Unit};
+use crate::engine::{Bench, Devices, Observer, Options, Prepared, Rounds, Station, Stop, guarded_acts};
+use crate::judge::{self, Outcome, Round};
+use crate::model::protocol::SUPPORT_SOURCE;
+use crate::process::supervisor::interrupt;
+use crate::store::record::{CaseRecord, Evidence, FORMAT, Header, Recorder, Scrubber, SnapshotState};
+use crate::store::snapshot::Snapshots;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+pub struct Session {
+    pub recorder: Recorder,
+    station: Station,
+    snapshots: Option<Snapshots>,
+    scrubber: Scrubber,
+    started: Instant,
+}
+
+impl Session {
+    /// A new folder's name that sorts by time.
+    pub fn fresh_folder(parent: &Path) -> PathBuf {
+        parent.join(jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%SZ").to_string())
+    }
+
+    /// With `--device all`, each card's run is a folder inside `out`.
+    pub fn card_folder(out: &Path, index: usize) -> PathBuf {
+        out.join(format!("device-{index}"))
+    }
+
+    /// The last run in `out` may have had other cards, whose results must not pass for new ones.
+    pub fn retire_earlier(out: &Path, planned: &[String]) {
+        crate::store::record::retire(out, planned);
+        let of_cards = (0..).map(|index| Self::card_folder(out, index)).take_while(|folder| folder.is_dir());
+        of_cards.for_each(|folder| crate::store::record::retire(&folder, planned));
+    }
+
+    pub fn start(bench: &Bench, station: Station, options: &Options, out: &Path, planned: Vec<String>) -> Self {
+        let device = station.card.as_ref().ok().map(|(index, _)| *index);
+        let header = Header {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            label: options.label.clone(),
+            profile: options.profile_of(&station.machine),
+            device,
+            no_gpu: station.card.as_ref().err().cloned(),
+            require_gpu: options.require_gpu,
+            machine: station.machine.clone(),
+            planned,
+        };
+        let snapshots = options.snapshots_of(&station.machine);
+        let scrubber = Scrubber::for_this_machine(bench.cards(), Some(bench.scratch.path()));
+        let own = device.filter(|_| options.setup.device == Some(Devices::All));
+        let out = own.map_or(out.into(), |index| Self::card_folder(out, index));
+        Self {
+            recorder: Recorder::start(&out, header, scrubber.clone()),
+            station,
+            snapshots,
+            scrubber,
+            started: Instant::now(),
+        }
+    }
+
+    pub fn run(&mut self, bench: &Bench, prepared: &Prepared, observer: Observer) -> Result<CaseRecord, Stop> {
+        let (started, Prepared { case, plan, .. }) = (Instant::now(), prepared);
+        let measured = prepared.hindrance.clone().map_or_else(|| self.measure(bench, prepared, observer), Err);
+        if interrupt::happened() {
+            return Err(Stop::Interrupted);
+        }
+        let rounds = measured.clone().unwrap_or_default();
+        let mut verdict = judge::judge(case, &self.station.machine, &plan.jobs, &rounds).verdict;
+        if let Err((outcome, why)) = measured {
+            verdict.overrule(outcome, why);
+        }
+        verdict.notes.extend(plan.remarks.iter().cloned());
+        let mut record = CaseRecord {
+            name: case.name().into(),
+            expected: case.expected,
+            verdict,
+            story: case.story.clone(),
+            tags: case.tags.clone(),
+            target: prepared.target(),
+            overrides: case.overrides.clone(),
+            needs_allow_run: !guarded_acts(case).is_empty(),
+            kernels: prepared.kernels(),
+            snapshot: SnapshotState::None,
+            seconds: started.elapsed().as_secs_f64(),
+        };
+        if let Some(snapshots) = self.snapshots.as_ref().filter(|_| !prepared.is_passed_over) {
+            record.snapshot = snapshots.check(&record, &self.station.machine, &self.scrubber);
+        }
+        let (path, text) = (case.source.path.clone(), case.source.text.clone());
+        self.recorder
+            .add(record.clone(), &Evidence { path, text, files: case.files.clone(), jobs: plan.jobs.clone(), rounds });
+        Ok(record)
+    }
+
+    /// No rounds where there is no card, which is enough for a case that asks only about the compiler.
+    fn measure(&self, bench: &Bench, prepared: &Prepared, observer: Observer) -> Result<Vec<Round>, (Outcome, String)> {
+        let Ok((_, card)) = &self.station.card else { return Ok(Vec::new()) };
+        let arch = format!("sm_{}", self.station.architecture().unwrap_or_default());
+        let unit = Unit {
+            file_name: "support.cu",
+            source: SUPPORT_SOURCE,
+            headers: Vec::new(),
+            flags: &[],
+            arch: &arch,
+            kernels: Vec::new(),
+            symbols: Vec::new(),
+        };
+        let compiler = bench.compilers.choose(bench.usual_needs(&self.station)).ok();
+        let support = compiler.map(|compiler| Builder::new(&bench.scratch).build(compiler, &unit)).transpose();
+        let support =
+            support.map_err(|why| (Outcome::Error, format!("cannot compile the harness's own kernels: {why}")))?;
+        let support_image = support.as_ref().map(|built| built.image.as_slice());
+        let rounds =
+            Rounds { scratch: &bench.scratch, card, machine: &self.station.machine, support_image, prepared, observer };
+        rounds
+            .run()
+            .map_err(|error| (Outcome::Error, format!("cannot use the temporary folder or the card's lock: {error}")))
+    }
+
+    pub fn finish(&mut self) {
+        self.recorder.finish(self.started.elapsed().as_secs_f64());
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        if self.recorder.failures.is_empty() { self.recorder.run.exit_code() } else { 3 }
+    }
+
+    /// The summary, and where the run is or why it is not there.
+    pub fn closing_words(&self) -> String {
+        let Recorder { run, folder, failures, .. } = &self.recorder;
+        let mut words = crate::output::report::text::summary(run);
+        if run.header.no_gpu.is_some() {
+            let committed = glob::glob("snapshots/runs/*/run.json").into_iter().flatten().flatten().next();
+            words += &match committed.as_deref().and_then(Path::parent) {
+                Some(real) => format!("To see a run from a real card: gpu-repro show {}\n", real.display()),
+                None => "To see a run from a real card, in gpu-repro's repository: gpu-repro show snapshots/runs/nvidia-h100-80gb-hbm3\n".into(),
+            };
+        }
+        match failures.first() {
+            Some(first) => words + &format!("error: {first}\n"),
+            None => words + &format!("The run is in {}\n", folder.display()),
+        }
+    }
+}

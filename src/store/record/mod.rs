@@ -1,0 +1,245 @@
+//! A run: all that was planned, measured and judged on one device. Every output is made from this.
+
+mod claim;
+mod excerpt;
+mod makeup;
+mod read;
+mod scrub;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use crate::process::supervisor::write_whole;
+pub use claim::{EARLIER_FOLDER, retire};
+pub use excerpt::excerpt;
+pub use makeup::Makeup;
+pub use read::{StoredRun, Summary};
+pub use scrub::Scrubber;
+pub use write::Recorder;
+
+use crate::case::{Case, Expected, Folder, Override, Source, Story};
+use crate::judge::{Figure, Outcome, Round, Verdict};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::files::Files;
+use crate::model::machine::Machine;
+use crate::model::protocol::{Job, Resources};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// Raised whenever an older release would misread a run. Every earlier format must stay readable.
+pub const FORMAT: u32 = 1;
+
+const HEADER_FILE: &str = "run.json";
+pub const CASES_FOLDER: &str = "cases";
+pub const EVIDENCE_FOLDER: &str = "evidence";
+pub const COMPLETION_FILE: &str = "complete.json";
+
+/// Relative to the run. A name from a stored file must not lead out of it, as `C:` would on Windows, and a run
+/// must survive being copied there.
+fn file_of(part: &str, case: &str) -> PathBuf {
+    Path::new(part).join(case.replace('/', "%2F").replace('\\', "%5C").replace(':', "%3A") + ".json")
+}
+
+/// Written first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format: u32,
+    /// Of gpu-repro.
+    pub version: String,
+    /// In RFC 3339, UTC.
+    pub started: String,
+    /// The owner's name for the machine.
+    pub label: Option<String>,
+    pub profile: Option<String>,
+    /// The card's index among those that CUDA sees.
+    pub device: Option<usize>,
+    /// Why nothing could run on a GPU.
+    pub no_gpu: Option<String>,
+    pub require_gpu: bool,
+    pub machine: Machine,
+    /// The names of the cases, in order.
+    pub planned: Vec<String>,
+}
+
+/// Written as each case ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseRecord {
+    pub name: String,
+    pub expected: Expected,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub story: Story,
+    pub tags: Vec<String>,
+    /// What `gpu-repro run` takes to find the case: its name or its path.
+    pub target: String,
+    pub overrides: Vec<Override>,
+    pub needs_allow_run: bool,
+    pub kernels: Vec<KernelReport>,
+    pub snapshot: SnapshotState,
+    pub seconds: f64,
+}
+
+/// What the compiler made of one kernel in one variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelReport {
+    pub variant: String,
+    pub kernel: String,
+    pub arch: String,
+    pub resources: Option<Resources>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SnapshotState {
+    /// Snapshots are not in use, or there is none and this result cannot make one.
+    #[default]
+    None,
+    /// There is one, but no verdict or another claim to hold against it.
+    NotCompared,
+    Matches,
+    Written,
+    Differs {
+        file: String,
+        stored: String,
+        new: String,
+    },
+    /// Why it could not be read or written.
+    Failed(String),
+}
+
+/// What a case's verdict rests on: enough to judge, export and bundle it with no other file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Of the case's file, as messages show it.
+    pub path: String,
+    pub text: String,
+    pub files: Files,
+    pub jobs: Vec<Job>,
+    /// With those that were thrown away.
+    pub rounds: Vec<Round>,
+}
+
+/// Written last. It repeats each case's result in brief, so that a history reads two files a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Completion {
+    pub seconds: f64,
+    pub cases: Vec<Brief>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Brief {
+    pub name: String,
+    pub expected: Expected,
+    pub observed: Outcome,
+    pub standing: Standing,
+    /// Those that are known.
+    pub figures: IndexMap<String, Figure>,
+    /// Older runs lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub makeup: Option<Makeup>,
+}
+
+crate::model::protocol::words! {
+    /// A case's result as a test.
+    Standing { Passed = "passed", Failed = "failed", Ignored = "ignored" }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Run {
+    #[serde(flatten)]
+    pub header: Header,
+    /// `None` for a run that did not finish.
+    pub seconds: Option<f64>,
+    pub cases: Vec<CaseRecord>,
+}
+
+impl CaseRecord {
+    pub fn is_as_expected(&self) -> bool {
+        !matches!(
+            (self.expected, self.verdict.observed),
+            (Expected::Reproduced, Outcome::Absent) | (Expected::Absent, Outcome::Reproduced)
+        )
+    }
+
+    pub fn standing(&self) -> Standing {
+        match (self.verdict.observed, &self.snapshot) {
+            (Outcome::Error, _) | (_, SnapshotState::Differs { .. } | SnapshotState::Failed(_)) => Standing::Failed,
+            (Outcome::Skipped | Outcome::Inconclusive, _) => Standing::Ignored,
+            _ if self.is_as_expected() => Standing::Passed,
+            _ => Standing::Failed,
+        }
+    }
+
+    /// It failed for want of a result or of its snapshot, not for differing from what was expected.
+    pub fn is_broken(&self) -> bool {
+        self.verdict.observed == Outcome::Error || matches!(self.snapshot, SnapshotState::Failed(_))
+    }
+
+    pub fn has_gpu_verdict(&self) -> bool {
+        self.verdict.observed.is_verdict() && self.verdict.rounds > 0
+    }
+
+    /// It had a verdict on this kind of machine once, so `--require-gpu` wants one now.
+    pub fn owes_a_verdict(&self) -> bool {
+        self.snapshot == SnapshotState::NotCompared
+            && self.expected != Expected::Any
+            && !self.verdict.observed.is_verdict()
+    }
+
+    fn brief(&self, evidence: &Evidence, machine: &Machine, scrubber: &Scrubber) -> Brief {
+        let known = self.verdict.figures.iter().filter(|(_, figure)| figure.value.is_some());
+        Brief {
+            name: self.name.clone(),
+            expected: self.expected,
+            observed: self.verdict.observed,
+            standing: self.standing(),
+            figures: known.map(|(name, figure)| (name.clone(), figure.clone())).collect(),
+            makeup: Some(Makeup::of(self, evidence, scrubber).with_words(self, evidence, machine)),
+        }
+    }
+}
+
+impl Evidence {
+    /// The case as the run read it. Another release may have taken what this one refuses.
+    pub fn case(&self, record: &CaseRecord, machine: &Machine) -> Result<Case, Vec<Diagnostic>> {
+        Case::read(&self.source(&record.name), &record.overrides, machine)
+    }
+
+    /// The case as it was, with its files.
+    pub fn source(&self, name: &str) -> Source {
+        Source {
+            name: name.into(),
+            path: self.path.clone(),
+            text: self.text.clone(),
+            folder: Folder::Stored(self.files.clone()),
+        }
+    }
+}
+
+impl Run {
+    pub fn case(&self, name: &str) -> Option<&CaseRecord> {
+        self.cases.iter().find(|case| case.name == name)
+    }
+
+    /// What `--require-gpu` misses in this run.
+    pub fn unmet_requirement(&self) -> Option<String> {
+        let owing: Vec<&str> =
+            self.cases.iter().filter(|case| case.owes_a_verdict()).map(|case| case.name.as_str()).collect();
+        match owing.as_slice() {
+            _ if !self.header.require_gpu => None,
+            _ if !self.cases.iter().any(CaseRecord::has_gpu_verdict) => Some("no case got a verdict from a GPU".into()),
+            [] => None,
+            _ => Some(format!("these have a snapshot but got no verdict: {}", owing.join(", "))),
+        }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        if self.cases.iter().any(CaseRecord::is_broken) || self.unmet_requirement().is_some() {
+            3
+        } else {
+            self.cases.iter().any(|case| case.standing() == Standing::Failed).into()
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Machine facts are allow-listed, but paths, logs and what programs print are free text. This takes
+//! out of them what would identify a host, a person or a card, or give away a secret.
+
+use crate::model::protocol::Card;
+use regex::{NoExpand, Regex};
+use serde::Serialize;
+use serde_json::Value;
+use std::path::Path;
+use std::sync::LazyLock;
+
+/// Host and user names are short words that a source may use for other things, so they go only here.
+const FREE_TEXT: &[&str] = &[
+    "stdout", "stderr", "log", "reason", "detail", "unknown", "value", "obstacle", "reduced", "path", "file", "target",
+    "failed",
+];
+/// These identify nobody, and are common words.
+const COMMON_NAMES: &[&str] = &[
+    "root",
+    "user",
+    "admin",
+    "test",
+    "runner",
+    "ubuntu",
+    "debian",
+    "localhost",
+    "gpu",
+    "cuda",
+    "main",
+    "host",
+    "node",
+    "worker",
+    "build",
+    "default",
+    "none",
+    "debug",
+    "release",
+    "nvidia",
+    "cases",
+    "kernel",
+    "device",
+];
+const SHORTEST_SECRET: usize = 8;
+
+static UUID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*").expect("the pattern is fixed"));
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)secret|token|passw|credential|(^|_)(key|pass|auth)($|_)|apikey").expect("the pattern is fixed")
+});
+
+#[derive(Clone, Default)]
+pub struct Scrubber {
+    everywhere: Vec<(Regex, &'static str)>,
+    in_free_text: Vec<(Regex, &'static str)>,
+}
+
+fn literal(text: &str, start: &str, end: &str) -> Option<Regex> {
+    Regex::new(&format!("{start}{}{end}", regex::escape(text))).ok()
+}
+
+impl Scrubber {
+    pub fn for_this_machine(cards: &[Card], scratch: Option<&Path>) -> Self {
+        let mut scrubber = Self { everywhere: vec![(UUID.clone(), "<uuid>")], in_free_text: Vec::new() };
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let secrets = variables.filter(|(name, value)| SECRET_NAME.is_match(name) && value.len() >= SHORTEST_SECRET);
+        let of_cards = cards.iter().flat_map(|card| [card.uuid.get(4..), card.serial.as_deref()]).flatten();
+        let hidden = secrets.map(|(_, value)| (value, "<secret>")).chain(of_cards.map(|id| (id.to_string(), "<card>")));
+        let hidden = hidden.filter(|(text, _)| text.len() >= SHORTEST_SECRET);
+        scrubber.everywhere.extend(hidden.filter_map(|(text, stand_in)| Some((literal(&text, "", "")?, stand_in))));
+        for (folder, stand_in) in [(scratch.map(Into::into), "<tmp>"), (dirs::home_dir(), "~")] {
+            let folder = folder.map(|folder| folder.to_string_lossy().trim_end_matches(['/', '\\']).to_string());
+            scrubber.everywhere.extend(
+                folder
+                    .filter(|folder| folder.len() > 1)
+                    .and_then(|folder| Some((literal(&folder, "", r"\b")?, stand_in))),
+            );
+        }
+        let named = |names: &[&str]| names.iter().filter_map(|name| std::env::var(name).ok()).collect::<Vec<_>>();
+        let hosts = named(&["HOSTNAME", "COMPUTERNAME"]).into_iter().chain(sysinfo::System::host_name());
+        let hosts = hosts.flat_map(|host| [host.clone(), host.split('.').next().unwrap_or_default().into()]);
+        let users = named(&["USER", "LOGNAME", "USERNAME"]).into_iter().map(|user| (user, "<user>"));
+        for (name, stand_in) in hosts.map(|host| (host, "<host>")).chain(users) {
+            if name.len() >= 3 && !COMMON_NAMES.contains(&name.to_lowercase().as_str()) {
+                scrubber.in_free_text.extend(literal(&name, r"(?i)\b", r"\b").map(|pattern| (pattern, stand_in)));
+            }
+        }
+        scrubber
+    }
+
+    pub fn json(&self, content: &impl Serialize) -> serde_json::Result<Value> {
+        let mut json = serde_json::to_value(content)?;
+        self.walk(&mut json, false);
+        Ok(json)
+    }
+
+    /// For a source, which must keep its meaning.
+    pub fn source(&self, text: &str) -> String {
+        replace(&self.everywhere, text)
+    }
+
+    pub fn free_text(&self, text: &str) -> String {
+        replace(&self.in_free_text, &self.source(text))
+    }
+
+    fn walk(&self, json: &mut Value, is_free_text: bool) {
+        match json {
+            Value::String(text) => *text = if is_free_text { self.free_text(text) } else { self.source(text) },
+            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item, is_free_text)),
+            Value::Object(entries) => {
+                for (key, value) in entries.iter_mut().filter(|(key, _)| *key != "base64") {
+                    self.walk(value, is_free_text || FREE_TEXT.contains(&key.as_str()));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn replace(patterns: &[(Regex, &str)], text: &str) -> String {
+    patterns
+        .iter()
+        .fold(text.into(), |text, (pattern, stand_in)| pattern.replace_all(&text, NoExpand(stand_in)).into_owned())
+}

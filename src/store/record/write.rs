@@ -1,0 +1,69 @@
+//! Writes a run as it happens. Each file appears whole or not at all.
+
+use super::claim::claim;
+use super::{
+    Brief, CASES_FOLDER, COMPLETION_FILE, CaseRecord, Completion, EVIDENCE_FOLDER, Evidence, HEADER_FILE, Header, Run,
+    Scrubber, file_of, write_whole,
+};
+use crate::process::supervisor::FileLock;
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+
+const ADVICE: &str = "--out or GPU_REPRO_OUT names another folder";
+
+/// Goes on after a failure, so that what can still be saved or printed is not lost.
+pub struct Recorder {
+    pub folder: PathBuf,
+    pub run: Run,
+    /// What could not be saved, and why.
+    pub failures: Vec<String>,
+    briefs: Vec<Brief>,
+    scrubber: Scrubber,
+    lock: Option<FileLock>,
+}
+
+impl Recorder {
+    /// A run that is already in `folder` moves to `earlier/`. While another is writing there, this one
+    /// takes a folder inside.
+    pub fn start(folder: &Path, header: Header, scrubber: Scrubber) -> Self {
+        let run = Run { header, seconds: None, cases: Vec::new() };
+        let mut recorder =
+            Self { folder: folder.into(), run, failures: Vec::new(), briefs: Vec::new(), scrubber, lock: None };
+        match claim(folder, &recorder.run.header.planned) {
+            Ok((folder, lock)) => (recorder.folder, recorder.lock) = (folder, Some(lock)),
+            Err(error) => {
+                recorder.failures.push(format!("cannot save the run in {}: {error}; {ADVICE}", folder.display()))
+            }
+        }
+        recorder.save(HEADER_FILE, &recorder.run.header.clone(), true);
+        recorder
+    }
+
+    pub fn add(&mut self, case: CaseRecord, evidence: &Evidence) {
+        self.save(file_of(EVIDENCE_FOLDER, &case.name), evidence, false);
+        self.save(file_of(CASES_FOLDER, &case.name), &case, true);
+        self.briefs.push(case.brief(evidence, &self.run.header.machine, &self.scrubber));
+        self.run.cases.push(case);
+    }
+
+    /// A run with a part missing is not marked as complete.
+    pub fn finish(&mut self, seconds: f64) {
+        self.run.seconds = Some(seconds);
+        if self.failures.is_empty() {
+            self.save(COMPLETION_FILE, &Completion { seconds, cases: self.briefs.clone() }, false);
+        }
+        self.lock = None;
+    }
+
+    fn save(&mut self, name: impl AsRef<Path>, content: &impl Serialize, is_for_people: bool) {
+        let path = self.folder.join(name);
+        let write = || {
+            let json = self.scrubber.json(content)?;
+            let text = if is_for_people { format!("{json:#}\n") } else { format!("{json}\n") };
+            write_whole(&path, text.as_bytes())
+        };
+        if let Some(Err(error)) = self.lock.is_some().then(write) {
+            self.failures.push(format!("cannot save {}: {error}", path.display()));
+        }
+    }
+}

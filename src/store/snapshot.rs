@@ -1,0 +1,113 @@
+//! Snapshots, as insta files: `<folder>/<profile>/<case>.snap`. insta reads and compares them, and
+//! `cargo insta review` takes the pending ones. Its assertion macros print and panic, so they are not used.
+
+use crate::case::{Expected, Override};
+use crate::judge::Role;
+use crate::model::machine::Machine;
+use crate::store::record::{CaseRecord, Scrubber, SnapshotState, write_whole};
+use insta::internals::TextSnapshotContents;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Update {
+    /// Missing snapshots are written, and a differing one gets a `.snap.new` beside it.
+    Missing,
+    Always,
+    Never,
+}
+
+impl Update {
+    pub fn chosen(accept: bool) -> Self {
+        match std::env::var("INSTA_UPDATE").as_deref() {
+            _ if accept => Self::Always,
+            Ok("always" | "force" | "1") => Self::Always,
+            Ok("no") => Self::Never,
+            _ => Self::Missing,
+        }
+    }
+}
+
+pub struct Snapshots {
+    /// That of one profile.
+    pub folder: PathBuf,
+    pub update: Update,
+}
+
+impl Snapshots {
+    fn path(&self, case: &str, ending: &str) -> PathBuf {
+        self.folder.join(format!("{case}.{ending}"))
+    }
+
+    pub fn has(&self, case: &str) -> bool {
+        self.path(case, "snap").exists()
+    }
+
+    /// Only a verdict from a card, on the case as it is written, is ever compared or stored.
+    pub fn check(&self, case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> SnapshotState {
+        let (path, pending) = (self.path(&case.name, "snap"), self.path(&case.name, "snap.new"));
+        if !case.has_gpu_verdict() || case.overrides.iter().any(Override::changes_the_claim) {
+            return if path.exists() { SnapshotState::NotCompared } else { SnapshotState::None };
+        }
+        let new = scrubber.source(&body(case));
+        let write =
+            |path: &Path| write_whole(path, format!("---\n{}---\n{new}", header(case, machine, scrubber)).as_bytes());
+        let state = match (path.exists().then(|| stored_body(&path)), self.update) {
+            (Some(Ok(stored)), _) if stored.matches_latest(&contents(&new)) => SnapshotState::Matches,
+            (None, Update::Never) => return SnapshotState::None,
+            (None, _) | (_, Update::Always) => match write(&path) {
+                Ok(()) => SnapshotState::Written,
+                Err(error) => {
+                    let advice = "with INSTA_UPDATE=no, none is written";
+                    return SnapshotState::Failed(format!("cannot save {}: {error}; {advice}", path.display()));
+                }
+            },
+            (Some(Err(why)), _) => return SnapshotState::Failed(why),
+            (Some(Ok(stored)), update) => {
+                // The difference is reported either way.
+                _ = (update != Update::Never).then(|| write(&pending));
+                return SnapshotState::Differs { file: path.display().to_string(), stored: stored.to_string(), new };
+            }
+        };
+        _ = std::fs::remove_file(pending);
+        state
+    }
+}
+
+fn contents(text: &str) -> TextSnapshotContents {
+    TextSnapshotContents::new(text.into(), insta::TextSnapshotKind::File)
+}
+
+fn stored_body(path: &Path) -> Result<TextSnapshotContents, String> {
+    let unreadable = |why: String| format!("cannot read {}: {why}; --accept writes it anew", path.display());
+    let snapshot = insta::Snapshot::from_file(path).map_err(|error| unreadable(error.to_string()))?;
+    snapshot.as_text().cloned().ok_or_else(|| unreadable("it is not text".into()))
+}
+
+/// What must not change: no figure that a new toolkit or another slot would move.
+fn body(case: &CaseRecord) -> String {
+    let mut body = format!("expected: {}\n", case.expected);
+    if case.expected != Expected::Any {
+        body += &format!("observed: {}\n", case.verdict.observed);
+    }
+    for role in [Role::Valid, Role::Symptom] {
+        let conditions = case.verdict.conditions.iter().filter(|condition| condition.role == role);
+        let lines: String = conditions.map(|condition| format!("  - {}\n", condition.text)).collect();
+        if !lines.is_empty() {
+            body += &format!("{role}:\n{lines}");
+        }
+    }
+    body
+}
+
+fn header(case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> String {
+    let figures: serde_json::Map<_, _> = case
+        .verdict
+        .figures
+        .iter()
+        .map(|(name, figure)| (name.clone(), scrubber.free_text(&figure.display()).into()))
+        .collect();
+    let info = json!({ "observed": case.verdict.observed, "rounds": case.verdict.rounds, "figures": figures, "machine": machine.summary() });
+    let header = json!({ "source": "gpu-repro", "description": scrubber.source(&case.story.title), "info": info });
+    serde_yaml::to_string(&header).unwrap_or_default()
+}
