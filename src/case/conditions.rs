@@ -4,7 +4,7 @@ use super::params::Params;
 use super::reader::{Fields, Reader};
 use super::yaml::Node;
 use super::{CaseStep, Condition, Reading, StepReading, Variant, VariantReading};
-use crate::case::expr::{Expr, Names, Nature};
+use crate::case::expr::{Expr, Names, ReadingClass};
 use crate::model::diagnostic::{Mistake, Place, Span};
 use crate::model::machine::facts;
 use crate::model::protocol::{Buffer, Element, Memory, Operation, Step, Word};
@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 pub const NOTE_KEYS: &[&str] = &["when", "say"];
 const MAX_FIGURES: usize = 200;
 
-pub struct Judged {
+pub struct Conditions {
     pub requires: Vec<Condition>,
     pub valid: Vec<Condition>,
     pub symptom: Vec<Condition>,
@@ -25,14 +25,14 @@ pub struct Judged {
     pub notes: Vec<(Condition, String)>,
 }
 
-impl Judged {
+impl Conditions {
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         let conditions = self.valid.iter().chain(&self.symptom).chain(self.notes.iter().map(|(when, _)| when));
         conditions.map(|condition| &condition.expr).chain(self.figures.values())
     }
 }
 
-pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Variant]) -> Judged {
+pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Variant]) -> Conditions {
     let entries = reader.named(fields.get("figures"), "figures", MAX_FIGURES);
     for entry in entries.iter().filter(|entry| params.values.contains_key(&entry.key)) {
         reader.report(Mistake::new(entry.key_span, format!("`{}` is both a figure and a param", entry.key)));
@@ -55,18 +55,18 @@ pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Varia
         Some((names.condition(note.require("when")?)?, params.text(note.require("say")?)?.trim().to_string()))
     };
     let notes = fields.items("notes").iter().filter_map(note).collect();
-    Judged { requires, valid: conditions("valid"), symptom: conditions("symptom"), figures, notes }
+    Conditions { requires, valid: conditions("valid"), symptom: conditions("symptom"), figures, notes }
 }
 
 struct CaseNames<'a> {
     params: &'a Params<'a>,
     variants: &'a [Variant],
     written: IndexMap<&'a str, &'a Node>,
-    figures: RefCell<IndexMap<String, Figure>>,
+    figures: RefCell<IndexMap<String, FigureState>>,
 }
 
 #[derive(Clone)]
-enum Figure {
+enum FigureState {
     BeingRead,
     Read(Option<Expr>),
 }
@@ -101,17 +101,17 @@ impl CaseNames<'_> {
     fn figure(&self, name: &str) -> Option<Expr> {
         let node = self.written[name];
         let known = self.figures.borrow().get(name).cloned();
-        let open = self.figures.borrow().values().filter(|figure| matches!(figure, Figure::BeingRead)).count();
+        let open = self.figures.borrow().values().filter(|figure| matches!(figure, FigureState::BeingRead)).count();
         match known {
-            Some(Figure::Read(expr)) => expr,
-            Some(Figure::BeingRead) => self.params.reader.fail(node.span, format!("`{name}` depends on itself")),
+            Some(FigureState::Read(expr)) => expr,
+            Some(FigureState::BeingRead) => self.params.reader.fail(node.span, format!("`{name}` depends on itself")),
             None if open > 8 => {
                 self.params.reader.fail(node.span, format!("write `{name}` above the figures that use it"))
             }
             None => {
-                self.figures.borrow_mut().insert(name.into(), Figure::BeingRead);
+                self.figures.borrow_mut().insert(name.into(), FigureState::BeingRead);
                 let expr = self.expression(node);
-                self.figures.borrow_mut().insert(name.into(), Figure::Read(expr.clone()));
+                self.figures.borrow_mut().insert(name.into(), FigureState::Read(expr.clone()));
                 expr
             }
         }
@@ -136,9 +136,9 @@ impl CaseNames<'_> {
             };
             variant.step(parts[1]).ok_or_else(unknown)
         };
-        let (nature, kind) = match Reading::parse(name) {
+        let (class, kind) = match Reading::parse(name) {
             Some(Reading::Variant(_, what)) => what.sort(),
-            Some(Reading::Buffer(_, buffer)) if variant.buffer(buffer).is_some() => (Nature::Buffer, Kind::PLAIN),
+            Some(Reading::Buffer(_, buffer)) if variant.buffer(buffer).is_some() => (ReadingClass::Buffer, Kind::PLAIN),
             Some(Reading::Buffer(_, param)) if variant.params.contains_key(param) => {
                 reader.used_params.borrow_mut().insert(param.into());
                 reader.spend(variant.params[param].weight(), span)?;
@@ -168,7 +168,7 @@ impl CaseNames<'_> {
                 );
             }
         };
-        Ok(Expr::reading(name, nature, kind))
+        Ok(Expr::reading(name, class, kind))
     }
 }
 
@@ -181,7 +181,7 @@ impl Names for CaseNames<'_> {
                 return self.params.reader.spend(weight(&figure), span).map(|()| figure);
             }
             if name == super::UNDECIDED {
-                return Ok(Expr::reading(name, Nature::Exact, Kind::Bool));
+                return Ok(Expr::reading(name, ReadingClass::Exact, Kind::Bool));
             }
             let known = self.written.keys().copied().chain(self.params.values.keys().map(String::as_str));
             return match self.params.resolve(name, span) {
@@ -291,7 +291,7 @@ fn escapes_its_events(group: &CaseStep) -> bool {
     !running.is_empty() && !is_graph && group.events_on == group.stream
 }
 
-fn live_sort(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Result<(Nature, Kind), Mistake> {
+fn live_sort(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Result<(ReadingClass, Kind), Mistake> {
     let unknown = || {
         Mistake::new(span, format!("`{name}` cannot be read during a step"))
             .suggest(name, facts::LIVE.iter().map(|fact| fact.name))
@@ -307,5 +307,5 @@ fn live_sort(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Resu
         ));
     }
     let varies = fact.kind.unit() != Unit::PLAIN || name == "temperature";
-    Ok((if varies { Nature::Noisy } else { Nature::Exact }, fact.kind))
+    Ok((if varies { ReadingClass::Noisy } else { ReadingClass::Exact }, fact.kind))
 }

@@ -3,11 +3,11 @@
 mod buffers;
 mod commas;
 mod conditions;
+mod edits;
 mod encoding;
 pub mod expr;
 mod find;
 mod kernel;
-mod overrides;
 mod params;
 mod reader;
 pub mod schema;
@@ -20,15 +20,15 @@ mod variant;
 mod yaml;
 
 pub use crate::model::readings::{Reading, StepReading, VariantReading, reads_a_programs_number};
+pub use edits::Edit;
 pub use encoding::decode;
 pub use find::{Library, Selected, is_case_file};
 pub use kernel::Kernel;
-pub use overrides::Override;
 pub use source::{Folder, MAX_FILE_BYTES, Source, is_in_project, read_limited};
 pub use steps::{Arguments, CaseStep, Given};
 pub use variant::Variant;
 
-use crate::case::expr::{Expr, Nature};
+use crate::case::expr::{Expr, ReadingClass};
 use crate::model::diagnostic::{Diagnostic, Mistake, Place};
 use crate::model::files::Files;
 use crate::model::machine::Machine;
@@ -54,7 +54,7 @@ words! {
 #[derive(Clone, Debug)]
 pub struct Case {
     pub source: Source,
-    pub story: Story,
+    pub description: Description,
     pub tags: Vec<String>,
     pub expected: Expected,
     /// The fewest processes for each variant, where the author says.
@@ -68,14 +68,14 @@ pub struct Case {
     pub notes: Vec<(Condition, String)>,
     pub files: Files,
     /// The overrides that took effect.
-    pub overrides: Vec<Override>,
+    pub edits: Vec<Edit>,
     /// Facts that sizes need and this machine does not tell; see `Machine::smallest_supported`.
     pub assumed: BTreeSet<String>,
 }
 
 /// What the author says in words.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Story {
+pub struct Description {
     pub title: String,
     pub source: Option<String>,
     pub reported: Option<String>,
@@ -93,10 +93,10 @@ pub struct Condition {
 
 impl Case {
     /// Reports all of a file's mistakes at once, in the order of their lines.
-    pub fn read(source: &Source, overrides: &[Override], machine: &Machine) -> Result<Self, Vec<Diagnostic>> {
+    pub fn read(source: &Source, edits: &[Edit], machine: &Machine) -> Result<Self, Vec<Diagnostic>> {
         let reader = Reader::new(source, machine);
-        let case = read_case(&reader, overrides).filter(|_| !reader.has_mistakes());
-        let case = case.or_else(|| too_small::read_as_if_larger(&reader, overrides));
+        let case = read_case(&reader, edits).filter(|_| !reader.has_mistakes());
+        let case = case.or_else(|| too_small::read_as_if_larger(&reader, edits));
         case.ok_or_else(|| reader.into_mistakes().into_iter().map(|mistake| source.diagnostic(mistake)).collect())
     }
 
@@ -123,8 +123,8 @@ impl Case {
     }
 
     pub fn needs_gpu(&self) -> bool {
-        let natures = || self.verdict_exprs().flat_map(Expr::readings).map(|(_, nature)| nature);
-        natures().any(|nature| !matches!(nature, Nature::Fact | Nature::Compiled))
+        let classes = || self.verdict_exprs().flat_map(Expr::readings).map(|(_, class)| class);
+        classes().any(|class| !matches!(class, ReadingClass::Fact | ReadingClass::Compiled))
     }
 
     pub fn is_undecided(&self) -> bool {
@@ -136,7 +136,7 @@ impl Case {
     }
 }
 
-fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
+fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
     let (mut root, mistakes) = reader.keep(yaml::parse(&reader.source.text))?;
     reader.report_misread(mistakes);
     let keys = [KEYS, variant::KEYS].concat();
@@ -145,7 +145,7 @@ fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
         entries.retain(|entry| !entry.key.starts_with("x-"));
     }
     reader.respell(&mut root, &keys);
-    let overrides = overrides::apply(reader, &mut root, overrides);
+    let edits = edits::apply(reader, &mut root, edits);
     let fields = reader.fields(&root, &keys)?;
     let params = Params::read(reader, fields.get("params"));
     let prose = |key| params.text(fields.get(key)?).map(|text| text.trim().to_string());
@@ -163,7 +163,7 @@ fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
 
     let mut variants = variant::read_all(reader, &root, &fields);
     let judged = conditions::read(reader, &fields, &params, &variants);
-    let story = Story {
+    let description = Description {
         title: title.unwrap_or_default(),
         source: prose("source"),
         reported: prose("reported"),
@@ -178,7 +178,7 @@ fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
     }
     Some(Case {
         source: reader.source.clone(),
-        story,
+        description,
         tags,
         expected: expected?,
         rounds,
@@ -189,7 +189,7 @@ fn read_case(reader: &Reader, overrides: &[Override]) -> Option<Case> {
         figures: judged.figures,
         notes: judged.notes,
         files: reader.files.take(),
-        overrides,
+        edits,
         assumed: reader.assumed.take(),
     })
 }

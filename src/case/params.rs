@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::yaml::{Content, Node};
-use crate::case::expr::{self, Expr, Function, Names, Nature, Syntax};
+use crate::case::expr::{self, Expr, Function, Names, ReadingClass, Syntax};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::facts;
 use crate::model::protocol::{TMP, Word};
@@ -262,7 +262,7 @@ impl<'a> Params<'a> {
         match expr::evaluate(expr, self.reader) {
             Ok(value) => Some(value),
             // The case will be skipped for the unknown fact; a stand-in lets the rest be checked.
-            Err(crate::model::value::Gap::Unknown(_)) if !self.reader.assumed.borrow().is_empty() => {
+            Err(crate::model::value::NoValue::Unknown(_)) if !self.reader.assumed.borrow().is_empty() => {
                 Some(match expr.kind {
                     // Divisible by the size of any element.
                     Kind::Number(Unit::BYTES) => 1024.into(),
@@ -371,7 +371,7 @@ impl Names for Params<'_> {
             return param.expr();
         }
         if let Some(fact) = facts::find(name) {
-            return Ok(Expr::reading(name, Nature::Fact, fact.kind));
+            return Ok(Expr::reading(name, ReadingClass::Fact, fact.kind));
         }
         let unknown = Mistake::new(span, format!("unknown name `{name}`"));
         Err(if name.contains('.') {

@@ -2,7 +2,7 @@
 //! The case is skipped there, and must not be invalid.
 
 use super::reader::Reader;
-use super::{Case, Condition, Override};
+use super::{Case, Condition, Edit};
 use crate::case::expr;
 use crate::model::machine::Machine;
 use crate::model::value::Value;
@@ -11,7 +11,7 @@ use crate::model::value::Value;
 const FACTORS: [f64; 4] = [2.0, 8.0, 32.0, 256.0];
 
 /// The case as it reads on a larger machine, if `requires` keeps it from running on this one.
-pub fn read_as_if_larger(failed: &Reader, overrides: &[Override]) -> Option<Case> {
+pub fn read_as_if_larger(failed: &Reader, edits: &[Edit]) -> Option<Case> {
     let (machine, facts) = (failed.machine, failed.consulted.take());
     if facts.is_empty() || !failed.was_quick() {
         return None;
@@ -27,7 +27,7 @@ pub fn read_as_if_larger(failed: &Reader, overrides: &[Override]) -> Option<Case
             larger.set_known(fact, number.map(|number| (number * factor) as u64));
         }
         let reader = Reader::new(failed.source, &larger);
-        let case = super::read_case(&reader, overrides).filter(|_| !reader.has_mistakes())?;
+        let case = super::read_case(&reader, edits).filter(|_| !reader.has_mistakes())?;
         case.requires.iter().any(is_unmet).then_some(case)
     })
 }

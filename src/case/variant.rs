@@ -104,7 +104,7 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
                 entry.key_span,
                 format!("missing key `steps`, in the case or in `{}`", entry.key),
             ));
-            merged.merge(&super::overrides::map_of(
+            merged.merge(&super::edits::map_of(
                 "steps",
                 Node { content: Content::List(Vec::new()), span: entry.key_span },
             ));

@@ -100,7 +100,7 @@ pub fn parse(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
     if let Some((at, _)) = text.match_indices([',', ':', '[', '{', '?']).nth(2 * MAX_WEIGHT) {
         return Err(too_heavy(Span::new(at, at + 1)));
     }
-    let mut builder = Builder {
+    let mut builder = TreeBuilder {
         text,
         byte_offsets: text.char_indices().map(|(at, _)| at).collect(),
         parser: Parser::new_from_str(text),
@@ -156,7 +156,7 @@ fn spanning(first: Span, last: Span) -> Span {
     Span::new(first.start, last.end.max(first.start))
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     text: &'a str,
     /// The parser counts characters.
     byte_offsets: Vec<usize>,
@@ -166,7 +166,7 @@ struct Builder<'a> {
     mistakes: Vec<Mistake>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TreeBuilder<'a> {
     fn byte_at(&self, character: usize) -> usize {
         self.byte_offsets.get(character).copied().unwrap_or(self.text.len())
     }

@@ -2,7 +2,7 @@
 
 use super::Selection;
 use super::progress::Spinner;
-use crate::engine::{Bench, Prepared, Setup, Stop};
+use crate::engine::{Host, Prepared, Setup, Stop};
 use crate::judge::Outcome;
 use crate::output::report::{counted, printable, text};
 use crate::process::supervisor::interrupt;
@@ -19,11 +19,11 @@ pub struct Args {
 pub fn run(Args { selection, setup }: Args) -> Result<u8, Stop> {
     let selected = selection.select()?;
     let spinner = Spinner::new();
-    let mut bench = Bench::open(&setup)?;
-    let mut station = bench.desk()?;
-    bench.fetch_compilers(&mut station, &selected, &|progress| spinner.show(progress))?;
+    let mut host = Host::open(&setup)?;
+    let mut target = host.compile_target()?;
+    host.fetch_compilers(&mut target, &selected, &|progress| spinner.show(progress))?;
     let (mut valid, mut mistakes) = (Vec::new(), Vec::new());
-    for result in bench.prepare_each(&station, &selected, &|progress| spinner.show(progress)) {
+    for result in host.prepare_each(&target, &selected, &|progress| spinner.show(progress)) {
         result.map_or_else(|found| mistakes.extend(found), |prepared| valid.push(prepared));
     }
     if interrupt::happened() {
@@ -33,7 +33,7 @@ pub fn run(Args { selection, setup }: Args) -> Result<u8, Stop> {
     if !mistakes.is_empty() {
         return Err(Stop::Invalid(mistakes));
     }
-    super::run::admit(&bench, &valid, true)?;
+    super::run::admit(&host, &valid, true)?;
     let uncompiled = valid.iter().filter(|one| one.plan.jobs.is_empty()).count();
     let caveat = if uncompiled > 0 { format!(", {uncompiled} of them not compiled") } else { String::new() };
     spinner.print(&format!("{} checked{caveat}; nothing was run.\n", counted(valid.len(), "case")))?;
@@ -41,13 +41,13 @@ pub fn run(Args { selection, setup }: Args) -> Result<u8, Stop> {
 }
 
 fn is_broken(prepared: &Prepared) -> bool {
-    matches!(prepared.hindrance, Some((Outcome::Error, _)))
+    matches!(prepared.blocked_by, Some((Outcome::Error, _)))
 }
 
 fn describe(prepared: &Prepared) -> String {
     let mut lines: Vec<String> = prepared.kernels().iter().map(text::compiled).collect();
     lines.extend(prepared.plan.remarks.iter().map(|remark| format!("note: {remark}")));
-    let unplanned = prepared.hindrance.iter().filter(|_| prepared.plan.jobs.is_empty() || is_broken(prepared));
+    let unplanned = prepared.blocked_by.iter().filter(|_| prepared.plan.jobs.is_empty() || is_broken(prepared));
     lines.extend(unplanned.map(|(_, why)| format!("not compiled: {why}")));
     lines.extend(prepared.refusal().map(|_| "note: it needs --allow-run".into()));
     let undecided = "note: a condition is still TODO, so it gets no verdict";

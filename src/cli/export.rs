@@ -3,8 +3,8 @@
 use super::Selection;
 use super::progress::Spinner;
 use crate::compile::Builder;
-use crate::engine::plan::{Planner, Unplanned};
-use crate::engine::{Bench, Prepared, Setup, Station, Stop};
+use crate::engine::plan::{PlanError, Planner};
+use crate::engine::{Host, Prepared, Setup, Stop, Target};
 use crate::model::machine::Machine;
 use crate::model::protocol::Job;
 use crate::output::export::{self, File, Subject};
@@ -37,14 +37,14 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
         return Err(Stop::usage(format!("`{case}` holds {} cases, and an export is of one", selected.len())));
     }
     let spinner = Spinner::new();
-    let mut bench = Bench::open(&setup)?;
-    let mut station = bench.desk()?;
-    bench.fetch_compilers(&mut station, &selected, &|progress| spinner.show(progress))?;
-    let prepared = bench.prepare_all(&station, &selected, &|progress| spinner.show(progress))?;
-    super::run::admit(&bench, &prepared, true)?;
+    let mut host = Host::open(&setup)?;
+    let mut target = host.compile_target()?;
+    host.fetch_compilers(&mut target, &selected, &|progress| spinner.show(progress))?;
+    let prepared = host.prepare_all(&target, &selected, &|progress| spinner.show(progress))?;
+    super::run::admit(&host, &prepared, true)?;
     let prepared = &prepared[0];
-    let jobs = jobs(&bench, &station, prepared)?;
-    let subject = Subject::of(&prepared.case, &jobs, &station.machine);
+    let jobs = jobs(&host, &target, prepared)?;
+    let subject = Subject::of(&prepared.case, &jobs, &target.machine);
     let files =
         export::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
     refuse_to_overwrite(&out, &files)?;
@@ -64,19 +64,19 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
 }
 
 /// What a case requires need not hold where it is exported, so one that a run would pass over is planned here.
-fn jobs(bench: &Bench, station: &Station, prepared: &Prepared) -> Result<Vec<Job>, Stop> {
+fn jobs(host: &Host, target: &Target, prepared: &Prepared) -> Result<Vec<Job>, Stop> {
     let failed = |why: &str| Stop::Failed(format!("cannot export {}: {why}", prepared.case.name()));
     if !prepared.is_ruled_out {
-        let why = prepared.hindrance.as_ref().filter(|_| prepared.plan.jobs.is_empty());
+        let why = prepared.blocked_by.as_ref().filter(|_| prepared.plan.jobs.is_empty());
         return why.map_or(Ok(prepared.plan.jobs.clone()), |(_, why)| Err(failed(why)));
     }
-    let own = station.architecture().or(Machine::smallest_supported().number("gpu.sm").map(|sm| sm as u32));
-    let arch = bench.setup.arch.clone().unwrap_or(format!("sm_{}", own.unwrap_or_default()));
-    let builder = Builder::new(&bench.scratch);
-    let planner = Planner { builder: &builder, compilers: &bench.compilers, machine: &station.machine, arch: &arch };
+    let own = target.architecture().or(Machine::smallest_supported().number("gpu.sm").map(|sm| sm as u32));
+    let arch = host.setup.arch.clone().unwrap_or(format!("sm_{}", own.unwrap_or_default()));
+    let builder = Builder::new(&host.scratch);
+    let planner = Planner { builder: &builder, compilers: &host.compilers, machine: &target.machine, arch: &arch };
     planner.plan(&prepared.case).map(|plan| plan.jobs).map_err(|why| match why {
-        Unplanned::Invalid(mistakes) => Stop::Invalid(mistakes),
-        Unplanned::NoCompiler(why) | Unplanned::Failed(why) => failed(&why),
+        PlanError::Invalid(mistakes) => Stop::Invalid(mistakes),
+        PlanError::NoCompiler(why) | PlanError::Failed(why) => failed(&why),
     })
 }
 

@@ -21,7 +21,12 @@ pub fn run(Args { selection, long }: Args) -> Result<u8, Stop> {
         None => format!("{}\n", one.source.name),
         Some(None) => format!("{:width$}  (invalid; see gpu-repro check)\n", one.source.name),
         Some(Some(case)) => {
-            format!("{:width$}  {} [{}]\n", case.name(), case.story.title.replace('\n', " "), case.tags.join(", "))
+            format!(
+                "{:width$}  {} [{}]\n",
+                case.name(),
+                case.description.title.replace('\n', " "),
+                case.tags.join(", ")
+            )
         }
     };
     print(&printable(&selected.iter().map(line).collect::<String>())).map(|()| 0)

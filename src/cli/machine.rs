@@ -1,7 +1,7 @@
 //! `gpu-repro machine`.
 
 use super::{print, warn};
-use crate::engine::{Bench, Setup, Stop};
+use crate::engine::{Host, Setup, Stop};
 use crate::model::machine::{Machine, facts};
 use crate::output::report::printable;
 use crate::store::record::Scrubber;
@@ -23,18 +23,18 @@ enum Format {
 }
 
 pub fn run(Args { format, setup }: Args) -> Result<u8, Stop> {
-    let mut bench = Bench::open(&setup)?;
-    let scrubber = Scrubber::for_this_machine(bench.cards(), None);
+    let mut host = Host::open(&setup)?;
+    let scrubber = Scrubber::for_this_machine(host.cards(), None);
     let mut exit_code = 0;
-    for mut station in bench.stations()? {
-        bench.fetch_compilers(&mut station, &[], &|progress| warn(&progress.to_string()))?;
-        if let Err(why) = &station.card {
-            warn(&printable(&format!("{}: {why}", if station.is_driver_broken { "error" } else { "no GPU" })));
-            exit_code = if station.is_driver_broken { 3 } else { 0 };
+    for mut target in host.targets()? {
+        host.fetch_compilers(&mut target, &[], &|progress| warn(&progress.to_string()))?;
+        if let Err(why) = &target.card {
+            warn(&printable(&format!("{}: {why}", if target.is_driver_broken { "error" } else { "no GPU" })));
+            exit_code = if target.is_driver_broken { 3 } else { 0 };
         }
         print(&scrubber.source(&match format {
-            Format::Text => table(&station.machine),
-            Format::Json => serde_json::to_string(&station.machine).unwrap_or_default() + "\n",
+            Format::Text => table(&target.machine),
+            Format::Json => serde_json::to_string(&target.machine).unwrap_or_default() + "\n",
         }))?;
     }
     Ok(exit_code)

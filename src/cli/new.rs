@@ -2,11 +2,11 @@
 
 use super::{print, warn};
 use crate::case::{Library, Source};
-use crate::compile::{Builder, Needs, Unit};
-use crate::engine::{Bench, Setup, Stop, USUAL_ARCHITECTURE};
+use crate::compile::{Builder, Needs, TranslationUnit};
+use crate::engine::{Host, Setup, Stop, USUAL_ARCHITECTURE};
 use crate::investigate::scaffold::{Draft, Signature};
 use crate::output::report::{printable, shell_word};
-use crate::process::supervisor::{Unanswered, interrupt};
+use crate::process::supervisor::{WorkerError, interrupt};
 use std::cell::LazyCell;
 use std::path::PathBuf;
 
@@ -30,12 +30,12 @@ pub struct Args {
 }
 
 pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
-    let bench = LazyCell::new(|| {
-        let opened = Bench::open(&Setup { nvrtc, ..Setup::default() });
+    let host = LazyCell::new(|| {
+        let opened = Host::open(&Setup { nvrtc, ..Setup::default() });
         opened.inspect_err(|why| warn(&why.to_string().replacen("error", "warning", 1))).ok()
     });
     let compile =
-        |unit: &Unit| bench.as_ref().and_then(|bench| signature(bench, unit)).unwrap_or(Signature::NoCompiler);
+        |unit: &TranslationUnit| host.as_ref().and_then(|host| signature(host, unit)).unwrap_or(Signature::NoCompiler);
     let draft = Draft::new(&name, from.as_deref(), &compile).map_err(Stop::usage)?;
     if interrupt::happened() {
         return Err(Stop::Interrupted);
@@ -60,14 +60,14 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
     print(&printable(&format!("{written}{notes}\n{advice}\n{next}"))).map(|()| 0)
 }
 
-fn signature(bench: &Bench, unit: &Unit) -> Option<Signature> {
-    let architecture = bench.desk().ok()?.architecture().unwrap_or(USUAL_ARCHITECTURE);
-    let compiler = bench.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
+fn signature(host: &Host, unit: &TranslationUnit) -> Option<Signature> {
+    let architecture = host.compile_target().ok()?.architecture().unwrap_or(USUAL_ARCHITECTURE);
+    let compiler = host.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
     let (headers, kernels, arch) = (unit.headers.clone(), unit.kernels.clone(), format!("sm_{architecture}"));
-    let unit = Unit { arch: &arch, headers, kernels, symbols: Vec::new(), ..*unit };
-    match Builder::new(&bench.scratch).build(compiler, &unit) {
+    let unit = TranslationUnit { arch: &arch, headers, kernels, symbols: Vec::new(), ..*unit };
+    match Builder::new(&host.scratch).build(compiler, &unit) {
         Ok(built) => built.kernels.into_values().next().map(|kernel| Signature::Known(kernel.parameters)),
-        Err(Unanswered::Refused(_)) => Some(Signature::Refused),
-        Err(Unanswered::Failed(_)) => None,
+        Err(WorkerError::Refused(_)) => Some(Signature::Refused),
+        Err(WorkerError::Failed(_)) => None,
     }
 }

@@ -17,7 +17,7 @@ pub use ptx::entries as ptx_entries;
 
 use crate::model::protocol::{CompileRequest, KernelInfo, Request};
 use crate::model::value::order_versions;
-use crate::process::supervisor::{self, Scratch, Unanswered};
+use crate::process::supervisor::{self, Scratch, WorkerError};
 use cache::{Cache, Product};
 use indexmap::IndexMap;
 use std::time::Duration;
@@ -25,7 +25,7 @@ use std::time::Duration;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// One file of kernels, and what is wanted from it.
-pub struct Unit<'a> {
+pub struct TranslationUnit<'a> {
     pub file_name: &'a str,
     pub source: &'a str,
     /// The case's own: name as included, and text.
@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A refusal holds the compiler's log.
-    pub fn build(&self, compiler: &Compiler, unit: &Unit) -> Result<Built, Unanswered> {
+    pub fn build(&self, compiler: &Compiler, unit: &TranslationUnit) -> Result<Built, WorkerError> {
         let names = unit.kernels.iter().chain(&unit.symbols).map(|name| format!("&{name}")).collect();
         let mut request = request(compiler, unit, unit.arch, unit.source.into(), names);
         request.options.extend((!request.ptx).then(|| "--ptxas-options=-v".into()));
@@ -76,12 +76,12 @@ impl<'a> Builder<'a> {
     fn signatures(
         &self,
         compiler: &Compiler,
-        unit: &Unit,
-    ) -> Result<Vec<Vec<crate::model::protocol::Parameter>>, Unanswered> {
+        unit: &TranslationUnit,
+    ) -> Result<Vec<Vec<crate::model::protocol::Parameter>>, WorkerError> {
         if unit.kernels.is_empty() {
             return Ok(Vec::new());
         }
-        let mut failure = Unanswered::Failed("the compiler's account of the kernels' parameters is unreadable".into());
+        let mut failure = WorkerError::Failed("the compiler's account of the kernels' parameters is unreadable".into());
         for source in signature::sources(unit.source) {
             let names = unit.kernels.iter().map(|kernel| signature::name_expression(kernel)).collect();
             let mut request = request(compiler, unit, &unit.arch.replace("sm_", "compute_"), source, names);
@@ -92,21 +92,21 @@ impl<'a> Builder<'a> {
             {
                 Ok(Some(signatures)) => return Ok(signatures),
                 Ok(None) => {}
-                Err(refused @ Unanswered::Refused(_)) => failure = refused,
+                Err(refused @ WorkerError::Refused(_)) => failure = refused,
                 Err(failed) => return Err(failed),
             }
         }
         Err(failure)
     }
 
-    fn compile(&self, compiler: &Compiler, mut request: CompileRequest) -> Result<Product, Unanswered> {
+    fn compile(&self, compiler: &Compiler, mut request: CompileRequest) -> Result<Product, WorkerError> {
         // Headers from a folder outside the case are not part of the key, and may have changed.
         let own_includes = compiler.includes.len();
         let is_lasting = request.options.iter().filter(|option| option.starts_with("-I")).count() == own_includes;
         let key = cache::key(&(&compiler.identity, &request));
         self.cache.get_or_make(&key, is_lasting, || {
             let failed = |error| {
-                Unanswered::Failed(format!(
+                WorkerError::Failed(format!(
                     "cannot use the temporary folder {}: {error}",
                     std::env::temp_dir().display()
                 ))
@@ -121,7 +121,13 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn request(compiler: &Compiler, unit: &Unit, arch: &str, source: String, names: Vec<String>) -> CompileRequest {
+fn request(
+    compiler: &Compiler,
+    unit: &TranslationUnit,
+    arch: &str,
+    source: String,
+    names: Vec<String>,
+) -> CompileRequest {
     let mut options = vec![format!("--gpu-architecture={arch}")];
     // NVRTC's own cache would initialise CUDA, and a hit in it drops the report on registers.
     if order_versions(&compiler.version, "12.9").is_ge() {

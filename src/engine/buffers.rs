@@ -4,7 +4,7 @@ use crate::case::expr::{Elements, Scope};
 use crate::case::{Case, Reading};
 use crate::judge::{self, Readings};
 use crate::model::protocol::{Buffer, Element, Fill, POISON};
-use crate::model::value::{Evaluated, Gap, Number};
+use crate::model::value::{Evaluated, NoValue, Number};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -40,7 +40,7 @@ impl Scope for WithBuffers<'_> {
             Some(Saved { name: name.into(), buffer: job.buffers[index].clone(), file })
         };
         let gone = || {
-            Gap::Unknown(format!(
+            NoValue::Unknown(format!(
                 "{name} was not there to read after the first pass: it was freed, or the process failed"
             ))
         };
@@ -69,10 +69,10 @@ impl Elements for Saved {
             (range.start * size / 8 * 8, (range.end * size).next_multiple_of(8).min(self.buffer.bytes()));
         let mut bytes = vec![0; (end - start) as usize];
         let read = (&self.file).seek(SeekFrom::Start(start)).and_then(|_| (&self.file).read_exact(&mut bytes));
-        read.map_err(|error| Gap::Fault(format!("cannot read the saved {}: {error}", self.name)))?;
+        read.map_err(|error| NoValue::Fault(format!("cannot read the saved {}: {error}", self.name)))?;
         let wanted = (range.start * size - start) as usize..(range.end * size - start) as usize;
         if let Some(at) = self.first_poison(start, &bytes, &wanted) {
-            return Err(Gap::Fault(format!("nothing wrote {}[{}]", self.name, (start + at as u64) / size)));
+            return Err(NoValue::Fault(format!("nothing wrote {}[{}]", self.name, (start + at as u64) / size)));
         }
         Ok(element.decode_all(&bytes[wanted]))
     }
@@ -122,9 +122,9 @@ mod tests {
         let half_written = [7u32.to_le_bytes(), POISON].concat();
         assert_eq!(read(Element::U32, &half_written, 0..1), Ok(vec![Number::Int(7)]));
         for element in [Element::U32, Element::F32] {
-            assert_eq!(read(element, &half_written, 0..2), Err(Gap::Fault("nothing wrote main.out[1]".into())));
+            assert_eq!(read(element, &half_written, 0..2), Err(NoValue::Fault("nothing wrote main.out[1]".into())));
         }
-        assert_eq!(read(Element::U8, &half_written, 5..6), Err(Gap::Fault("nothing wrote main.out[5]".into())));
+        assert_eq!(read(Element::U8, &half_written, 5..6), Err(NoValue::Fault("nothing wrote main.out[5]".into())));
         assert!(read(Element::U8, &POISON[..1], 0..1).is_err());
     }
 
@@ -143,7 +143,7 @@ mod tests {
     #[test]
     fn a_large_buffer_shows_a_missed_end_and_a_missed_stride() {
         for places in [&[0][..], &[9_999], &[101, 103], &[100, 101]] {
-            let fault = Gap::Fault(format!("nothing wrote main.out[{}]", places[0]));
+            let fault = NoValue::Fault(format!("nothing wrote main.out[{}]", places[0]));
             assert_eq!(read(Element::U32, &words_with_poison_at(places), 0..10_000), Err(fault));
         }
         assert!(read(Element::F32, &words_with_poison_at(&[5_000]), 0..10_000).is_err());
@@ -152,8 +152,8 @@ mod tests {
     #[test]
     fn bytes_after_the_last_whole_word_are_poisoned_too() {
         let bytes = [&[0; 8][..], &POISON[..2]].concat();
-        assert_eq!(read(Element::U16, &bytes, 0..5), Err(Gap::Fault("nothing wrote main.out[4]".into())));
-        assert_eq!(read(Element::U8, &bytes[..9], 8..9), Err(Gap::Fault("nothing wrote main.out[8]".into())));
+        assert_eq!(read(Element::U16, &bytes, 0..5), Err(NoValue::Fault("nothing wrote main.out[4]".into())));
+        assert_eq!(read(Element::U8, &bytes[..9], 8..9), Err(NoValue::Fault("nothing wrote main.out[8]".into())));
         assert!(read(Element::U16, &bytes, 0..4).is_ok());
     }
 }

@@ -1,18 +1,18 @@
 //! The loop: check `requires`, prepare, run rounds until the judge is content, record.
 
-mod bench;
 mod buffers;
+mod host;
 mod options;
 mod permission;
 pub mod plan;
 mod prepare;
 mod rounds;
 
-pub use bench::{Bench, Station};
+pub use host::{Host, Target};
 pub use options::Devices;
 pub use options::{Options, Setup, without_empty_variables};
 pub use permission::guarded_acts;
-pub use prepare::{Prepared, USUAL_ARCHITECTURE, unused_overrides};
+pub use prepare::{Prepared, USUAL_ARCHITECTURE, unused_edits};
 pub use rounds::Rounds;
 
 /// What is going on, for the entry points to show.

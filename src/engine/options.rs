@@ -1,6 +1,6 @@
 //! The options of a run. The command line and, as variables, `cargo test` share them.
 
-use crate::case::Override;
+use crate::case::Edit;
 use crate::model::machine::Machine;
 use crate::model::protocol::architecture_number;
 use crate::store::snapshot::{Snapshots, Update};
@@ -16,7 +16,7 @@ pub struct Setup {
     pub device: Option<Devices>,
     /// Change a param, `expected` or `rounds`, in one case or in all [env: GPU_REPRO_SET]
     #[arg(long = "set", value_name = "[CASE.]KEY=VALUE")]
-    pub set: Vec<Override>,
+    pub set: Vec<Edit>,
     /// Install NVIDIA's NVRTC wheel through pip into your cache, where no compiler suits
     #[arg(long, env = "GPU_REPRO_FETCH_NVRTC", value_parser = FalseyValueParser::new())]
     pub fetch_nvrtc: bool,
@@ -102,15 +102,15 @@ impl Options {
 
 impl Setup {
     /// Those of `GPU_REPRO_SET` first, so that the command line wins.
-    pub fn overrides(&self) -> Result<Vec<Override>, String> {
+    pub fn edits(&self) -> Result<Vec<Edit>, String> {
         let variable = std::env::var("GPU_REPRO_SET").unwrap_or_default();
         let parse = |item: &str| item.parse().map_err(|why| format!("`{item}` in GPU_REPRO_SET: {why}"));
-        split_overrides(&variable).into_iter().map(parse).chain(self.set.iter().cloned().map(Ok)).collect()
+        split_edits(&variable).into_iter().map(parse).chain(self.set.iter().cloned().map(Ok)).collect()
     }
 }
 
 /// Values may hold spaces and commas, so a new one starts only at a `KEY=`.
-fn split_overrides(text: &str) -> Vec<&str> {
+fn split_edits(text: &str) -> Vec<&str> {
     let start = Regex::new(r"[\s,;][\w.-]+=[^=]").expect("the pattern is fixed");
     let cuts: Vec<usize> =
         [0].into_iter().chain(start.find_iter(text).map(|found| found.start())).chain([text.len()]).collect();
@@ -131,7 +131,7 @@ pub fn without_empty_variables(command: clap::Command) -> clap::Command {
 mod tests {
     #[test]
     fn the_variable_holds_several_overrides() {
-        let split = super::split_overrides("rounds=3,size=32 MiB a-b.expected=any; grid=[1, 2]\n");
+        let split = super::split_edits("rounds=3,size=32 MiB a-b.expected=any; grid=[1, 2]\n");
         assert_eq!(split, ["rounds=3", "size=32 MiB", "a-b.expected=any", "grid=[1, 2]"]);
     }
 }

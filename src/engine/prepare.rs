@@ -1,10 +1,10 @@
 //! Reads, admits and compiles cases, so that a mistake in any shows before the first one runs.
 
-use super::{Bench, Observer, Progress, Station, Stop};
+use super::{Host, Observer, Progress, Stop, Target};
 use crate::case::expr;
-use crate::case::{Case, Folder, Override, Selected, Source};
+use crate::case::{Case, Edit, Folder, Selected, Source};
 use crate::compile::{self, Builder};
-use crate::engine::plan::{Plan, Planner, Unplanned};
+use crate::engine::plan::{Plan, PlanError, Planner};
 use crate::judge::Outcome;
 use crate::model::diagnostic::{Diagnostic, suggestion};
 use crate::model::machine::Machine;
@@ -24,7 +24,7 @@ pub struct Prepared {
     /// Empty where the case could not be compiled here.
     pub plan: Plan,
     /// Why it can get no verdict here, with the outcome that it gets instead.
-    pub hindrance: Option<(Outcome, String)>,
+    pub blocked_by: Option<(Outcome, String)>,
     /// It is `opt-in`, and was not named.
     pub is_passed_over: bool,
     /// One of its `requires` is false on this machine.
@@ -38,27 +38,22 @@ struct Reading {
     arch: String,
 }
 
-impl Bench {
+impl Host {
     /// With `--fetch-nvrtc`, installs the compilers that the station and these cases lack.
-    pub fn fetch_compilers(
-        &mut self,
-        station: &mut Station,
-        cases: &[Selected],
-        observer: Observer,
-    ) -> Result<(), Stop> {
+    pub fn fetch_compilers(&mut self, target: &mut Target, cases: &[Selected], observer: Observer) -> Result<(), Stop> {
         if !self.setup.fetch_nvrtc {
             return Ok(());
         }
-        let fetch = |bench: &Self, needs: compile::Needs| match bench.compilers.choose(needs) {
+        let fetch = |host: &Self, needs: compile::Needs| match host.compilers.choose(needs) {
             Ok(_) => Ok(()),
-            Err(_) => compile::fetch(&bench.scratch, needs, |version| observer(Progress::Fetching { version })),
+            Err(_) => compile::fetch(&host.scratch, needs, |version| observer(Progress::Fetching { version })),
         };
         let stopped = |why| if interrupt::happened() { Stop::Interrupted } else { Stop::Failed(why) };
-        fetch(self, self.usual_needs(station)).map_err(stopped)?;
+        fetch(self, self.usual_needs(target)).map_err(stopped)?;
         self.compilers.add_fetched(&self.scratch);
-        self.name_compiler(station);
+        self.name_compiler(target);
         let builder = Builder::new(&self.scratch);
-        for reading in cases.iter().filter_map(|selected| self.read(station, &selected.source).ok()) {
+        for reading in cases.iter().filter_map(|selected| self.read(target, &selected.source).ok()) {
             for needs in self.planner(&builder, &reading).needs_of(&reading.case) {
                 fetch(self, needs).map_err(stopped)?;
             }
@@ -70,7 +65,7 @@ impl Bench {
     /// One result for each case, in order.
     pub fn prepare_each(
         &self,
-        station: &Station,
+        target: &Target,
         cases: &[Selected],
         observer: Observer,
     ) -> Vec<Result<Prepared, Vec<Diagnostic>>> {
@@ -84,7 +79,7 @@ impl Bench {
                 scope.spawn(|| {
                     while let Some((selected, result)) = next() {
                         observer(Progress::Compiling { case: &selected.source.name });
-                        *result = self.prepare(&builder, station, selected);
+                        *result = self.prepare(&builder, target, selected);
                     }
                 });
             }
@@ -92,14 +87,9 @@ impl Bench {
         results
     }
 
-    pub fn prepare_all(
-        &self,
-        station: &Station,
-        cases: &[Selected],
-        observer: Observer,
-    ) -> Result<Vec<Prepared>, Stop> {
+    pub fn prepare_all(&self, target: &Target, cases: &[Selected], observer: Observer) -> Result<Vec<Prepared>, Stop> {
         let (mut prepared, mut mistakes) = (Vec::new(), Vec::new());
-        for result in self.prepare_each(station, cases, observer) {
+        for result in self.prepare_each(target, cases, observer) {
             result.map_or_else(|found| mistakes.extend(found), |case| prepared.push(case));
         }
         match mistakes.is_empty() {
@@ -114,23 +104,22 @@ impl Bench {
     }
 
     /// With no card and no `--arch`, for the oldest architecture that the case's `requires` allows.
-    fn read(&self, station: &Station, source: &Source) -> Result<Reading, Vec<Diagnostic>> {
+    fn read(&self, target: &Target, source: &Source) -> Result<Reading, Vec<Diagnostic>> {
         let read_for = |arch: String| {
-            let mut machine = station.machine.clone();
+            let mut machine = target.machine.clone();
             machine.set_architecture(architecture_number(&arch).unwrap_or(USUAL_ARCHITECTURE));
-            Ok(Reading { case: Case::read(source, &self.overrides, &machine)?, machine, arch })
+            Ok(Reading { case: Case::read(source, &self.edits, &machine)?, machine, arch })
         };
-        if let Some(arch) = station.architecture().map(|number| format!("sm_{number}")).or(self.setup.arch.clone()) {
+        if let Some(arch) = target.architecture().map(|number| format!("sm_{number}")).or(self.setup.arch.clone()) {
             return read_for(arch);
         }
         let usual = read_for(format!("sm_{USUAL_ARCHITECTURE}"))?;
         let allows = |number: &&u32| {
-            let mut machine = station.machine.clone();
+            let mut machine = target.machine.clone();
             machine.set_architecture(**number);
             !is_ruled_out(&usual.case, &machine)
         };
-        let known =
-            self.compilers.choose(self.usual_needs(station)).map_or(&[][..], |compiler| &compiler.architectures);
+        let known = self.compilers.choose(self.usual_needs(target)).map_or(&[][..], |compiler| &compiler.architectures);
         let (newer, older): (Vec<&u32>, Vec<&u32>) = known.iter().partition(|number| **number >= USUAL_ARCHITECTURE);
         match newer.into_iter().chain(older.into_iter().rev()).find(allows) {
             Some(number) if *number != USUAL_ARCHITECTURE => read_for(format!("sm_{number}")),
@@ -138,37 +127,37 @@ impl Bench {
         }
     }
 
-    fn prepare(&self, builder: &Builder, station: &Station, selected: &Selected) -> Result<Prepared, Vec<Diagnostic>> {
-        let reading = self.read(station, &selected.source)?;
+    fn prepare(&self, builder: &Builder, target: &Target, selected: &Selected) -> Result<Prepared, Vec<Diagnostic>> {
+        let reading = self.read(target, &selected.source)?;
         let case = &reading.case;
         let is_ruled_out = is_ruled_out(case, &reading.machine);
         let planned = if is_ruled_out { Ok(Plan::default()) } else { self.planner(builder, &reading).plan(case) };
         let without_compiler = |why| (if self.setup.require_compiler { Outcome::Error } else { Outcome::Skipped }, why);
         let (plan, uncompiled) = match planned {
             Ok(plan) => (plan, None),
-            Err(Unplanned::Invalid(mistakes)) => return Err(mistakes),
-            Err(Unplanned::NoCompiler(why)) => (Plan::default(), Some(without_compiler(why))),
-            Err(Unplanned::Failed(why)) => (Plan::default(), Some((Outcome::Error, why))),
+            Err(PlanError::Invalid(mistakes)) => return Err(mistakes),
+            Err(PlanError::NoCompiler(why)) => (Plan::default(), Some(without_compiler(why))),
+            Err(PlanError::Failed(why)) => (Plan::default(), Some((Outcome::Error, why))),
         };
         // The harness's own kernels need a compiler too.
-        let needs_support = station.card.is_ok() && plan.jobs.iter().any(|job| job.calls_cuda());
+        let needs_support = target.card.is_ok() && plan.jobs.iter().any(|job| job.calls_cuda());
         let unsupported =
-            || self.compilers.choose(self.usual_needs(station)).err().filter(|_| needs_support).map(without_compiler);
+            || self.compilers.choose(self.usual_needs(target)).err().filter(|_| needs_support).map(without_compiler);
         let is_passed_over = case.is_opt_in() && !selected.named;
-        let skip = match &station.card {
+        let skip = match &target.card {
             _ if is_passed_over => Some("it is opt-in, and runs only when named".into()),
             Err(why) if case.needs_gpu() && !is_ruled_out => Some(format!("no GPU: {why}")),
             Err(_) => unmet_requirement(case, &reading.machine),
             Ok(_) => unmet_requirement(case, &reading.machine).or_else(|| unknown_size(case)),
         };
-        let driver_failure = station.card.as_ref().err().filter(|_| station.is_driver_broken && case.needs_gpu());
+        let driver_failure = target.card.as_ref().err().filter(|_| target.is_driver_broken && case.needs_gpu());
         let driver_failure = driver_failure.filter(|_| !is_passed_over && !is_ruled_out);
-        let hindrance = match (uncompiled.or_else(unsupported), skip) {
+        let blocked_by = match (uncompiled.or_else(unsupported), skip) {
             _ if let Some(why) = driver_failure => Some((Outcome::Error, why.clone())),
             (Some((Outcome::Skipped, why)), Some(skip)) => Some((Outcome::Skipped, format!("{skip}; {why}"))),
             (uncompiled, skip) => uncompiled.or(skip.map(|why| (Outcome::Skipped, why))),
         };
-        Ok(Prepared { case: reading.case, plan, hindrance, is_passed_over, is_ruled_out })
+        Ok(Prepared { case: reading.case, plan, blocked_by, is_passed_over, is_ruled_out })
     }
 }
 
@@ -205,7 +194,7 @@ impl Prepared {
     }
 
     /// What `gpu-repro run` takes to find the case again.
-    pub fn target(&self) -> String {
+    pub fn argument(&self) -> String {
         let source = &self.case.source;
         let is_in_library = std::path::Path::new(&source.path).parent() == Some("cases".as_ref());
         if matches!(source.folder, Folder::BuiltIn) || is_in_library {
@@ -217,8 +206,8 @@ impl Prepared {
 }
 
 /// An override that changes nothing is a mistake, unless it is for a known case that is not being run.
-pub fn unused_overrides(overrides: &[Override], cases: &[&Case], known: &[String]) -> Vec<Diagnostic> {
-    let unused = overrides.iter().filter(|change| cases.iter().all(|case| !case.overrides.contains(change)));
+pub fn unused_edits(edits: &[Edit], cases: &[&Case], known: &[String]) -> Vec<Diagnostic> {
+    let unused = edits.iter().filter(|change| cases.iter().all(|case| !case.edits.contains(change)));
     let mistakes = unused.filter_map(|change| {
         let concerned: Vec<&&Case> =
             cases.iter().filter(|case| change.case.as_deref().is_none_or(|name| name == case.name())).collect();

@@ -31,7 +31,7 @@ impl Rounds<'_> {
         let mut rounds: Vec<Round> = Vec::new();
         loop {
             let round = self.round(&tasks, rounds.len())?;
-            let is_uneventful = round.busy().is_none() && judge::trouble(case, &round).is_none();
+            let is_uneventful = round.busy().is_none() && judge::failure(case, &round).is_none();
             rounds.push(round);
             // Judging takes longer with each round, and only the first can end a search of many early.
             let is_mid_search = is_uneventful && (2..case.rounds.unwrap_or(0)).contains(&(rounds.len() as u64));
@@ -87,7 +87,7 @@ impl Rounds<'_> {
             }
             round.processes.insert(task.job.variant.clone(), process);
             let is_spoilt = round.was_refused() || (round.busy().is_some() && judge::rests_on_timing(case));
-            if is_spoilt || judge::trouble(case, &round).is_some() {
+            if is_spoilt || judge::failure(case, &round).is_some() {
                 return Ok(round);
             }
         }

@@ -4,7 +4,7 @@ mod choice;
 mod trials;
 
 use crate::case::{Library, Selected};
-use crate::engine::{self, Bench, Observer, Options, Stop};
+use crate::engine::{self, Host, Observer, Options, Stop};
 use crate::session::Session;
 use crate::store::record::StoredRun;
 use choice::Choice;
@@ -65,20 +65,20 @@ impl Suite {
         }
         let mut options = options_from_variables()?;
         options.snapshots = options.snapshots.or(self.snapshots);
-        let mut bench = Bench::open(&options.setup)?;
+        let mut host = Host::open(&options.setup)?;
         let mut runs = Vec::new();
-        for mut station in bench.stations()? {
-            bench.fetch_compilers(&mut station, &selected, SHOW_WAITS)?;
-            let prepared = bench.prepare_each(&station, &selected, SHOW_WAITS);
-            runs.push((station, prepared));
+        for mut target in host.targets()? {
+            host.fetch_compilers(&mut target, &selected, SHOW_WAITS)?;
+            let prepared = host.prepare_each(&target, &selected, SHOW_WAITS);
+            runs.push((target, prepared));
         }
         if crate::process::supervisor::interrupt::happened() {
             return Err(Stop::Interrupted);
         }
         // A setting for all cases may be meant for another suite, or for a case that is filtered out.
-        let for_one_case: Vec<_> = bench.overrides.iter().filter(|change| change.case.is_some()).cloned().collect();
+        let for_one_case: Vec<_> = host.edits.iter().filter(|change| change.case.is_some()).cloned().collect();
         let cases: Vec<_> = runs[0].1.iter().flatten().map(|one| &one.case).collect();
-        let unused = engine::unused_overrides(&for_one_case, &cases, &library.names());
+        let unused = engine::unused_edits(&for_one_case, &cases, &library.names());
         if !unused.is_empty() && choice.left_out.is_empty() {
             return Err(Stop::Invalid(unused));
         }
@@ -86,7 +86,7 @@ impl Suite {
             return Ok(choice.conclude(trials::list(&selected, &runs, &options)));
         }
         let out = out_folder(&options, &selected, &choice.left_out);
-        trials::run(&choice, bench, &selected, runs, &options, &out)
+        trials::run(&choice, host, &selected, runs, &options, &out)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::choice::{Choice, listed};
 use super::{SHOW_WAITS, is_nextest};
 use crate::case::{Expected, Selected};
-use crate::engine::{Bench, Options, Prepared, Station, Stop};
+use crate::engine::{Host, Options, Prepared, Stop, Target};
 use crate::judge::Outcome;
 use crate::model::diagnostic::Diagnostic;
 use crate::output::report::{ci, printable, text};
@@ -14,27 +14,27 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// A card, and each selected case as it is prepared for that card.
-type Run = (Station, Vec<Result<Prepared, Vec<Diagnostic>>>);
+type Run = (Target, Vec<Result<Prepared, Vec<Diagnostic>>>);
 
 /// nextest shows a skip at run time as a pass, so it must learn of skips from the list.
 pub fn list(selected: &[Selected], runs: &[Run], options: &Options) -> Vec<Trial> {
     let is_skipped = |index: usize| {
-        runs.iter().all(|(station, prepared)| prepared[index].as_ref().is_ok_and(|one| may_skip(one, station, options)))
+        runs.iter().all(|(target, prepared)| prepared[index].as_ref().is_ok_and(|one| may_skip(one, target, options)))
     };
     selected.iter().enumerate().map(|(index, one)| listed(&one.source.name, is_skipped(index))).collect()
 }
 
 /// A skip that `--require-gpu` forbids must be run, so that it fails.
-fn may_skip(one: &Prepared, station: &Station, options: &Options) -> bool {
-    let snapshots = options.snapshots_of(&station.machine);
+fn may_skip(one: &Prepared, target: &Target, options: &Options) -> bool {
+    let snapshots = options.snapshots_of(&target.machine);
     let has_snapshot = snapshots.is_some_and(|of_card| of_card.has(one.case.name()));
-    let is_owed = station.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
-    matches!(one.hindrance, Some((Outcome::Skipped, _))) && (one.is_passed_over || !(options.require_gpu && is_owed))
+    let is_owed = target.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
+    matches!(one.blocked_by, Some((Outcome::Skipped, _))) && (one.is_passed_over || !(options.require_gpu && is_owed))
 }
 
 pub fn run(
     choice: &Choice,
-    bench: Bench,
+    host: Host,
     selected: &[Selected],
     runs: Vec<Run>,
     options: &Options,
@@ -42,15 +42,15 @@ pub fn run(
 ) -> Result<u8, Stop> {
     let mut by_case: Vec<Vec<Result<Prepared, Stop>>> = selected.iter().map(|_| Vec::new()).collect();
     let mut sessions = Vec::new();
-    for (station, prepared) in runs {
+    for (target, prepared) in runs {
         let admit =
             |one: Prepared| one.refusal().filter(|_| !options.allow_run).map_or(Ok(one), |refusal| Err(vec![refusal]));
         let admitted: Vec<_> = prepared.into_iter().map(|one| one.and_then(admit).map_err(Stop::Invalid)).collect();
         let planned = admitted.iter().flatten().map(|one| one.case.name().into()).collect();
-        sessions.push(Session::start(&bench, station, options, out, planned));
+        sessions.push(Session::start(&host, target, options, out, planned));
         by_case.iter_mut().zip(admitted).for_each(|(of_case, one)| of_case.push(one));
     }
-    let shared = Arc::new((bench, Mutex::new(sessions)));
+    let shared = Arc::new((host, Mutex::new(sessions)));
     let is_for_people = choice.arguments.format != Some(FormatSetting::Json);
     let shows_passes = is_for_people && (choice.arguments.nocapture || choice.arguments.show_output);
     let trials = selected.iter().zip(by_case).map(|(one, on_cards)| {
@@ -77,13 +77,13 @@ pub fn run(
 }
 
 fn trial<'a>(
-    bench: &Bench,
+    host: &Host,
     on_cards: impl Iterator<Item = (&'a mut Session, Result<Prepared, Stop>)>,
     shows_passes: bool,
 ) -> Result<Completion, Failed> {
     let (mut failures, mut ignored_because, mut has_passed) = (String::new(), None, false);
     for (session, prepared) in on_cards {
-        let record = match session.run(bench, &prepared?, SHOW_WAITS) {
+        let record = match session.run(host, &prepared?, SHOW_WAITS) {
             Err(stop @ Stop::Interrupted) if failures.is_empty() => return Ok(Completion::ignored_with(stop)),
             record => record?,
         };

@@ -2,14 +2,14 @@
 
 use super::comparison::{Point, Term, Varying};
 use super::figures::typical;
-use super::{Bound, Evidence, Role};
+use super::{Bound, CountedRounds, Role};
 use crate::case::Case;
-use crate::case::expr::{self, Expr, Function, Nature, Node};
+use crate::case::expr::{self, Expr, Function, Node, ReadingClass};
 
 /// A bound is sought within 2 to this power of what was measured.
 const OCTAVES: i32 = 40;
 
-pub fn bounds(case: &Case, evidence: &Evidence) -> Vec<Bound> {
+pub fn bounds(case: &Case, evidence: &CountedRounds) -> Vec<Bound> {
     let mut found: Vec<Bound> = Vec::new();
     for (role, conditions) in [(Role::Symptom, &case.symptom), (Role::Valid, &case.valid)] {
         for condition in conditions {
@@ -39,12 +39,12 @@ fn series_of(term: &Term) -> Option<&str> {
 
 fn bare_series(expr: &Expr) -> Option<&str> {
     match &expr.node {
-        Node::Reading(name, Nature::Series) => Some(name),
+        Node::Reading(name, ReadingClass::Series) => Some(name),
         _ => None,
     }
 }
 
-fn of_comparison(comparison: &Expr, evidence: &Evidence) -> Vec<(String, f64)> {
+fn of_comparison(comparison: &Expr, evidence: &CountedRounds) -> Vec<(String, f64)> {
     let varying = Varying::new(comparison);
     let points = varying.points(evidence);
     let values = (0..varying.terms.len()).map(|term| typical(points.iter().map(|point| point.values[term].clone())));

@@ -2,9 +2,9 @@
 
 use super::condition::Truth;
 use super::rule::{self, Search, Vote};
-use super::{Evidence, Readings};
-use crate::case::expr::{self, Elements, Expr, Function, Nature, Node, Scope};
-use crate::model::value::{Evaluated, Gap, Value};
+use super::{CountedRounds, Readings};
+use crate::case::expr::{self, Elements, Expr, Function, Node, ReadingClass, Scope};
+use crate::model::value::{Evaluated, NoValue, Value};
 use std::rc::Rc;
 
 /// A window such as `abs(x - 1) < 0.1` can lie between two tiers, so margins are walked in small steps.
@@ -70,7 +70,7 @@ impl Varying {
 
     /// The truth in each round of an exact comparison on fractions that a program printed. Those are
     /// often times, so near the bound they must either repeat exactly or pass the rounds rule.
-    pub fn of_printed(expr: &Expr, evidence: &Evidence) -> Option<Vec<Truth>> {
+    pub fn of_printed(expr: &Expr, evidence: &CountedRounds) -> Option<Vec<Truth>> {
         let mut printed = Self { skeleton: expr.clone(), terms: Vec::new() };
         cut_terms(&mut printed.skeleton, &mut printed.terms, true);
         let points = printed.points(evidence);
@@ -89,7 +89,7 @@ impl Varying {
         Some(points.iter().map(truth).collect())
     }
 
-    pub fn points<'a>(&self, evidence: &'a Evidence) -> Vec<Point<'a>> {
+    pub fn points<'a>(&self, evidence: &'a CountedRounds) -> Vec<Point<'a>> {
         let pooled = |term: &Term| term.extreme.map(|_| expr::evaluate(&term.expr, &evidence.pooled()));
         let extremes: Vec<Option<Evaluated>> = self.terms.iter().map(pooled).collect();
         let point = |rest: Readings<'a>| {
@@ -110,7 +110,7 @@ impl Varying {
         let held: Vec<Evaluated<bool>> = points.iter().map(|point| self.holds_at(point)).collect();
         let gaps = || held.iter().filter_map(|held| held.as_ref().err());
         let all_missing = gaps().next().filter(|_| held.iter().all(Result::is_err));
-        if let Some(gap) = gaps().find(|gap| matches!(gap, Gap::Fault(_))).or(all_missing) {
+        if let Some(gap) = gaps().find(|gap| matches!(gap, NoValue::Fault(_))).or(all_missing) {
             return (Truth::Missing(gap.clone()), None);
         }
         let known: Vec<(&Point, bool)> =
@@ -120,9 +120,8 @@ impl Varying {
             .iter()
             .map(|(point, holds)| Vote { holds: *holds, margin: self.margin(point, *holds, &noisy) })
             .collect();
-        let has_lone_samples = |term: &usize| {
-            self.terms[*term].expr.readings().any(|(name, nature)| known[0].0.rest.is_lone(name, nature))
-        };
+        let has_lone_samples =
+            |term: &usize| self.terms[*term].expr.readings().any(|(name, class)| known[0].0.rest.is_lone(name, class));
         let Some(holds) = rule::decide(&votes, if noisy.iter().any(has_lone_samples) { 2 } else { 1 }) else {
             return (Truth::Open, None);
         };
@@ -244,9 +243,11 @@ fn cut_terms(expr: &mut Expr, terms: &mut Vec<Term>, printed_too: bool) {
     let extreme = match &expr.node {
         Node::Call(Function::Known, _) => return,
         _ if expr.reduces_buffers() => return,
-        Node::Reading(_, Nature::Series | Nature::Noisy) => None,
+        Node::Reading(_, ReadingClass::Series | ReadingClass::Noisy) => None,
         Node::Call(Function::Number, _) if printed_too => None,
-        Node::Call(function, args) if function.is_aggregate(args.len()) && args[0].ranges_over(Nature::Series) => {
+        Node::Call(function, args)
+            if function.is_aggregate(args.len()) && args[0].ranges_over(ReadingClass::Series) =>
+        {
             matches!(function, Function::Min | Function::Max | Function::Count).then_some(*function)
         }
         _ => return expr.children_mut().iter_mut().for_each(|child| cut_terms(child, terms, printed_too)),
@@ -256,5 +257,5 @@ fn cut_terms(expr: &mut Expr, terms: &mut Vec<Term>, printed_too: bool) {
         terms.push(Term { expr: expr.clone(), extreme });
         terms.len() - 1
     });
-    *expr = Expr::reading(&format!("#{number}"), Nature::Noisy, expr.kind);
+    *expr = Expr::reading(&format!("#{number}"), ReadingClass::Noisy, expr.kind);
 }

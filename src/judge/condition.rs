@@ -3,9 +3,9 @@
 
 use super::comparison::{Point, Varying};
 use super::figures::typical;
-use super::{Evidence, Role};
+use super::{CountedRounds, Role};
 use crate::case::expr::{self, Expr, Node, Operator};
-use crate::model::value::{Gap, Value};
+use crate::model::value::{NoValue, Value};
 
 const LONGEST_SHOWN_TEXT: usize = 80;
 
@@ -14,7 +14,7 @@ pub enum Truth {
     Known(bool),
     /// More rounds may tell.
     Open,
-    Missing(Gap),
+    Missing(NoValue),
 }
 
 impl Truth {
@@ -33,7 +33,7 @@ impl Truth {
     pub fn all(truths: impl IntoIterator<Item = Self>) -> Self {
         let weight = |truth: &Self| match truth {
             Self::Known(false) => 0,
-            Self::Missing(Gap::Fault(_)) => 1,
+            Self::Missing(NoValue::Fault(_)) => 1,
             Self::Open => 2,
             Self::Missing(_) => 3,
             Self::Known(true) => 4,
@@ -62,7 +62,7 @@ impl Assessed {
 
     pub fn fault(&self) -> Option<&str> {
         self.in_rounds.iter().find_map(|truth| match truth {
-            Truth::Missing(Gap::Fault(why)) => Some(why.as_str()),
+            Truth::Missing(NoValue::Fault(why)) => Some(why.as_str()),
             _ => None,
         })
     }
@@ -102,7 +102,7 @@ pub fn showing_round(symptom: &[Assessed]) -> usize {
     together(symptom).iter().position(|truth| *truth == Truth::Known(true)).unwrap_or(0)
 }
 
-pub fn assess(expr: &Expr, evidence: &Evidence) -> Assessed {
+pub fn assess(expr: &Expr, evidence: &CountedRounds) -> Assessed {
     let Node::Apply(operator @ (Operator::And | Operator::Or | Operator::Not), operands) = &expr.node else {
         return assess_comparison(expr, evidence);
     };
@@ -127,7 +127,7 @@ pub fn assess(expr: &Expr, evidence: &Evidence) -> Assessed {
     }
 }
 
-fn assess_comparison(expr: &Expr, evidence: &Evidence) -> Assessed {
+fn assess_comparison(expr: &Expr, evidence: &CountedRounds) -> Assessed {
     let varying = Varying::new(expr);
     let points = varying.points(evidence);
     if varying.terms.is_empty() {

@@ -1,9 +1,9 @@
 //! The values of a case's figures.
 
 use super::comparison::Varying;
-use super::{Evidence, Figure};
+use super::{CountedRounds, Figure};
 use crate::case::expr::{self, Expr};
-use crate::model::value::{Evaluated, Gap, Value, median};
+use crate::model::value::{Evaluated, NoValue, Value, median};
 
 /// The median of the values that are numbers, or else the first.
 pub fn typical(values: impl IntoIterator<Item = Evaluated>) -> Evaluated {
@@ -13,12 +13,12 @@ pub fn typical(values: impl IntoIterator<Item = Evaluated>) -> Evaluated {
     match (median(&numbers), known.first()) {
         (Some(middle), _) if known.iter().any(|value| value != &known[0]) => Ok(middle.into()),
         (_, Some(first)) => Ok((*first).clone()),
-        _ => values.into_iter().next().unwrap_or(Err(Gap::Unknown("nothing ran".into()))),
+        _ => values.into_iter().next().unwrap_or(Err(NoValue::Unknown("nothing ran".into()))),
     }
 }
 
 /// An exact figure is that of the round in which the symptom showed.
-pub fn figure(expr: &Expr, evidence: &Evidence, shown_in: usize) -> Figure {
+pub fn figure(expr: &Expr, evidence: &CountedRounds, shown_in: usize) -> Figure {
     let varying = Varying::new(expr);
     let alone: Vec<Evaluated> = evidence.each().iter().map(|view| expr::evaluate(expr, view)).collect();
     let is_steady = varying.terms.is_empty() && alone.iter().all(|value| *value == alone[0]);
@@ -31,5 +31,5 @@ pub fn figure(expr: &Expr, evidence: &Evidence, shown_in: usize) -> Figure {
     };
     let rounds =
         if is_steady && !is_printed { Vec::new() } else { alone.iter().flatten().filter_map(Value::number).collect() };
-    Figure { unknown: value.as_ref().err().map(Gap::to_string), value: value.ok(), unit: expr.kind.unit(), rounds }
+    Figure { unknown: value.as_ref().err().map(NoValue::to_string), value: value.ok(), unit: expr.kind.unit(), rounds }
 }

@@ -3,19 +3,19 @@
 mod bounds;
 mod comparison;
 mod condition;
+mod failure;
 mod figures;
 mod round;
 mod rule;
 #[cfg(test)]
 mod tests;
-mod trouble;
 mod verdict;
 
+pub use failure::failure;
 pub use round::{Readings, Round, reduce};
-pub use trouble::trouble;
 pub use verdict::{Bound, Checked, Figure, Incidence, Outcome, Role, Verdict};
 
-use crate::case::expr::{self, Nature};
+use crate::case::expr::{self, ReadingClass};
 use crate::case::{Case, Reading};
 use crate::model::machine::Machine;
 use crate::model::protocol::Job;
@@ -35,14 +35,14 @@ pub struct Judgement {
 }
 
 /// What conditions are judged on: the rounds that count.
-struct Evidence<'a> {
+struct CountedRounds<'a> {
     machine: &'a Machine,
     jobs: &'a [Job],
     rounds: Vec<&'a Round>,
     search: Search,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> CountedRounds<'a> {
     fn pooled(&self) -> Readings<'_> {
         Readings { machine: self.machine, jobs: self.jobs, rounds: &self.rounds }
     }
@@ -58,7 +58,8 @@ impl<'a> Evidence<'a> {
 pub fn rests_on_timing(case: &Case) -> bool {
     // Another's load also throttles the card, so every live fact counts.
     let mut readings = case.verdict_exprs().flat_map(expr::Expr::readings);
-    readings.any(|(name, nature)| nature == Nature::Series || matches!(Reading::parse(name), Some(Reading::Live(..))))
+    readings
+        .any(|(name, class)| class == ReadingClass::Series || matches!(Reading::parse(name), Some(Reading::Live(..))))
         || case.verdict_exprs().any(crate::case::reads_a_programs_number)
 }
 
@@ -66,7 +67,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
     let is_timed = rests_on_timing(case);
     let counts = |round: &&Round| !(round.was_crowded_out() || (is_timed && round.busy().is_some()));
     let search = case.rounds.map_or(Search::USUAL, |rounds| Search::of(rounds as usize));
-    let evidence = Evidence { machine, jobs, rounds: rounds.iter().filter(counts).collect(), search };
+    let evidence = CountedRounds { machine, jobs, rounds: rounds.iter().filter(counts).collect(), search };
     let assess = |conditions: &[crate::case::Condition]| -> Vec<Assessed> {
         conditions.iter().map(|condition| condition::assess(&condition.expr, &evidence)).collect()
     };
@@ -74,11 +75,11 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
 
     let (kept, discarded) = (evidence.rounds.len(), rounds.len() - evidence.rounds.len());
     let busy_in_a_row = rounds.iter().rev().take_while(|round| !counts(round)).count();
-    let trouble = rounds.iter().find_map(|round| trouble(case, round));
+    let failure = rounds.iter().find_map(|round| failure(case, round));
     let stays_busy = busy_in_a_row >= MOST_BUSY_IN_A_ROW || discarded >= MOST_BUSY.max(search.near);
-    let is_cut_short = trouble.is_some() || (stays_busy && case.needs_gpu());
+    let is_cut_short = failure.is_some() || (stays_busy && case.needs_gpu());
     let shown_in = condition::showing_round(&symptom);
-    let (observed, reason, is_final) = match trouble {
+    let (observed, reason, is_final) = match failure {
         Some((outcome, why)) => (outcome, Some(why), true),
         None if is_cut_short || (kept == 0 && discarded > 0 && case.needs_gpu()) => {
             (Outcome::Inconclusive, rounds.iter().rev().find_map(Round::busy), is_cut_short)
@@ -100,7 +101,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
     });
     let has_verdict = observed.is_verdict();
     // No round is run for a note's sake, so a note speaks of the samples that there are.
-    let so_far = Evidence { search: Search::of(0), rounds: evidence.rounds.clone(), ..evidence };
+    let so_far = CountedRounds { search: Search::of(0), rounds: evidence.rounds.clone(), ..evidence };
     let notes = case.notes.iter().filter(|(when, _)| {
         has_verdict && condition::assess(&when.expr, &so_far).in_rounds.contains(&Truth::Known(true))
     });
@@ -125,7 +126,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
 /// The outcome, its reason, and whether it is final.
 fn conclude(
     case: &Case,
-    evidence: &Evidence,
+    evidence: &CountedRounds,
     valid: &[Assessed],
     symptom: &[Assessed],
 ) -> (Outcome, Option<String>, bool) {
@@ -164,15 +165,15 @@ fn conclude(
 }
 
 /// One sample a process says nothing of its own spread, so a second process must agree.
-fn least_rounds(case: &Case, evidence: &Evidence) -> usize {
+fn least_rounds(case: &Case, evidence: &CountedRounds) -> usize {
     let first = &evidence.each()[0];
     let mut readings = case.verdict_exprs().flat_map(expr::Expr::readings);
-    let has_lone_samples = readings.any(|(name, nature)| first.is_lone(name, nature));
+    let has_lone_samples = readings.any(|(name, class)| first.is_lone(name, class));
     (case.rounds.unwrap_or(1) as usize).max(if has_lone_samples { 2 } else { 1 })
 }
 
 /// A symptom that lies between processes shows in none of them alone, and has no incidence.
-fn incidence(case: &Case, evidence: &Evidence, observed: Outcome) -> Option<Incidence> {
+fn incidence(case: &Case, evidence: &CountedRounds, observed: Outcome) -> Option<Incidence> {
     let shows = |view: &&Readings| {
         case.symptom.iter().all(|condition| expr::evaluate(&condition.expr, *view) == Ok(Value::Bool(true)))
     };

@@ -1,10 +1,10 @@
 //! A round, and the readings that expressions take from rounds.
 
-use crate::case::expr::{self, Elements, Expr, Nature, Scope};
+use crate::case::expr::{self, Elements, Expr, ReadingClass, Scope};
 use crate::case::{Case, Reading, StepReading, VariantReading};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Ending, Job, Obstacle, Output, Process, Resources, StepReadings, Word, cuda_error};
-use crate::model::value::{Evaluated, Gap, Value, median};
+use crate::model::value::{Evaluated, NoValue, Value, median};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -78,8 +78,8 @@ pub struct Readings<'a> {
     pub rounds: &'a [&'a Round],
 }
 
-fn unknown(why: impl Into<String>) -> Gap {
-    Gap::Unknown(why.into())
+fn unknown(why: impl Into<String>) -> NoValue {
+    NoValue::Unknown(why.into())
 }
 
 fn process<'a>(round: Option<&&'a Round>, variant: &str) -> Evaluated<&'a Process> {
@@ -103,8 +103,8 @@ impl Readings<'_> {
     }
 
     /// Whether a reading that varies has just one value here.
-    pub(super) fn is_lone(&self, name: &str, nature: Nature) -> bool {
-        nature == Nature::Noisy || self.sample_count(name) == 1
+    pub(super) fn is_lone(&self, name: &str, class: ReadingClass) -> bool {
+        class == ReadingClass::Noisy || self.sample_count(name) == 1
     }
 
     pub fn samples(&self, name: &str) -> Evaluated<Vec<f64>> {

@@ -1,6 +1,6 @@
 //! The names by which conditions read what a variant did.
 
-use crate::case::expr::{Expr, Function, Nature, Node};
+use crate::case::expr::{Expr, Function, Node, ReadingClass};
 use crate::model::protocol::{Word, words};
 use crate::model::unit::Unit;
 use crate::model::value::Kind;
@@ -48,8 +48,8 @@ impl<'a> Reading<'a> {
 
     pub fn is_series(self) -> bool {
         match self {
-            Self::Step(_, _, what) => what.sort().0 == Nature::Series,
-            Self::Variant(_, what) => what.sort().0 == Nature::Series,
+            Self::Step(_, _, what) => what.sort().0 == ReadingClass::Series,
+            Self::Variant(_, what) => what.sort().0 == ReadingClass::Series,
             Self::Buffer(..) | Self::Live(..) => false,
         }
     }
@@ -71,26 +71,26 @@ impl StepReading {
         }
     }
 
-    pub fn sort(self) -> (Nature, Kind) {
+    pub fn sort(self) -> (ReadingClass, Kind) {
         match self {
-            Self::Time | Self::Wall => (Nature::Series, Kind::Number(Unit::SECONDS)),
-            Self::Rate => (Nature::Series, Kind::Number(Unit::RATE)),
-            Self::Error => (Nature::Exact, Kind::Error),
-            Self::Registers => (Nature::Compiled, Kind::PLAIN),
-            Self::LocalBytes | Self::SpillBytes => (Nature::Compiled, Kind::Number(Unit::BYTES)),
-            Self::ExitCode => (Nature::Exact, Kind::PLAIN),
-            Self::Stdout | Self::Stderr => (Nature::Exact, Kind::Text),
+            Self::Time | Self::Wall => (ReadingClass::Series, Kind::Number(Unit::SECONDS)),
+            Self::Rate => (ReadingClass::Series, Kind::Number(Unit::RATE)),
+            Self::Error => (ReadingClass::Exact, Kind::Error),
+            Self::Registers => (ReadingClass::Compiled, Kind::PLAIN),
+            Self::LocalBytes | Self::SpillBytes => (ReadingClass::Compiled, Kind::Number(Unit::BYTES)),
+            Self::ExitCode => (ReadingClass::Exact, Kind::PLAIN),
+            Self::Stdout | Self::Stderr => (ReadingClass::Exact, Kind::Text),
         }
     }
 }
 
 impl VariantReading {
-    pub fn sort(self) -> (Nature, Kind) {
+    pub fn sort(self) -> (ReadingClass, Kind) {
         match self {
-            Self::Stdout | Self::Stderr => (Nature::Exact, Kind::Text),
-            Self::Ending => (Nature::Exact, Kind::Ending),
-            Self::Error => (Nature::Exact, Kind::Error),
-            Self::DriverInit => (Nature::Series, Kind::Number(Unit::SECONDS)),
+            Self::Stdout | Self::Stderr => (ReadingClass::Exact, Kind::Text),
+            Self::Ending => (ReadingClass::Exact, Kind::Ending),
+            Self::Error => (ReadingClass::Exact, Kind::Error),
+            Self::DriverInit => (ReadingClass::Series, Kind::Number(Unit::SECONDS)),
         }
     }
 

@@ -25,14 +25,14 @@ pub enum Value {
 /// Why there is no value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Gap {
+pub enum NoValue {
     /// Nobody could tell. This leads to doubt, never to a verdict.
     Unknown(String),
     /// The experiment is broken, as when it compares memory that nothing wrote.
     Fault(String),
 }
 
-pub type Evaluated<T = Value> = Result<T, Gap>;
+pub type Evaluated<T = Value> = Result<T, NoValue>;
 
 /// What sort of value a name or an expression has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -173,7 +173,7 @@ impl fmt::Display for Value {
     }
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for NoValue {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (Self::Unknown(why) | Self::Fault(why)) = self;
         why.fmt(out)

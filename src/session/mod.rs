@@ -1,7 +1,7 @@
 //! One run on one station: each case's rounds, verdict and snapshot, recorded as it ends.
 
-use crate::compile::{Builder, Unit};
-use crate::engine::{Bench, Devices, Observer, Options, Prepared, Rounds, Station, Stop, guarded_acts};
+use crate::compile::{Builder, TranslationUnit};
+use crate::engine::{Devices, Host, Observer, Options, Prepared, Rounds, Stop, Target, guarded_acts};
 use crate::judge::{self, Outcome, Round};
 use crate::model::protocol::SUPPORT_SOURCE;
 use crate::process::supervisor::interrupt;
@@ -12,7 +12,7 @@ use std::time::Instant;
 
 pub struct Session {
     pub recorder: Recorder,
-    station: Station,
+    target: Target,
     snapshots: Option<Snapshots>,
     scrubber: Scrubber,
     started: Instant,
@@ -36,41 +36,41 @@ impl Session {
         of_cards.for_each(|folder| crate::store::record::retire(&folder, planned));
     }
 
-    pub fn start(bench: &Bench, station: Station, options: &Options, out: &Path, planned: Vec<String>) -> Self {
-        let device = station.card.as_ref().ok().map(|(index, _)| *index);
+    pub fn start(host: &Host, target: Target, options: &Options, out: &Path, planned: Vec<String>) -> Self {
+        let device = target.card.as_ref().ok().map(|(index, _)| *index);
         let header = Header {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
             label: options.label.clone(),
-            profile: options.profile_of(&station.machine),
+            profile: options.profile_of(&target.machine),
             device,
-            no_gpu: station.card.as_ref().err().cloned(),
+            no_gpu: target.card.as_ref().err().cloned(),
             require_gpu: options.require_gpu,
-            machine: station.machine.clone(),
+            machine: target.machine.clone(),
             planned,
         };
-        let snapshots = options.snapshots_of(&station.machine);
-        let scrubber = Scrubber::for_this_machine(bench.cards(), Some(bench.scratch.path()));
+        let snapshots = options.snapshots_of(&target.machine);
+        let scrubber = Scrubber::for_this_machine(host.cards(), Some(host.scratch.path()));
         let own = device.filter(|_| options.setup.device == Some(Devices::All));
         let out = own.map_or(out.into(), |index| Self::card_folder(out, index));
         Self {
             recorder: Recorder::start(&out, header, scrubber.clone()),
-            station,
+            target,
             snapshots,
             scrubber,
             started: Instant::now(),
         }
     }
 
-    pub fn run(&mut self, bench: &Bench, prepared: &Prepared, observer: Observer) -> Result<CaseRecord, Stop> {
+    pub fn run(&mut self, host: &Host, prepared: &Prepared, observer: Observer) -> Result<CaseRecord, Stop> {
         let (started, Prepared { case, plan, .. }) = (Instant::now(), prepared);
-        let measured = prepared.hindrance.clone().map_or_else(|| self.measure(bench, prepared, observer), Err);
+        let measured = prepared.blocked_by.clone().map_or_else(|| self.measure(host, prepared, observer), Err);
         if interrupt::happened() {
             return Err(Stop::Interrupted);
         }
         let rounds = measured.clone().unwrap_or_default();
-        let mut verdict = judge::judge(case, &self.station.machine, &plan.jobs, &rounds).verdict;
+        let mut verdict = judge::judge(case, &self.target.machine, &plan.jobs, &rounds).verdict;
         if let Err((outcome, why)) = measured {
             verdict.overrule(outcome, why);
         }
@@ -79,17 +79,17 @@ impl Session {
             name: case.name().into(),
             expected: case.expected,
             verdict,
-            story: case.story.clone(),
+            description: case.description.clone(),
             tags: case.tags.clone(),
-            target: prepared.target(),
-            overrides: case.overrides.clone(),
+            target: prepared.argument(),
+            edits: case.edits.clone(),
             needs_allow_run: !guarded_acts(case).is_empty(),
             kernels: prepared.kernels(),
             snapshot: SnapshotState::None,
             seconds: started.elapsed().as_secs_f64(),
         };
         if let Some(snapshots) = self.snapshots.as_ref().filter(|_| !prepared.is_passed_over) {
-            record.snapshot = snapshots.check(&record, &self.station.machine, &self.scrubber);
+            record.snapshot = snapshots.check(&record, &self.target.machine, &self.scrubber);
         }
         let (path, text) = (case.source.path.clone(), case.source.text.clone());
         self.recorder
@@ -98,10 +98,10 @@ impl Session {
     }
 
     /// No rounds where there is no card, which is enough for a case that asks only about the compiler.
-    fn measure(&self, bench: &Bench, prepared: &Prepared, observer: Observer) -> Result<Vec<Round>, (Outcome, String)> {
-        let Ok((_, card)) = &self.station.card else { return Ok(Vec::new()) };
-        let arch = format!("sm_{}", self.station.architecture().unwrap_or_default());
-        let unit = Unit {
+    fn measure(&self, host: &Host, prepared: &Prepared, observer: Observer) -> Result<Vec<Round>, (Outcome, String)> {
+        let Ok((_, card)) = &self.target.card else { return Ok(Vec::new()) };
+        let arch = format!("sm_{}", self.target.architecture().unwrap_or_default());
+        let unit = TranslationUnit {
             file_name: "support.cu",
             source: SUPPORT_SOURCE,
             headers: Vec::new(),
@@ -110,13 +110,13 @@ impl Session {
             kernels: Vec::new(),
             symbols: Vec::new(),
         };
-        let compiler = bench.compilers.choose(bench.usual_needs(&self.station)).ok();
-        let support = compiler.map(|compiler| Builder::new(&bench.scratch).build(compiler, &unit)).transpose();
+        let compiler = host.compilers.choose(host.usual_needs(&self.target)).ok();
+        let support = compiler.map(|compiler| Builder::new(&host.scratch).build(compiler, &unit)).transpose();
         let support =
             support.map_err(|why| (Outcome::Error, format!("cannot compile the harness's own kernels: {why}")))?;
         let support_image = support.as_ref().map(|built| built.image.as_slice());
         let rounds =
-            Rounds { scratch: &bench.scratch, card, machine: &self.station.machine, support_image, prepared, observer };
+            Rounds { scratch: &host.scratch, card, machine: &self.target.machine, support_image, prepared, observer };
         rounds
             .run()
             .map_err(|error| (Outcome::Error, format!("cannot use the temporary folder or the card's lock: {error}")))

@@ -1,7 +1,7 @@
 //! Snapshots, as insta files: `<folder>/<profile>/<case>.snap`. insta reads and compares them, and
 //! `cargo insta review` takes the pending ones. Its assertion macros print and panic, so they are not used.
 
-use crate::case::{Expected, Override};
+use crate::case::{Edit, Expected};
 use crate::judge::Role;
 use crate::model::machine::Machine;
 use crate::store::record::{CaseRecord, Scrubber, SnapshotState, write_whole};
@@ -46,7 +46,7 @@ impl Snapshots {
     /// Only a verdict from a card, on the case as it is written, is ever compared or stored.
     pub fn check(&self, case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> SnapshotState {
         let (path, pending) = (self.path(&case.name, "snap"), self.path(&case.name, "snap.new"));
-        if !case.has_gpu_verdict() || case.overrides.iter().any(Override::changes_the_claim) {
+        if !case.has_gpu_verdict() || case.edits.iter().any(Edit::changes_the_claim) {
             return if path.exists() { SnapshotState::NotCompared } else { SnapshotState::None };
         }
         let new = scrubber.source(&body(case));
@@ -108,6 +108,7 @@ fn header(case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> String {
         .map(|(name, figure)| (name.clone(), scrubber.free_text(&figure.display()).into()))
         .collect();
     let info = json!({ "observed": case.verdict.observed, "rounds": case.verdict.rounds, "figures": figures, "machine": machine.summary() });
-    let header = json!({ "source": "gpu-repro", "description": scrubber.source(&case.story.title), "info": info });
+    let header =
+        json!({ "source": "gpu-repro", "description": scrubber.source(&case.description.title), "info": info });
     serde_yaml::to_string(&header).unwrap_or_default()
 }

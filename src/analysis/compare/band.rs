@@ -2,7 +2,7 @@
 
 use super::noise::{Place, Reach, WIDEST};
 use super::{Basis, Trial};
-use crate::case::expr::{self, Elements, Expr, Function, Nature, Node, Scope};
+use crate::case::expr::{self, Elements, Expr, Function, Node, ReadingClass, Scope};
 use crate::case::{Reading, StepReading};
 use crate::judge::{Figure, Readings, Round};
 use crate::model::value::{Evaluated, Number, Value, median};
@@ -85,7 +85,9 @@ pub fn varies(expr: &Expr) -> bool {
 }
 
 fn varying_readings(expr: &Expr) -> impl Iterator<Item = &str> {
-    expr.readings().filter(|(_, nature)| matches!(nature, Nature::Series | Nature::Noisy)).map(|(name, _)| name)
+    expr.readings()
+        .filter(|(_, class)| matches!(class, ReadingClass::Series | ReadingClass::Noisy))
+        .map(|(name, _)| name)
 }
 
 /// The formula with its `nth` varying reading renamed to [`MOVED`]. Each mention moves alone: moved together,
@@ -95,7 +97,7 @@ fn marked(expr: &Expr, nth: usize) -> Expr {
     let mut pending = vec![&mut marked];
     while let Some(part) = pending.pop() {
         match part {
-            Expr { node: Node::Reading(name, Nature::Series | Nature::Noisy), .. } => mentions.push(name),
+            Expr { node: Node::Reading(name, ReadingClass::Series | ReadingClass::Noisy), .. } => mentions.push(name),
             _ => pending.extend(part.children_mut().iter_mut().rev()),
         }
     }

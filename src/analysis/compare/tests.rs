@@ -27,10 +27,10 @@ impl Synthetic {
         let mut stored = StoredRun::open(&committed().join(H100)).unwrap();
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("evidence")).unwrap();
-        for (index, CaseRecord { name, overrides, .. }) in stored.run.cases.clone().into_iter().enumerate() {
+        for (index, CaseRecord { name, edits, .. }) in stored.run.cases.clone().into_iter().enumerate() {
             let (mut evidence, machine) = (stored.evidence(&name).unwrap(), &stored.run.header.machine);
             change(&name, &mut evidence);
-            let case = Case::read(&evidence.source(&name), &overrides, machine).unwrap();
+            let case = Case::read(&evidence.source(&name), &edits, machine).unwrap();
             stored.run.cases[index].verdict.figures =
                 judge(&case, machine, &evidence.jobs, &evidence.rounds).verdict.figures;
             let path = folder.path().join(format!("evidence/{name}.json"));
@@ -230,7 +230,7 @@ fn a_case_that_is_not_alike_in_both_runs_is_said() {
         "debug-vs-release" => evidence.files.insert("../kernels/extra.h", b"// new".into()),
         _ => {}
     });
-    other.case("jit-cache").overrides.push("jit-cache.rounds=5".parse().unwrap());
+    other.case("jit-cache").edits.push("jit-cache.rounds=5".parse().unwrap());
     other.stored.run.cases.retain(|case| case.name != "sticky-error");
     std::fs::remove_file(other.stored.folder.join("evidence/pcie-gen-detection.json")).unwrap();
     let found = Synthetic::unchanged().against(&other);

@@ -3,7 +3,7 @@
 use crate::case::Case;
 use crate::case::expr::Expr;
 use crate::model::machine::{Machine, pcie};
-use crate::store::record::{CaseRecord, Evidence, Makeup, Scrubber, StoredRun};
+use crate::store::record::{CaseFingerprint, CaseRecord, Evidence, Scrubber, StoredRun};
 use std::collections::BTreeSet;
 
 pub struct Trial<'a> {
@@ -46,8 +46,10 @@ impl<'a> Trial<'a> {
 
     /// How `other` is another experiment than this, a clause each.
     pub fn edits(&self, other: &Trial) -> Vec<String> {
-        let makeup = |trial: &Trial| Some(Makeup::of(trial.record, trial.evidence.as_ref()?, &Scrubber::default()));
-        let mut edits = makeup(self).zip(makeup(other)).map_or(Vec::new(), |(own, others)| edits([&own, &others]));
+        let fingerprint =
+            |trial: &Trial| Some(CaseFingerprint::of(trial.record, trial.evidence.as_ref()?, &Scrubber::default()));
+        let mut edits =
+            fingerprint(self).zip(fingerprint(other)).map_or(Vec::new(), |(own, others)| edits([&own, &others]));
         if edits.is_empty() && self.sizes().zip(other.sizes()).any(|(own, others)| own != others) {
             edits.push("its sizes follow the machine, and differ".into());
         }
@@ -61,7 +63,7 @@ impl<'a> Trial<'a> {
 }
 
 /// How a case was changed between two runs, a clause each.
-pub fn edits([own, others]: [&Makeup; 2]) -> Vec<String> {
+pub fn edits([own, others]: [&CaseFingerprint; 2]) -> Vec<String> {
     let text = (own.text != others.text).then(|| "the case's text differs".into());
     let paths: BTreeSet<&String> = own.files.keys().chain(others.files.keys()).collect();
     let files = paths.into_iter().filter(|path| own.files.get(*path) != others.files.get(*path));

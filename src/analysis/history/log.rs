@@ -5,7 +5,7 @@ use crate::case::Expected;
 use crate::judge::Outcome;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
-use crate::store::record::{Brief, Header, Makeup, Standing, Summary};
+use crate::store::record::{CaseFingerprint, CaseSummary, Header, RunSummary, Standing};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::{BTreeMap, HashSet};
@@ -43,11 +43,11 @@ pub struct Track {
     pub results: Vec<(usize, Judged)>,
     pub figures: Vec<Series>,
     /// Runs that are read in a row share one, where it is the same.
-    makeups: Vec<(usize, Rc<Makeup>)>,
+    makeups: Vec<(usize, Rc<CaseFingerprint>)>,
 }
 
 impl Track {
-    pub fn makeup(&self, run: usize) -> Option<&Makeup> {
+    pub fn fingerprint(&self, run: usize) -> Option<&CaseFingerprint> {
         let at = self.makeups.binary_search_by_key(&run, |(run, _)| *run).ok()?;
         Some(&self.makeups[at].1)
     }
@@ -80,7 +80,7 @@ pub fn read(root: &Path) -> Logs {
     let mut logs = Logs { machines: BTreeMap::new(), runs: 0, passed_over: found.unreadable };
     let (mut met, mut without_gpu) = (HashSet::new(), Vec::new());
     for folder in found.runs {
-        let Ok((started, Summary { header, completion })) = open(&folder).map_err(|why| logs.passed_over.push(why))
+        let Ok((started, RunSummary { header, completion })) = open(&folder).map_err(|why| logs.passed_over.push(why))
         else {
             continue;
         };
@@ -106,8 +106,8 @@ pub fn read(root: &Path) -> Logs {
     logs
 }
 
-fn open(folder: &Path) -> Result<(Timestamp, Summary), String> {
-    let summary = Summary::open(folder)?;
+fn open(folder: &Path) -> Result<(Timestamp, RunSummary), String> {
+    let summary = RunSummary::open(folder)?;
     let started = &summary.header.started;
     let started =
         started.parse().map_err(|_| format!("{} started at `{started}`, which is no time", folder.display()))?;
@@ -134,15 +134,15 @@ impl Logs {
 }
 
 impl Log {
-    fn add(&mut self, folder: PathBuf, started: Timestamp, header: Header, cases: Vec<Brief>) {
+    fn add(&mut self, folder: PathBuf, started: Timestamp, header: Header, cases: Vec<CaseSummary>) {
         let run = self.runs.len();
         self.runs.push(Entry { folder, started, header, visit: 0 });
-        for Brief { name, expected, observed, standing, figures, makeup } in cases {
+        for CaseSummary { name, expected, observed, standing, figures, fingerprint } in cases {
             let track = self.cases.entry(name).or_default();
             track.results.push((run, Judged { expected, observed, standing }));
-            if let Some(makeup) = makeup {
-                let shared = track.makeups.last().map(|(_, last)| last.clone()).filter(|last| **last == makeup);
-                track.makeups.push((run, shared.unwrap_or_else(|| makeup.into())));
+            if let Some(fingerprint) = fingerprint {
+                let shared = track.makeups.last().map(|(_, last)| last.clone()).filter(|last| **last == fingerprint);
+                track.makeups.push((run, shared.unwrap_or_else(|| fingerprint.into())));
             }
             for (name, figure) in figures {
                 let known = track.figures.iter().position(|series| series.name == name && series.unit == figure.unit);

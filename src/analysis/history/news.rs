@@ -204,7 +204,7 @@ impl<'a> Reporter<'a> {
 /// brief does not.
 fn steadiness_of_word(log: &Log, run: usize, case: &str, figure: &str) -> Steadiness {
     let varies = |stored: StoredRun| Trial::open(&stored, stored.run.case(case)?).varies(figure);
-    let in_brief = log.cases[case].makeup(run).and_then(|makeup| makeup.varies.get(figure).copied());
+    let in_brief = log.cases[case].fingerprint(run).and_then(|fingerprint| fingerprint.varies.get(figure).copied());
     match in_brief.or_else(|| StoredRun::open(&log.runs[run].folder).ok().and_then(varies)) {
         Some(true) => Steadiness::Noisy,
         Some(false) => Steadiness::Exact,
@@ -218,7 +218,7 @@ fn edits(log: &Log, cases: &BTreeMap<&str, [usize; 2]>) -> Vec<Caveat> {
     let opened: HashMap<usize, StoredRun> =
         runs.into_iter().filter_map(|run| Some((run, StoredRun::open(&log.runs[run].folder).ok()?))).collect();
     let of_case = |(case, runs): (&&str, &[usize; 2])| {
-        let [before, after] = runs.map(|run| log.cases[*case].makeup(run));
+        let [before, after] = runs.map(|run| log.cases[*case].fingerprint(run));
         let in_brief = before.zip(after).map(|(before, after)| compare::edits([before, after]));
         let says = in_brief.filter(|edits| !edits.is_empty()).or_else(|| {
             let [before, after] = runs.map(|run| Some(Trial::open(opened.get(&run)?, opened[&run].run.case(case)?)));

@@ -1,7 +1,7 @@
 //! Resolves names and checks kinds and units, so that a mistake shows when the case is read.
 
 use super::parse::MAX_DEPTH;
-use super::{Expr, Function, Nature, Node, Operator, Syntax, SyntaxKind, comparison, idiom, signature};
+use super::{Expr, Function, Node, Operator, ReadingClass, Syntax, SyntaxKind, comparison, idiom, signature};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Element, Word};
@@ -50,7 +50,7 @@ fn depth(expr: &Expr) -> usize {
 fn reject_loose_buffers(expr: &Expr, reduced: bool) -> Result<(), Mistake> {
     let children = expr.children();
     let reducing = match &expr.node {
-        Node::Reading(name, Nature::Buffer) if !reduced => {
+        Node::Reading(name, ReadingClass::Buffer) if !reduced => {
             return Err(Mistake::new(expr.span, format!("`{name}` is a whole buffer, where one value is needed"))
                 .help(format!("take an element, `{name}[0]`, or use max_abs_diff, count, min, max or sum")));
         }
@@ -63,9 +63,9 @@ fn reject_loose_buffers(expr: &Expr, reduced: bool) -> Result<(), Mistake> {
         _ => 0,
     };
     // Elsewhere a comparison stands for one truth, and whatever is inside it is its own affair.
-    let by_element = |child: &Expr| child.ranges_over(Nature::Buffer) && (reduced || expr.reduces_buffers());
+    let by_element = |child: &Expr| child.ranges_over(ReadingClass::Buffer) && (reduced || expr.reduces_buffers());
     let paired = &children[..reducing];
-    if paired.iter().any(by_element) && paired.iter().any(|child| child.ranges_over(Nature::Series)) {
+    if paired.iter().any(by_element) && paired.iter().any(|child| child.ranges_over(ReadingClass::Series)) {
         return Err(Mistake::new(expr.span, "this mixes samples with the elements of a buffer"));
     }
     children
@@ -108,7 +108,7 @@ pub(super) fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> 
         }
         SyntaxKind::Index(target, index) => {
             let (target, index) = (bind(target, names)?, bind(index, names)?);
-            if !target.is_list && !matches!(target.node, Node::Reading(_, Nature::Buffer)) {
+            if !target.is_list && !matches!(target.node, Node::Reading(_, ReadingClass::Buffer)) {
                 return Err(Mistake::new(target.span, "only a buffer or a list has elements"));
             }
             expect(&index, Kind::PLAIN)?;

@@ -1,7 +1,7 @@
 //! Checks comparisons, where one side tells how to read the other.
 
 use super::check::{self, common_kind, list, placed, scalar};
-use super::{Expr, Names, Nature, Node, Operator, Syntax, SyntaxKind};
+use super::{Expr, Names, Node, Operator, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
 use crate::model::protocol::{Element, Ending, Word, cuda_error};
 use crate::model::unit::Unit;
@@ -28,7 +28,7 @@ pub fn bind(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names
     let operands = vec![left, right];
     let (left, right) = (&operands[0], &operands[1]);
     let kind = common_kind(&operands)?;
-    let is_many = |expr: &Expr| expr.is_list || expr.ranges_over(Nature::Buffer);
+    let is_many = |expr: &Expr| expr.is_list || expr.ranges_over(ReadingClass::Buffer);
     if operator == Operator::In && (left.is_list || !right.is_list) {
         let mistake = Mistake::new(right.span, "`in` takes one value on its left and a list on its right");
         return Err(if kind == Kind::Text {
@@ -66,7 +66,7 @@ pub fn match_precision(left: &mut Expr, right: &mut Expr, names: &dyn Names) {
 fn holds_f32(expr: &Expr, names: &dyn Names) -> bool {
     use super::Function::{Abs, Max, Min};
     match &expr.node {
-        Node::Reading(name, Nature::Buffer) => names.element(name) == Some(Element::F32),
+        Node::Reading(name, ReadingClass::Buffer) => names.element(name) == Some(Element::F32),
         Node::Index(parts) => holds_f32(&parts[0], names),
         Node::Call(Min | Max | Abs, args) => args.iter().all(|arg| holds_f32(arg, names)),
         _ => false,

@@ -1,9 +1,9 @@
 //! Evaluation over many values: samples, lists and buffers. Buffers can be larger than memory,
 //! so they are read a stretch at a time.
 
-use super::{Expr, Function, Nature, Node, Operator, Scope, evaluate};
+use super::{Expr, Function, Node, Operator, ReadingClass, Scope, evaluate};
 use crate::model::protocol::Element;
-use crate::model::value::{Evaluated, Gap, Number, Value, percentile};
+use crate::model::value::{Evaluated, NoValue, Number, Value, percentile};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -40,7 +40,7 @@ enum Lane<'a> {
 
 impl<'a> Lane<'a> {
     fn new(expr: &'a Expr, scope: &dyn Scope) -> Evaluated<Self> {
-        if !expr.ranges_over(Nature::Series) && !expr.ranges_over(Nature::Buffer) {
+        if !expr.ranges_over(ReadingClass::Series) && !expr.ranges_over(ReadingClass::Buffer) {
             return Ok(match evaluate(expr, scope)? {
                 Value::List(items) => Self::Items(items),
                 single => Self::Same(single),
@@ -53,7 +53,7 @@ impl<'a> Lane<'a> {
         match &expr.node {
             Node::Reading(name, _) => match scope.elements(name)? {
                 // Otherwise "none of them is zero" would hold where nothing was measured.
-                source if source.len() == 0 => Err(Gap::Unknown(format!("{name} has no values"))),
+                source if source.len() == 0 => Err(NoValue::Unknown(format!("{name} has no values"))),
                 source => Ok(Self::Source(source)),
             },
             _ => Ok(Self::Computed(expr, expr.children().iter().enumerate().map(operand).collect::<Evaluated<_>>()?)),
@@ -84,7 +84,7 @@ impl<'a> Lane<'a> {
                     match &expr.node {
                         Node::Apply(operator, operands) => operator.apply(&row, operands[0].kind),
                         Node::Call(function, _) => function.apply(&row),
-                        _ => Err(Gap::Fault(format!("{expr} has no elements"))),
+                        _ => Err(NoValue::Fault(format!("{expr} has no elements"))),
                     }
                 };
                 (0..count).map(compute).collect()
@@ -101,13 +101,13 @@ impl<'a> Lane<'a> {
 }
 
 fn number(value: &Value) -> Evaluated<Number> {
-    value.number().ok_or_else(|| Gap::Fault(format!("{value} is not a number")))
+    value.number().ok_or_else(|| NoValue::Fault(format!("{value} is not a number")))
 }
 
 fn common_len(lanes: &[Lane]) -> Evaluated<Option<u64>> {
     lanes.iter().try_fold(None, |common, lane| match (common, lane.len()?) {
         (Some(left), Some(right)) if left != right => {
-            Err(Gap::Fault(format!("{left} values cannot be paired with {right}")))
+            Err(NoValue::Fault(format!("{left} values cannot be paired with {right}")))
         }
         (common, own) => Ok(common.or(own)),
     })
@@ -121,7 +121,7 @@ pub fn index(target: &Expr, index: &Value, scope: &dyn Scope) -> Evaluated {
     let lane = Lane::new(target, scope)?;
     let len = lane.len()?.unwrap_or(0);
     let position = number(index)?.whole().and_then(|whole| u64::try_from(whole).ok()).filter(|at| *at < len);
-    let position = position.ok_or_else(|| Gap::Fault(format!("{target} has {len} elements, so no [{index}]")))?;
+    let position = position.ok_or_else(|| NoValue::Fault(format!("{target} has {len} elements, so no [{index}]")))?;
     Ok(lane.read(position..position + 1)?.remove(0))
 }
 
@@ -142,7 +142,7 @@ fn count(lane: &Lane, len: u64) -> Evaluated<u64> {
 pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], scope: &dyn Scope) -> Evaluated {
     let lane = Lane::new(over, scope)?;
     let len = lane.len()?.unwrap_or(1);
-    let nothing = || Gap::Unknown(format!("{over} has no values"));
+    let nothing = || NoValue::Unknown(format!("{over} has no values"));
     match function {
         Function::Count => count(&lane, len).map(Value::from),
         Function::Min | Function::Max => {
@@ -160,18 +160,18 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], scope: &d
                 .try_fold(Number::Int(0), |sum, range| lane.numbers(range)?.into_iter().try_fold(sum, add))?;
             Ok(if function == Function::Sum { sum.into() } else { (sum.as_f64() / len as f64).into() })
         }
-        _ if len > MAX_SORTED => Err(Gap::Fault(format!("{function}() takes at most {MAX_SORTED} values"))),
+        _ if len > MAX_SORTED => Err(NoValue::Fault(format!("{function}() takes at most {MAX_SORTED} values"))),
         _ => {
             let mut numbers = Vec::new();
             for range in stretches(len) {
                 numbers.extend(lane.numbers(range)?.into_iter().map(Number::as_f64));
             }
             if numbers.iter().any(|number| number.is_nan()) {
-                return Err(Gap::Fault(format!("{over} holds NaN")));
+                return Err(NoValue::Fault(format!("{over} holds NaN")));
             }
             let percent = more_args.first().and_then(Value::as_f64).unwrap_or(50.0);
             if !(0.0..=100.0).contains(&percent) {
-                return Err(Gap::Fault("a percentile lies between 0 and 100".into()));
+                return Err(NoValue::Fault("a percentile lies between 0 and 100".into()));
             }
             percentile(&numbers, percent).map(Value::from).ok_or_else(nothing)
         }
@@ -181,8 +181,8 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], scope: &d
 /// NaN against a number differs infinitely. NaN against NaN is neither equal nor unequal.
 pub fn largest_difference(function: Function, left: &Expr, right: &Expr, scope: &dyn Scope) -> Evaluated {
     let lanes = [Lane::new(left, scope)?, Lane::new(right, scope)?];
-    let in_f32 = left.readings().chain(right.readings()).any(|(name, nature)| {
-        nature == Nature::Buffer && scope.elements(name).is_ok_and(|buffer| buffer.element() == Element::F32)
+    let in_f32 = left.readings().chain(right.readings()).any(|(name, class)| {
+        class == ReadingClass::Buffer && scope.elements(name).is_ok_and(|buffer| buffer.element() == Element::F32)
     });
     let mut largest = 0f64;
     for range in stretches(common_len(&lanes)?.unwrap_or(1)) {
@@ -192,7 +192,7 @@ pub fn largest_difference(function: Function, left: &Expr, right: &Expr, scope: 
             largest = largest.max(match (a, b) {
                 (Number::Int(a), Number::Int(b)) => a.abs_diff(b) as f64,
                 _ if x.is_nan() && y.is_nan() => {
-                    return Err(Gap::Fault(format!("{left} and {right} are both NaN at element {position}")));
+                    return Err(NoValue::Fault(format!("{left} and {right} are both NaN at element {position}")));
                 }
                 _ if x.is_nan() || y.is_nan() => f64::INFINITY,
                 _ if x == y => 0.0,

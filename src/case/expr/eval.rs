@@ -1,9 +1,9 @@
 //! Gives a checked expression its value.
 
 use super::elements::{self, Elements};
-use super::{Expr, Function, Nature, Node, Operator};
+use super::{Expr, Function, Node, Operator, ReadingClass};
 use crate::model::machine::Machine;
-use crate::model::value::{Evaluated, Gap, Value};
+use crate::model::value::{Evaluated, NoValue, Value};
 use std::rc::Rc;
 
 /// Where readings come from.
@@ -13,7 +13,7 @@ pub trait Scope {
 
     /// The samples of a series or the elements of a buffer.
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {
-        Err(Gap::Unknown(format!("{name} was not read")))
+        Err(NoValue::Unknown(format!("{name} was not read")))
     }
 
     /// The value of a reduction of buffers, where the buffers themselves are gone.
@@ -67,18 +67,18 @@ fn either(operator: Operator, operands: &[Expr], scope: &dyn Scope) -> Evaluated
     let right = evaluate(&operands[1], scope);
     match (left, right) {
         (_, right) if right == settling => right,
-        (Err(fault @ Gap::Fault(_)), _) | (_, Err(fault @ Gap::Fault(_))) => Err(fault),
+        (Err(fault @ NoValue::Fault(_)), _) | (_, Err(fault @ NoValue::Fault(_))) => Err(fault),
         (left, right) => left.and(right),
     }
 }
 
 fn known(expr: &Expr, scope: &dyn Scope) -> Evaluated {
     let gap = match &expr.node {
-        Node::Reading(name, Nature::Buffer) => scope.elements(name).err(),
+        Node::Reading(name, ReadingClass::Buffer) => scope.elements(name).err(),
         _ => evaluate(expr, scope).err(),
     };
     match gap {
-        Some(fault @ Gap::Fault(_)) => Err(fault),
+        Some(fault @ NoValue::Fault(_)) => Err(fault),
         gap => Ok(gap.is_none().into()),
     }
 }

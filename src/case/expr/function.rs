@@ -3,7 +3,7 @@
 use super::operator::order;
 use crate::model::machine::pcie;
 use crate::model::protocol::words;
-use crate::model::value::{Evaluated, Gap, Kind, Number, Value};
+use crate::model::value::{Evaluated, Kind, NoValue, Number, Value};
 use regex::{Regex, RegexBuilder};
 
 /// Once compiled.
@@ -53,18 +53,18 @@ impl Function {
             (Self::PcieRate | Self::PcieLink | Self::SlowestPcieLink, _)
                 if args.iter().any(|arg| arg.as_f64().is_some_and(f64::is_nan)) =>
             {
-                return Err(Gap::Fault(format!("{self}() was given NaN")));
+                return Err(NoValue::Fault(format!("{self}() was given NaN")));
             }
             (Self::PcieRate, [Num(generation), Num(width)]) => pcie::rate(generation.as_f64(), width.as_f64())
-                .ok_or_else(|| Gap::Unknown(format!("the rate of a Gen{generation} x{width} link is unknown")))?
+                .ok_or_else(|| NoValue::Unknown(format!("the rate of a Gen{generation} x{width} link is unknown")))?
                 .into(),
             (Self::PcieLink, [Num(generation), Num(width)]) => pcie::link(generation.as_f64(), width.as_f64()).into(),
             (Self::SlowestPcieLink, [Num(rate)]) => pcie::slowest_link(rate.as_f64()).into(),
             (Self::Matches, [Text(text), Text(pattern)]) => {
-                (regex(pattern).map_err(Gap::Fault)?.find_iter(text).count() as u64).into()
+                (regex(pattern).map_err(NoValue::Fault)?.find_iter(text).count() as u64).into()
             }
             (Self::Number, [Text(text), Text(pattern)]) => first_number(text, pattern)?,
-            _ => return Err(Gap::Fault(format!("{self}() does not apply to these values"))),
+            _ => return Err(NoValue::Fault(format!("{self}() does not apply to these values"))),
         })
     }
 
@@ -105,9 +105,9 @@ fn explain(error: regex::Error) -> String {
 
 /// The first group of the first match, or the whole match where there is no group.
 fn first_number(text: &str, pattern: &str) -> Evaluated {
-    let found = regex(pattern).map_err(Gap::Fault)?.captures(text);
-    let found = found.ok_or_else(|| Gap::Unknown(format!("nothing in the text matches `{pattern}`")))?;
+    let found = regex(pattern).map_err(NoValue::Fault)?.captures(text);
+    let found = found.ok_or_else(|| NoValue::Unknown(format!("nothing in the text matches `{pattern}`")))?;
     let digits = found.get(1).map_or(&found[0], |group| group.as_str()).trim();
     let number = digits.parse().map(Number::Int).or_else(|_| digits.parse().map(Number::Float));
-    Ok(number.map_err(|_| Gap::Fault(format!("`{pattern}` matched `{digits}`, which is not a number")))?.into())
+    Ok(number.map_err(|_| NoValue::Fault(format!("`{pattern}` matched `{digits}`, which is not a number")))?.into())
 }

@@ -28,7 +28,7 @@ use std::fmt;
 
 /// How a reading behaves, which decides how much evidence a condition on it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Nature {
+pub enum ReadingClass {
     /// Of the machine; known before anything runs.
     Fact,
     /// Of the compiled code; known without a GPU.
@@ -55,7 +55,7 @@ pub struct Expr {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Node {
     Literal(Value),
-    Reading(String, Nature),
+    Reading(String, ReadingClass),
     List(Vec<Expr>),
     /// One operand for `not` and negation, two for the others.
     Apply(Operator, Vec<Expr>),
@@ -69,8 +69,8 @@ impl Expr {
         Self { is_list: matches!(value, Value::List(_)), node: Node::Literal(value), kind, span: Span::default() }
     }
 
-    pub fn reading(name: &str, nature: Nature, kind: Kind) -> Self {
-        Self { node: Node::Reading(name.into(), nature), kind, is_list: false, span: Span::default() }
+    pub fn reading(name: &str, class: ReadingClass, kind: Kind) -> Self {
+        Self { node: Node::Reading(name.into(), class), kind, is_list: false, span: Span::default() }
     }
 
     pub fn children(&self) -> &[Self] {
@@ -98,26 +98,26 @@ impl Expr {
         found
     }
 
-    pub fn readings(&self) -> impl Iterator<Item = (&str, Nature)> {
+    pub fn readings(&self) -> impl Iterator<Item = (&str, ReadingClass)> {
         self.walk().into_iter().filter_map(|expr| match &expr.node {
-            Node::Reading(name, nature) => Some((name.as_str(), *nature)),
+            Node::Reading(name, class) => Some((name.as_str(), *class)),
             _ => None,
         })
     }
 
     /// Known before anything is compiled or run.
     pub fn is_constant(&self) -> bool {
-        self.readings().all(|(_, nature)| nature == Nature::Fact)
+        self.readings().all(|(_, class)| class == ReadingClass::Fact)
     }
 
     /// Whether the expression, as the argument of `count` or the like, has a value for each
     /// sample (`Series`) or element (`Buffer`).
-    pub fn ranges_over(&self, nature: Nature) -> bool {
+    pub fn ranges_over(&self, class: ReadingClass) -> bool {
         match &self.node {
-            Node::Reading(_, own) => *own == nature,
-            Node::Apply(..) => self.children().iter().any(|child| child.ranges_over(nature)),
+            Node::Reading(_, own) => *own == class,
+            Node::Apply(..) => self.children().iter().any(|child| child.ranges_over(class)),
             Node::Call(function, args) if function.is_elementwise(args.len()) => {
-                args.iter().any(|arg| arg.ranges_over(nature))
+                args.iter().any(|arg| arg.ranges_over(class))
             }
             _ => false,
         }
@@ -133,7 +133,7 @@ impl Expr {
         };
         let is_buffer = |child: &Self| {
             let already_reduced = child.kind == Kind::Bool && !matches!(self.node, Node::Call(Function::Count, _));
-            child.ranges_over(Nature::Buffer) && !already_reduced
+            child.ranges_over(ReadingClass::Buffer) && !already_reduced
         };
         takes_whole_buffers && self.children().iter().any(is_buffer)
     }

@@ -2,7 +2,7 @@
 
 use crate::model::protocol::words;
 use crate::model::unit::Unit;
-use crate::model::value::{Evaluated, Gap, Kind, Number, Value, order_versions};
+use crate::model::value::{Evaluated, Kind, NoValue, Number, Value, order_versions};
 use std::cmp::Ordering;
 
 words! {
@@ -61,7 +61,7 @@ impl Operator {
                 Num(without_rounding_error(self.calculate(*left, *right)?))
             }
             (_, [Num(left), Num(right)]) => Num(self.calculate(*left, *right)?),
-            _ => return Err(Gap::Fault(format!("`{self}` does not apply to these values"))),
+            _ => return Err(NoValue::Fault(format!("`{self}` does not apply to these values"))),
         })
     }
 
@@ -95,7 +95,7 @@ impl Operator {
             Power => left.powf(right),
             ShiftLeft => left * right.exp2(),
             ShiftRight => (left / right.exp2()).floor(),
-            _ => return Err(Gap::Fault(format!("`{self}` does not apply to numbers"))),
+            _ => return Err(NoValue::Fault(format!("`{self}` does not apply to numbers"))),
         }))
     }
 
@@ -127,9 +127,9 @@ fn without_rounding_error(number: Number) -> Number {
 /// A comparison with NaN would be false whichever way it is asked, so it is a fault.
 pub(super) fn order(left: &Value, right: &Value, kind: Kind) -> Evaluated<Ordering> {
     match (left, right) {
-        (Value::Number(left), Value::Number(right)) => {
-            left.order(*right).ok_or_else(|| Gap::Fault("a compared value is NaN; ask for that with is_nan()".into()))
-        }
+        (Value::Number(left), Value::Number(right)) => left
+            .order(*right)
+            .ok_or_else(|| NoValue::Fault("a compared value is NaN; ask for that with is_nan()".into())),
         (Value::Text(left), Value::Text(right)) if kind == Kind::Version => Ok(order_versions(left, right)),
         (Value::Text(left), Value::Text(right)) => Ok(left.cmp(right)),
         (Value::Bool(left), Value::Bool(right)) => Ok(left.cmp(right)),
@@ -139,6 +139,6 @@ pub(super) fn order(left: &Value, right: &Value, kind: Kind) -> Evaluated<Orderi
                 .zip(right)
                 .try_fold(by_length, |so_far, (left, right)| Ok(so_far.then(order(left, right, kind)?)))
         }
-        _ => Err(Gap::Fault(format!("{left} and {right} cannot be compared"))),
+        _ => Err(NoValue::Fault(format!("{left} and {right} cannot be compared"))),
     }
 }

@@ -1,6 +1,6 @@
 //! Decides, inside `count` and the like, which series stand for each sample and which for their median.
 
-use super::{Expr, Function, Nature, Node, Syntax, SyntaxKind};
+use super::{Expr, Function, Node, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
 use std::collections::BTreeSet;
 
@@ -18,7 +18,7 @@ pub fn settle(written: &Syntax, many: &mut Expr) -> Result<(), Mistake> {
 /// The series and the figures of series that the author named, and which of the two each is.
 fn find_named_series<'e>(written: &Syntax, expr: &'e mut Expr, found: &mut Vec<(bool, &'e mut Expr)>) {
     match &written.kind {
-        _ if !expr.ranges_over(Nature::Series) => {}
+        _ if !expr.ranges_over(ReadingClass::Series) => {}
         SyntaxKind::Name(name) => found.push((!name.contains('.'), expr)),
         SyntaxKind::Apply(_, parts) | SyntaxKind::Call(_, parts) => {
             parts.iter().zip(expr.children_mut()).for_each(|(part, child)| find_named_series(part, child, found));
@@ -28,17 +28,17 @@ fn find_named_series<'e>(written: &Syntax, expr: &'e mut Expr, found: &mut Vec<(
 }
 
 fn take_medians(expr: &mut Expr) {
-    if matches!(expr.node, Node::Reading(_, Nature::Series)) {
+    if matches!(expr.node, Node::Reading(_, ReadingClass::Series)) {
         expr.node = Node::Call(Function::Median, vec![expr.clone()]);
-    } else if expr.ranges_over(Nature::Series) {
+    } else if expr.ranges_over(ReadingClass::Series) {
         expr.children_mut().iter_mut().for_each(take_medians);
     }
 }
 
 fn series_in(expr: &Expr) -> BTreeSet<&str> {
     match &expr.node {
-        Node::Reading(name, Nature::Series) => [name.as_str()].into(),
-        _ if expr.ranges_over(Nature::Series) => expr.children().iter().flat_map(series_in).collect(),
+        Node::Reading(name, ReadingClass::Series) => [name.as_str()].into(),
+        _ if expr.ranges_over(ReadingClass::Series) => expr.children().iter().flat_map(series_in).collect(),
         _ => BTreeSet::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::check::{common_kind, expect, unit_of};
 use super::function::check_regex;
-use super::{Expr, Function, Nature, Node};
+use super::{Expr, Function, Node, ReadingClass};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::unit::Unit;
 use crate::model::value::{Kind, Value};
@@ -11,7 +11,7 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
     use Function::*;
     match (function, args) {
         (Count, [many]) => expect_many(many).map(|()| Kind::PLAIN),
-        (Sum, [many]) if many.ranges_over(Nature::Series) => {
+        (Sum, [many]) if many.ranges_over(ReadingClass::Series) => {
             Err(Mistake::new(span, "a sum of samples grows with the number of rounds").help("use mean()"))
         }
         (Min | Max | Median | Mean | Sum, [many]) => many_numbers(many),
@@ -30,7 +30,9 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
         }
         (Min | Max, [_, _, ..]) => args.iter().try_for_each(|arg| unit_of(arg).map(drop)).and(common_kind(args)),
         (MaxAbsDiff | MaxUlpDiff, [_, _]) => match common_kind(args)? {
-            Kind::PLAIN if args.iter().any(|arg| arg.ranges_over(Nature::Buffer) || is_element(arg)) => Ok(Kind::PLAIN),
+            Kind::PLAIN if args.iter().any(|arg| arg.ranges_over(ReadingClass::Buffer) || is_element(arg)) => {
+                Ok(Kind::PLAIN)
+            }
             _ => Err(Mistake::new(span, format!("{function}() compares a buffer with a buffer, a list or a number"))),
         },
         (IsNan, [number]) => unit_of(number).map(|_| Kind::Bool),
@@ -80,7 +82,7 @@ fn is_element(expr: &Expr) -> bool {
 }
 
 fn expect_many(expr: &Expr) -> Result<(), Mistake> {
-    match (expr.ranges_over(Nature::Series), expr.ranges_over(Nature::Buffer)) {
+    match (expr.ranges_over(ReadingClass::Series), expr.ranges_over(ReadingClass::Buffer)) {
         (true, true) => Err(Mistake::new(expr.span, "this mixes samples with the elements of a buffer")),
         (false, false) if !expr.is_list => {
             Err(Mistake::new(expr.span, "expected samples, a buffer or a list, found a single value")

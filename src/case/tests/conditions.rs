@@ -14,9 +14,9 @@ const STEPS: &str = "steps:
 
 #[test]
 fn every_reading_has_its_nature_and_kind() {
-    use Nature::*;
+    use ReadingClass::*;
     let [seconds, rate, bytes, hertz] = [Unit::SECONDS, Unit::RATE, Unit::BYTES, Unit::HERTZ].map(Kind::Number);
-    for (name, nature, kind) in [
+    for (name, class, kind) in [
         ("main.k.time", Series, seconds),
         ("main.wait.wall", Series, seconds),
         ("main.joined.time", Series, seconds),
@@ -43,7 +43,7 @@ fn every_reading_has_its_nature_and_kind() {
     ] {
         let case = case(&format!("{STEPS}\nfigures:\n  x: {name}"));
         let figure = &case.figures["x"];
-        assert_eq!((figure.readings().next().unwrap().1, figure.kind), (nature, kind), "{name}");
+        assert_eq!((figure.readings().next().unwrap().1, figure.kind), (class, kind), "{name}");
     }
 }
 
@@ -120,7 +120,7 @@ fn an_exclamation_mark_never_drops_or_reverses_a_condition() {
         ("requires:\n  - ! gpu.mig", "write `not`"),
         ("valid: '!gpu.mig'", "`not`"),
     ]);
-    assert_eq!(case("title: !!str 12").story.title, "12");
+    assert_eq!(case("title: !!str 12").description.title, "12");
 }
 
 #[test]

@@ -84,8 +84,8 @@ fn rendered(mistakes: &[Diagnostic]) -> String {
 }
 
 #[track_caller]
-fn accepted(source: &Source, overrides: &[Override], machine: &Machine) -> Case {
-    match Case::read(source, overrides, machine) {
+fn accepted(source: &Source, edits: &[Edit], machine: &Machine) -> Case {
+    match Case::read(source, edits, machine) {
         Ok(case) => case,
         Err(mistakes) => panic!("{}", rendered(&mistakes)),
     }
@@ -132,8 +132,8 @@ fn write(root: &Path, path: &str, bytes: impl AsRef<[u8]>) -> std::path::PathBuf
 #[test]
 fn the_example_resolves_to_plain_numbers() {
     let case = accepted(&source(EXAMPLE), &[], &machine());
-    assert_eq!(case.story.reported.as_deref(), Some("2,500 ms against 60 ms on a Titan Z, CUDA 7.5"));
-    assert_eq!(case.story.cause.as_deref(), Some("-G turns off device code optimisation."));
+    assert_eq!(case.description.reported.as_deref(), Some("2,500 ms against 60 ms on a Titan Z, CUDA 7.5"));
+    assert_eq!(case.description.cause.as_deref(), Some("-G turns off device code optimisation."));
     assert_eq!((case.expected, case.rounds, case.needs_gpu()), (Expected::Reproduced, None, true));
     let [release, debug] = &case.variants[..] else { panic!("expected two variants") };
     let kernel = debug.kernel.as_ref().unwrap();

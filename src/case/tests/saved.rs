@@ -25,7 +25,7 @@ fn meaning(file: &str, bytes: &[u8]) -> String {
     let Variant { buffers, steps, .. } = &case.variants[0];
     let step =
         steps[0].map_args(&mut |launch| launch.args.items.iter().map(|(given, _)| given.clone()).collect::<Vec<_>>());
-    format!("{} {:?} {buffers:?} {step:?} {}", case.name(), case.story, case.symptom[0].expr)
+    format!("{} {:?} {buffers:?} {step:?} {}", case.name(), case.description, case.symptom[0].expr)
 }
 
 #[test]

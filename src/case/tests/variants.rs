@@ -62,7 +62,7 @@ buffers: { x: { type: $type, len: $size }, y: { type: u8, len: $n KiB } }\nsteps
     assert_eq!(read.kernel.as_ref().unwrap().nvrtc.as_deref(), Some("12.10"));
     assert_eq!((&read.env["CACHE"], &*read.env["SHELLS"]), (&format!("{TMP}/2048"), "$other"));
     assert_eq!((read.buffers[0].len, read.buffers[1].len), (256, 16384));
-    assert_eq!(case("params: { n: 3 }\ntitle: $n streams").story.title, "3 streams");
+    assert_eq!(case("params: { n: 3 }\ntitle: $n streams").description.title, "3 streams");
 }
 
 #[test]
@@ -129,17 +129,17 @@ fn a_wrong_setting_gets_one_message() {
 #[test]
 fn overrides_change_params_and_the_expectation() {
     let source = source(&completed("params: { n: 1 }\nbuffers: { x: { type: u8, len: n } }"));
-    let parsed = |texts: &[&str]| texts.iter().map(|text| text.parse().unwrap()).collect::<Vec<Override>>();
+    let parsed = |texts: &[&str]| texts.iter().map(|text| text.parse().unwrap()).collect::<Vec<Edit>>();
     let given = parsed(&["test.n=2 KiB", "n=5", "other.n=7", "unknown=1", "expected=absent", "rounds=3"]);
     let case = accepted(&source, &given, &machine());
     assert_eq!((case.variants[0].buffers[0].len, case.expected, case.rounds), (2048, Expected::Absent, Some(3)));
-    assert_eq!(case.overrides, parsed(&["n=5", "expected=absent", "rounds=3", "test.n=2 KiB"]));
-    assert_eq!(case.overrides.iter().filter(|change| !change.changes_the_claim()).count(), 1);
+    assert_eq!(case.edits, parsed(&["n=5", "expected=absent", "rounds=3", "test.n=2 KiB"]));
+    assert_eq!(case.edits.iter().filter(|change| !change.changes_the_claim()).count(), 1);
 
     let mistakes = Case::read(&source, &parsed(&["n=1,5"]), &machine()).unwrap_err();
     assert_eq!(mistakes[0].message, "this comma is ambiguous, in the override `n=1,5`");
     for text in ["n", "=1", "expected=maybe", "rounds=0"] {
-        assert!(text.parse::<Override>().is_err(), "{text}");
+        assert!(text.parse::<Edit>().is_err(), "{text}");
     }
     assert_eq!(parsed(&["cuda-12.9.n=a=b"])[0].case.as_deref(), Some("cuda-12.9"));
 }

@@ -29,7 +29,7 @@ pub struct Plan {
     pub remarks: Vec<String>,
 }
 
-pub enum Unplanned {
+pub enum PlanError {
     /// The author's mistakes.
     Invalid(Vec<Diagnostic>),
     NoCompiler(String),
@@ -37,7 +37,7 @@ pub enum Unplanned {
     Failed(String),
 }
 
-impl Unplanned {
+impl PlanError {
     fn at(case: &Case, mistakes: impl IntoIterator<Item = Mistake>) -> Self {
         Self::Invalid(mistakes.into_iter().map(|mistake| case.source.diagnostic(mistake)).collect())
     }
@@ -45,22 +45,22 @@ impl Unplanned {
 
 impl Planner<'_> {
     /// Reports the mistakes of all variants at once.
-    pub fn plan(&self, case: &Case) -> Result<Plan, Unplanned> {
+    pub fn plan(&self, case: &Case) -> Result<Plan, PlanError> {
         let (mut plan, mut mistakes, mut obstacle) = (Plan::default(), Vec::new(), None);
         for variant in &case.variants {
             match self.add_job(case, variant, &mut plan) {
                 Ok(()) => {}
-                Err(Unplanned::Invalid(found)) => {
+                Err(PlanError::Invalid(found)) => {
                     let fresh: Vec<_> = found.into_iter().filter(|mistake| !mistakes.contains(mistake)).collect();
                     mistakes.extend(fresh);
                 }
                 Err(other) => obstacle = obstacle.or(Some(other)),
             }
         }
-        if mistakes.is_empty() { obstacle.map_or(Ok(plan), Err) } else { Err(Unplanned::Invalid(mistakes)) }
+        if mistakes.is_empty() { obstacle.map_or(Ok(plan), Err) } else { Err(PlanError::Invalid(mistakes)) }
     }
 
-    fn add_job(&self, case: &Case, variant: &Variant, plan: &mut Plan) -> Result<(), Unplanned> {
+    fn add_job(&self, case: &Case, variant: &Variant, plan: &mut Plan) -> Result<(), PlanError> {
         let built = variant.kernel.as_ref().map(|kernel| self.module(case, variant, kernel, &mut plan.remarks));
         let (module, image) = built.transpose()?.unzip();
         let mut mistakes = Vec::new();
@@ -73,7 +73,7 @@ impl Planner<'_> {
         });
         if !mistakes.is_empty() {
             mistakes.dedup();
-            return Err(Unplanned::at(case, mistakes));
+            return Err(PlanError::at(case, mistakes));
         }
         let read = readings::Read::of(case, variant);
         let job = Job {
@@ -87,14 +87,14 @@ impl Planner<'_> {
             timeout: variant.timeout,
             env: variant.env.clone(),
             affinity: variant.affinity,
-            affinity_is_a_wish: case.variants.iter().all(|variant| variant.affinity == Some(Affinity::Near)),
+            affinity_optional: case.variants.iter().all(|variant| variant.affinity == Some(Affinity::Near)),
             measure_contention: read.varies,
             timed: read.timed,
             watched: read.watched,
             kept: read.kept,
         };
         readings::check_volume(&job)
-            .map_err(|why| Unplanned::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
+            .map_err(|why| PlanError::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
         plan.jobs.push(job);
         plan.images.push(image);
         Ok(())

@@ -1,11 +1,11 @@
 //! Builds a variant's kernel file, and points the compiler's complaints at the author's lines.
 
-use super::{Planner, Unplanned};
+use super::{PlanError, Planner};
 use crate::case::{Case, Kernel, Variant};
-use crate::compile::{self, Needs, Unit, flags};
+use crate::compile::{self, Needs, TranslationUnit, flags};
 use crate::model::diagnostic::{Diagnostic, Mistake, Span};
 use crate::model::protocol::{KernelInfo, Memory, Module, architecture_number};
-use crate::process::supervisor::Unanswered;
+use crate::process::supervisor::WorkerError;
 use indexmap::IndexSet;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -15,13 +15,13 @@ static KERNEL_NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The flags of a kernel, and the architecture that they, its `arch` or the card come to.
-struct Target {
+struct ResolvedFlags {
     flags: flags::Translated,
     arch: String,
 }
 
 impl Planner<'_> {
-    fn target(&self, kernel: &Kernel) -> Result<Target, Mistake> {
+    fn resolve_flags(&self, kernel: &Kernel) -> Result<ResolvedFlags, Mistake> {
         let words: Vec<&str> = kernel.flags.iter().map(|(flag, _)| flag.as_str()).collect();
         let mut flags = flags::translate(&words).map_err(|(at, why)| Mistake::new(kernel.flags[at].1, why))?;
         let from_flags = flags.target_for(architecture_number(self.arch).unwrap_or_default()).map(String::from);
@@ -34,7 +34,7 @@ impl Planner<'_> {
             };
             flags.remarks.push(format!("the architecture is {arch}: {why}"));
         }
-        Ok(Target { flags, arch })
+        Ok(ResolvedFlags { flags, arch })
     }
 
     fn needs<'k>(&'k self, kernel: &'k Kernel, arch: &str) -> Needs<'k> {
@@ -50,7 +50,7 @@ impl Planner<'_> {
     pub fn needs_of<'k>(&'k self, case: &'k Case) -> impl Iterator<Item = Needs<'k>> {
         let kernels =
             case.variants.iter().filter_map(|variant| variant.kernel.as_ref()).filter(|kernel| !kernel.is_ptx());
-        kernels.filter_map(|kernel| Some(self.needs(kernel, &self.target(kernel).ok()?.arch)))
+        kernels.filter_map(|kernel| Some(self.needs(kernel, &self.resolve_flags(kernel).ok()?.arch)))
     }
 
     pub(super) fn module(
@@ -59,19 +59,20 @@ impl Planner<'_> {
         variant: &Variant,
         kernel: &Kernel,
         remarks: &mut Vec<String>,
-    ) -> Result<(Module, Vec<u8>), Unplanned> {
+    ) -> Result<(Module, Vec<u8>), PlanError> {
         let source = case.files.text(&kernel.path).unwrap_or_default();
         let kernels: IndexSet<&str> = variant.all_steps().into_iter().filter_map(|step| step.kernel()).collect();
         if kernel.is_ptx() {
-            return from_ptx(variant, kernel, source, &kernels).map_err(|mistake| Unplanned::at(case, [mistake]));
+            return from_ptx(variant, kernel, source, &kernels).map_err(|mistake| PlanError::at(case, [mistake]));
         }
-        let Target { flags, arch } = self.target(kernel).map_err(|mistake| Unplanned::at(case, [mistake]))?;
+        let ResolvedFlags { flags, arch } =
+            self.resolve_flags(kernel).map_err(|mistake| PlanError::at(case, [mistake]))?;
         remarks.extend(flags.remarks.into_iter().filter(|remark| !remarks.contains(remark)).collect::<Vec<_>>());
-        let compiler = self.compilers.choose(self.needs(kernel, &arch)).map_err(Unplanned::NoCompiler)?;
+        let compiler = self.compilers.choose(self.needs(kernel, &arch)).map_err(PlanError::NoCompiler)?;
         let symbols = variant.buffers.iter().filter(|buffer| buffer.memory == Memory::Symbol);
         let headers =
             kernel.headers.iter().map(|(name, path)| (name.clone(), case.files.text(path).unwrap_or_default().into()));
-        let unit = Unit {
+        let unit = TranslationUnit {
             file_name: kernel.path.rsplit('/').next().unwrap_or_default(),
             source,
             headers: headers.collect(),
@@ -81,9 +82,9 @@ impl Planner<'_> {
             symbols: symbols.map(|buffer| buffer.name.as_str()).collect(),
         };
         let built = self.builder.build(compiler, &unit).map_err(|why| match why {
-            Unanswered::Refused(log) => Unplanned::Invalid(explain(case, variant, kernel, &unit, &log)),
-            Unanswered::Failed(why) => {
-                Unplanned::Failed(format!("NVRTC {} failed on {}: {why}", compiler.version, unit.file_name))
+            WorkerError::Refused(log) => PlanError::Invalid(explain(case, variant, kernel, &unit, &log)),
+            WorkerError::Failed(why) => {
+                PlanError::Failed(format!("NVRTC {} failed on {}: {why}", compiler.version, unit.file_name))
             }
         })?;
         let module = Module {
@@ -135,7 +136,7 @@ fn from_ptx(
     Ok((module, source.into()))
 }
 
-fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &Unit, log: &str) -> Vec<Diagnostic> {
+fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &TranslationUnit, log: &str) -> Vec<Diagnostic> {
     let source_of = |name: &str| {
         let path = if name == unit.file_name { &kernel.path } else { kernel.headers.get(name)? };
         Some((shown_path(case, path), case.files.text(path)?.to_string()))

@@ -1,6 +1,6 @@
 //! Works out what the worker must measure and keep. A step gets events only if something reads them.
 
-use crate::case::expr::{self, Expr, Nature, Node};
+use crate::case::expr::{self, Expr, Node, ReadingClass};
 use crate::case::{Case, Reading, StepReading, Variant, VariantReading};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Job, Kept, Operation, Step};
@@ -54,7 +54,7 @@ fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
         _ => (expr, None),
     };
     let index = index.and_then(|index| u64::try_from(index.number()?.whole()?).ok());
-    if let Node::Reading(name, Nature::Buffer) = &target.node
+    if let Node::Reading(name, ReadingClass::Buffer) = &target.node
         && let Some(Reading::Buffer(owner, name)) = Reading::parse(name)
         && let Some(buffer) = variant.buffer(name).filter(|_| owner == variant.name)
     {

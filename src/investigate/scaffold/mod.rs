@@ -14,7 +14,7 @@ mod types;
 mod write;
 
 use crate::case::{self, MAX_FILE_BYTES};
-use crate::compile::Unit;
+use crate::compile::TranslationUnit;
 use crate::model::protocol::Parameter;
 use companions::{Companions, Language};
 use kernels::Declared;
@@ -35,7 +35,7 @@ pub enum Signature {
 }
 
 /// Takes a unit of one kernel, and chooses its architecture.
-pub type Compile<'a> = &'a dyn Fn(&Unit) -> Signature;
+pub type Compile<'a> = &'a dyn Fn(&TranslationUnit) -> Signature;
 
 /// Files that are yet to be written.
 pub struct Draft {
@@ -110,7 +110,15 @@ impl Draft {
         let signature = |name: &str| {
             let (source, headers) = (&companions.main().text, headers.clone());
             let kernels = vec![name];
-            compile(&Unit { file_name: "new.cu", source, headers, flags: &[], arch: "", kernels, symbols: Vec::new() })
+            compile(&TranslationUnit {
+                file_name: "new.cu",
+                source,
+                headers,
+                flags: &[],
+                arch: "",
+                kernels,
+                symbols: Vec::new(),
+            })
         };
         Ok(self.launches(&kernel, &code, declared, &signature))
     }

@@ -13,9 +13,9 @@ mod unseen_cases;
 use super::Outcome::{Absent, Error, Inconclusive, Reproduced, Skipped};
 use super::*;
 use crate::case::expr::{Elements, Scope};
-use crate::case::{Folder, Override, Source, Variant};
+use crate::case::{Edit, Folder, Source, Variant};
 use crate::model::protocol::{CallError, Ending, Observation, Obstacle, Output, Process, ProgramEnd, StepReadings};
-use crate::model::value::{Evaluated, Gap, Number};
+use crate::model::value::{Evaluated, NoValue, Number};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -53,13 +53,13 @@ impl Trial {
 
     /// `sizes` shrink buffers that a condition reads whole.
     fn built_in(name: &str, sizes: &[&str]) -> Self {
-        let overrides: Vec<Override> = sizes.iter().map(|size| size.parse().unwrap()).collect();
-        Self::read(&Source::built_in().find(|source| source.name == name).unwrap(), &overrides)
+        let edits: Vec<Edit> = sizes.iter().map(|size| size.parse().unwrap()).collect();
+        Self::read(&Source::built_in().find(|source| source.name == name).unwrap(), &edits)
     }
 
-    fn read(source: &Source, overrides: &[Override]) -> Self {
+    fn read(source: &Source, edits: &[Edit]) -> Self {
         let machine = Machine::smallest_supported();
-        let case = Case::read(source, overrides, &machine).unwrap_or_else(|mistakes| panic!("{}", mistakes[0]));
+        let case = Case::read(source, edits, &machine).unwrap_or_else(|mistakes| panic!("{}", mistakes[0]));
         Self { case, machine, jobs: Vec::new() }
     }
 

@@ -127,7 +127,7 @@ fn an_infinite_rate_is_judged_and_stored() {
 
 #[test]
 fn comparing_a_buffer_that_nothing_wrote_is_an_error() {
-    let unwritten = |name: &str, index| Err(Gap::Fault(format!("nothing wrote {name}[{index}]")));
+    let unwritten = |name: &str, index| Err(NoValue::Fault(format!("nothing wrote {name}[{index}]")));
     for symptom in ["[a.out == b.out]", "[a.out != b.out]", "[false, max(a.out) > 0]", "['known(a.out[0])']"] {
         let trial = Trial::new(&format!("symptom: {symptom}"));
         assert_reason(&trial.run(|_| trial.round().buffers(unwritten)), Error, "nothing wrote a.out[0]");
@@ -166,7 +166,7 @@ fn compiled(variant: &Variant, resources: Option<Resources>) -> Job {
         timeout: 1.0,
         env: Default::default(),
         affinity: None,
-        affinity_is_a_wish: false,
+        affinity_optional: false,
         timed: Default::default(),
         watched: Default::default(),
         kept: Vec::new(),

@@ -17,7 +17,7 @@ fn committed_runs() -> Vec<StoredRun> {
 
 fn replayed(stored: &StoredRun, record: &CaseRecord) -> (Trial, Vec<Round>) {
     let (evidence, machine) = (stored.evidence(&record.name).unwrap(), stored.run.header.machine.clone());
-    let case = Case::read(&evidence.source(&record.name), &record.overrides, &machine);
+    let case = Case::read(&evidence.source(&record.name), &record.edits, &machine);
     let case = case.unwrap_or_else(|mistakes| panic!("{}", mistakes[0]));
     (Trial { case, machine, jobs: evidence.jobs }, evidence.rounds)
 }

@@ -9,7 +9,7 @@ pub mod pcie;
 pub use host::host;
 
 use crate::model::unit::Unit;
-use crate::model::value::{Evaluated, Gap, Value};
+use crate::model::value::{Evaluated, NoValue, Value};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -49,7 +49,7 @@ impl Machine {
     }
 
     pub fn read(&self, name: &str) -> Evaluated {
-        self.get(name).cloned().ok_or_else(|| Gap::Unknown(format!("{name} is unknown on this machine")))
+        self.get(name).cloned().ok_or_else(|| NoValue::Unknown(format!("{name} is unknown on this machine")))
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {

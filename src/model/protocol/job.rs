@@ -12,7 +12,7 @@ pub const TMP: &str = "$tmp";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Answered with a [`Survey`], or with how a driver that had started then failed.
+    /// Answered with a [`ProbeResult`], or with how a driver that had started then failed.
     Probe,
     /// Answered with the version of this NVRTC library and the architectures it supports.
     InspectCompiler(PathBuf),
@@ -25,7 +25,7 @@ pub enum Request {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Survey {
+pub enum ProbeResult {
     Found(Probed),
     /// Why this machine has no card to use.
     NoGpu(String),
@@ -81,7 +81,8 @@ pub struct Job {
     pub env: BTreeMap<String, String>,
     pub affinity: Option<Affinity>,
     /// Every variant asks for `near`, so no comparison rests on it, and the job also runs where it cannot be had.
-    pub affinity_is_a_wish: bool,
+    #[serde(rename = "affinity_is_a_wish")]
+    pub affinity_optional: bool,
     /// The labels of the steps that get events.
     pub timed: BTreeSet<String>,
     /// By label, the live facts to read while that step keeps the card busy.

@@ -13,7 +13,7 @@ pub use compilation::{
     CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number,
 };
 pub use element::Element;
-pub use job::{Affinity, Card, Job, Kept, Module, Probed, Request, Survey, TMP, Task};
+pub use job::{Affinity, Card, Job, Kept, Module, ProbeResult, Probed, Request, TMP, Task};
 pub use observation::{
     CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings,
 };

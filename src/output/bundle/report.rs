@@ -24,7 +24,7 @@ pub fn document(account: &Account, contents: &Contents) -> Document {
         Part::new("Compiler report", account.compiler_report()),
         Part::new("Attachments", attachments(account, contents)),
     ];
-    Document { title: account.lead().record.story.title.clone(), parts }
+    Document { title: account.lead().record.description.title.clone(), parts }
 }
 
 fn summary(account: &Account, contents: &Contents) -> Vec<Block> {
@@ -79,7 +79,7 @@ fn incidence(account: &Account) -> Vec<Block> {
 fn steps(account: &Account, contents: &Contents) -> Vec<Block> {
     let lead = account.lead();
     let mut command = format!("gpu-repro run {}", shell_word(&contents.case_file));
-    for change in &lead.record.overrides {
+    for change in &lead.record.edits {
         command += &format!(" --set {}", shell_word(&format!("{}={}", change.key, change.value)));
     }
     // A built-in case needed no permission, but its copy does.

@@ -63,7 +63,7 @@ fn resources(job: &Job, build: &Build) -> IndexSet<String> {
 fn start(job: &Job, build: &Build) -> String {
     let affinity = match job.affinity {
         None => "anywhere".into(),
-        Some(_) if job.affinity_is_a_wish => "near-if-possible".into(),
+        Some(_) if job.affinity_optional => "near-if-possible".into(),
         Some(side) => side.to_string(),
     };
     let env: String =

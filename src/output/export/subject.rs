@@ -1,7 +1,7 @@
 //! What an export is made from: plain data, taken from a case and its jobs.
 
-use crate::case::expr::{self, Expr, Nature, Node};
-use crate::case::{Case, Condition, Kernel, Story, Variant};
+use crate::case::expr::{self, Expr, Node, ReadingClass};
+use crate::case::{Case, Condition, Description, Kernel, Variant};
 use crate::compile::flags;
 use crate::model::files::Files;
 use crate::model::machine::Machine;
@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 pub struct Subject<'a> {
     pub name: &'a str,
-    pub story: &'a Story,
+    pub story: &'a Description,
     /// As written, like `valid`, `symptom` and `figures`.
     pub requires: Vec<&'a str>,
     pub valid: Vec<&'a str>,
@@ -53,7 +53,7 @@ impl<'a> Subject<'a> {
         case.exprs().for_each(|expr| collect_readings(expr, &mut readings));
         Self {
             name: case.name(),
-            story: &case.story,
+            story: &case.description,
             requires: written(&case.requires),
             valid: written(&case.valid),
             symptom: written(&case.symptom),
@@ -104,7 +104,7 @@ fn include_folders(kernel: &Kernel) -> BTreeSet<String> {
 
 fn collect_readings(expr: &Expr, readings: &mut BTreeSet<String>) {
     if let Node::Index(parts) = &expr.node
-        && let Node::Reading(name, Nature::Buffer) = &parts[0].node
+        && let Node::Reading(name, ReadingClass::Buffer) = &parts[0].node
         && let Some(index) = expr::evaluate(&parts[1], &Machine::default()).ok().and_then(|at| at.number()?.whole())
     {
         readings.insert(format!("{name}[{index}]"));

@@ -32,7 +32,7 @@ pub fn shell_word(word: &str) -> String {
 /// The command that runs the case again, as it was run.
 pub fn rerun_command(case: &CaseRecord, header: &Header) -> String {
     let mut command = format!("gpu-repro run {}", shell_word(&case.target));
-    for change in &case.overrides {
+    for change in &case.edits {
         command += &format!(" --set {}", shell_word(&change.to_string()));
     }
     if let Some(device) = header.device.filter(|device| *device > 0) {

@@ -38,7 +38,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
         (Standing::Ignored, _) => "ignored",
     };
     let mut out = format!("{mark:8}{}\n", headline(case));
-    out += &paragraph("", &case.story.title);
+    out += &paragraph("", &case.description.title);
     out += &verdict.reason.as_ref().map_or(String::new(), |reason| paragraph("reason:  ", reason));
     out += &table(verdict.telling_figures().map(|(name, figure)| (name.clone(), figure.display())).collect());
     if verdict.rounds == 0 {
@@ -58,7 +58,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
     }
     out += &verdict.notes.iter().map(|note| paragraph("note:    ", note)).collect::<String>();
     if verdict.observed == Outcome::Reproduced {
-        let advice = [("cause:   ", &case.story.cause), ("fix:     ", &case.story.fix)];
+        let advice = [("cause:   ", &case.description.cause), ("fix:     ", &case.description.fix)];
         out += &advice.iter().filter_map(|(label, text)| Some(paragraph(label, text.as_ref()?))).collect::<String>();
     }
     if case.snapshot == SnapshotState::Written {

@@ -25,14 +25,14 @@ use std::time::Duration;
 
 /// Why a question to a worker got no answer.
 #[derive(Debug)]
-pub enum Unanswered {
+pub enum WorkerError {
     /// The worker's own reply.
     Refused(String),
     /// It crashed, hung or could not start.
     Failed(String),
 }
 
-impl std::fmt::Display for Unanswered {
+impl std::fmt::Display for WorkerError {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (Self::Refused(why) | Self::Failed(why)) = self;
         why.fmt(out)
@@ -40,11 +40,11 @@ impl std::fmt::Display for Unanswered {
 }
 
 /// Puts a request that has one answer to a fresh worker.
-pub fn ask<T: DeserializeOwned>(scratch: &Scratch, request: &Request, limit: Duration) -> Result<T, Unanswered> {
-    let failed = |why| Unanswered::Failed(why);
+pub fn ask<T: DeserializeOwned>(scratch: &Scratch, request: &Request, limit: Duration) -> Result<T, WorkerError> {
+    let failed = |why| WorkerError::Failed(why);
     let finished = child::run(scratch, request, &[], limit).map_err(|error| failed(cannot_start(&error)))?;
     match serde_json::from_str::<Result<T, String>>(&finished.reply) {
-        Ok(answer) => answer.map_err(Unanswered::Refused),
+        Ok(answer) => answer.map_err(WorkerError::Refused),
         Err(_) => Err(failed(match finished.end {
             End::Exited(status) if status.code() == Some(CANNOT_REPORT) => cannot_report(&finished),
             End::Exited(status) => format!("the worker ended with {status}\n{}", finished.stderr.tail()).trim().into(),

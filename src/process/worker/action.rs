@@ -24,11 +24,11 @@ pub enum Work<'a> {
     Launch {
         kernel: usize,
         geometry: Geometry,
-        arguments: Arguments,
+        arguments: ArgumentBlock,
     },
     Copy {
-        from: Place,
-        to: Place,
+        from: BufferOffset,
+        to: BufferOffset,
         bytes: u64,
     },
     SyncDevice,
@@ -42,8 +42,8 @@ pub enum Work<'a> {
         kernel: usize,
     },
     Sha256 {
-        from: Place,
-        to: Place,
+        from: BufferOffset,
+        to: BufferOffset,
         bytes: u64,
         pieces: u64,
     },
@@ -61,28 +61,28 @@ pub enum Work<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct BufferOffset {
     pub buffer: usize,
     /// In bytes.
     pub offset: i64,
 }
 
-impl Place {
+impl BufferOffset {
     pub fn pointer(self, memory: &[Allocation]) -> Pointer {
         memory[self.buffer].at.wrapping_add_signed(self.offset)
     }
 }
 
 /// A launch's arguments as the driver takes them.
-pub struct Arguments {
+pub struct ArgumentBlock {
     bytes: Box<[Cell<u8>]>,
     /// Into `bytes`, one for each parameter.
     pub pointers: Vec<*const c_void>,
     /// Where in `bytes` the address of a buffer goes, and what stands there now.
-    addresses: Vec<(usize, Place, Cell<Pointer>)>,
+    addresses: Vec<(usize, BufferOffset, Cell<Pointer>)>,
 }
 
-impl Arguments {
+impl ArgumentBlock {
     /// Steps can allocate a buffer anew.
     pub fn refresh(&self, memory: &[Allocation]) {
         for (at, place, written) in &self.addresses {
@@ -182,11 +182,11 @@ impl<'a> Resolver<'a> {
         self.job.buffers.iter().position(|buffer| buffer.name == name).expect("the case's reader checks names")
     }
 
-    fn place(&self, address: &Address) -> Place {
-        Place { buffer: self.buffer(&address.buffer), offset: address.offset }
+    fn place(&self, address: &Address) -> BufferOffset {
+        BufferOffset { buffer: self.buffer(&address.buffer), offset: address.offset }
     }
 
-    fn arguments(&self, arguments: &[Argument]) -> Arguments {
+    fn arguments(&self, arguments: &[Argument]) -> ArgumentBlock {
         let (mut bytes, mut addresses, mut starts) = (Vec::new(), Vec::new(), Vec::new());
         for argument in arguments {
             starts.push(bytes.len());
@@ -195,10 +195,15 @@ impl<'a> Resolver<'a> {
         }
         let bytes: Box<[Cell<u8>]> = bytes.into_iter().map(Cell::new).collect();
         let pointers = starts.into_iter().map(|start| bytes[start..].as_ptr().cast()).collect();
-        Arguments { bytes, pointers, addresses }
+        ArgumentBlock { bytes, pointers, addresses }
     }
 
-    fn encode(&self, argument: &Argument, bytes: &mut Vec<u8>, addresses: &mut Vec<(usize, Place, Cell<Pointer>)>) {
+    fn encode(
+        &self,
+        argument: &Argument,
+        bytes: &mut Vec<u8>,
+        addresses: &mut Vec<(usize, BufferOffset, Cell<Pointer>)>,
+    ) {
         let start = bytes.len();
         match argument {
             Argument::Scalar(element, number) => {

@@ -74,7 +74,7 @@ pub fn execute(task: &Task, mut channel: Channel) -> io::Result<()> {
 fn try_execute(task: &Task, channel: &mut Channel) -> Result<(), Obstacle> {
     if let Some(affinity) = task.job.affinity {
         super::affinity::bind(affinity, &task.card)
-            .or_else(|why| if task.job.affinity_is_a_wish { Ok(()) } else { Err(why) })?;
+            .or_else(|why| if task.job.affinity_optional { Ok(()) } else { Err(why) })?;
     }
     let driver = Driver::load().map_err(Obstacle::Failed)?;
     let script = Script::new(&task.job);

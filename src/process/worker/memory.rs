@@ -1,6 +1,6 @@
 //! Allocates, fills, reads and saves a job's buffers.
 
-use super::action::Place;
+use super::action::BufferOffset;
 use super::driver::{Call, Failure, Handle};
 use super::execute::Executor;
 use super::fill::Contents;
@@ -178,7 +178,7 @@ impl Executor<'_> {
     }
 
     /// Hands `bytes` of a buffer to `take`, a part at a time. It waits for none of the case's work.
-    pub fn read(&mut self, from: Place, bytes: u64, mut take: impl FnMut(&[u8])) -> Call {
+    pub fn read(&mut self, from: BufferOffset, bytes: u64, mut take: impl FnMut(&[u8])) -> Call {
         let buffer = &self.task.job.buffers[from.buffer];
         if let Some(all) = self.memory[from.buffer].host_bytes(buffer) {
             take(&all[from.offset as usize..][..bytes as usize]);
@@ -196,7 +196,7 @@ impl Executor<'_> {
         Ok(())
     }
 
-    pub fn write(&mut self, to: Place, bytes: &[u8]) -> Call {
+    pub fn write(&mut self, to: BufferOffset, bytes: &[u8]) -> Call {
         if let Some(all) = self.memory[to.buffer].host_bytes(&self.task.job.buffers[to.buffer]) {
             all[to.offset as usize..][..bytes.len()].copy_from_slice(bytes);
             return Ok(());
@@ -205,7 +205,7 @@ impl Executor<'_> {
         self.untimed(|this| this.context.driver.upload(at, bytes, stream))
     }
 
-    fn on_card(&mut self, place: Place) -> Call<(u64, Handle)> {
+    fn on_card(&mut self, place: BufferOffset) -> Call<(u64, Handle)> {
         if !self.memory[place.buffer].is_live {
             return Err(Failure { call: "reading a buffer that is not allocated", code: INVALID_VALUE });
         }
@@ -228,7 +228,7 @@ impl Executor<'_> {
             let mut written = Ok(());
             let read = parts.iter().try_for_each(|part| {
                 written = std::mem::replace(&mut written, Ok(())).and(file.seek(SeekFrom::Start(part.start)).map(drop));
-                self.read(Place { buffer: index, offset: part.start as i64 }, part.end - part.start, |bytes| {
+                self.read(BufferOffset { buffer: index, offset: part.start as i64 }, part.end - part.start, |bytes| {
                     written = std::mem::replace(&mut written, Ok(())).and_then(|()| file.write_all(bytes));
                 })
             });

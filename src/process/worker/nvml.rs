@@ -3,7 +3,7 @@
 
 use crate::model::machine::Machine;
 use crate::model::protocol::Card;
-use crate::model::value::{Evaluated, Gap, Value};
+use crate::model::value::{Evaluated, NoValue, Value};
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, PcieUtilCounter, TemperatureSensor};
 use nvml_wrapper::enums::device::SampleValue;
@@ -118,7 +118,7 @@ impl Monitor {
 
     pub fn read(&self, fact: &str) -> Evaluated {
         let value = find(&self.nvml, &self.card).and_then(|device| read_live(&device, fact));
-        value.map_err(|error| Gap::Unknown(format!("the driver does not tell {fact} ({error})")))
+        value.map_err(|error| NoValue::Unknown(format!("the driver does not tell {fact} ({error})")))
     }
 
     /// Whether the fact is the link's generation or width, and reads less than it could.

@@ -3,17 +3,17 @@
 use super::driver::{Attribute::*, Call, Driver};
 use super::{affinity, nvml};
 use crate::model::machine::Machine;
-use crate::model::protocol::{Card, Probed, Survey, cuda_error};
+use crate::model::protocol::{Card, ProbeResult, Probed, cuda_error};
 use nvml_wrapper::Nvml;
 use std::path::PathBuf;
 
 const OLDEST_CUDA: i32 = 12_000;
 
 /// A driver that starts and then fails a call is broken, which is not the same as having no GPU.
-pub fn probe() -> Result<Survey, String> {
+pub fn probe() -> Result<ProbeResult, String> {
     match start() {
-        Ok((driver, nvml)) => survey(&driver, nvml).map_err(|failure| failure.to_string()),
-        Err(why) => Ok(Survey::NoGpu(why)),
+        Ok((driver, nvml)) => probe_result(&driver, nvml).map_err(|failure| failure.to_string()),
+        Err(why) => Ok(ProbeResult::NoGpu(why)),
     }
 }
 
@@ -33,12 +33,12 @@ fn start() -> Result<(Driver, Option<Nvml>), String> {
     Ok((driver, nvml))
 }
 
-fn survey(driver: &Driver, nvml: Option<Nvml>) -> Call<Survey> {
+fn probe_result(driver: &Driver, nvml: Option<Nvml>) -> Call<ProbeResult> {
     let version = driver.version()?;
     let cuda = format!("{}.{}", version / 1000, version % 1000 / 10);
     if version < OLDEST_CUDA {
         let why = format!("the NVIDIA driver is too old: it supports CUDA {cuda}, and 12.0 (driver 525) is needed");
-        return Ok(Survey::NoGpu(why));
+        return Ok(ProbeResult::NoGpu(why));
     }
     let mut cards = driver.devices()?.into_iter().map(|device| card(driver, device)).collect::<Call<Vec<_>>>()?;
     let mut facts = Machine::default();
@@ -49,9 +49,9 @@ fn survey(driver: &Driver, nvml: Option<Nvml>) -> Call<Survey> {
     }
     cards.iter_mut().for_each(add_bus_facts);
     Ok(if cards.is_empty() {
-        Survey::NoGpu("the driver sees no card".into())
+        ProbeResult::NoGpu("the driver sees no card".into())
     } else {
-        Survey::Found(Probed { cards, facts })
+        ProbeResult::Found(Probed { cards, facts })
     })
 }
 

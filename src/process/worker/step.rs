@@ -1,6 +1,6 @@
 //! Runs one step, between its events and on the host's clock.
 
-use super::action::{Action, Place, Work};
+use super::action::{Action, BufferOffset, Work};
 use super::driver::{Call, Handle, Limit};
 use super::execute::{Executor, Mode, Pending};
 use super::memory::Moment;
@@ -142,7 +142,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn sha256(&mut self, from: Place, to: Place, bytes: u64, pieces: u64) -> Call {
+    fn sha256(&mut self, from: BufferOffset, to: BufferOffset, bytes: u64, pieces: u64) -> Call {
         let (mut digests, mut hasher, mut hashed) = (Vec::new(), Sha256::new(), 0);
         self.read(from, bytes * pieces, |mut part| {
             while !part.is_empty() {

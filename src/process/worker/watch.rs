@@ -5,7 +5,7 @@ use super::action::Action;
 use super::execute::{Executor, Mode};
 use super::nvml::Monitor;
 use crate::model::protocol::{Observation, Obstacle};
-use crate::model::value::{Evaluated, Gap, Value, median};
+use crate::model::value::{Evaluated, NoValue, Value, median};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -58,14 +58,14 @@ impl<'a> Executor<'a> {
                 self.keep_busy(action, || reader.is_finished())?;
                 reader.join().map_err(|_| Obstacle::Failed("reading NVML failed".into()))
             })?,
-            Err(why) => facts.iter().map(|fact| Err(Gap::Unknown(format!("{fact} is unknown: {why}")))).collect(),
+            Err(why) => facts.iter().map(|fact| Err(NoValue::Unknown(format!("{fact} is unknown: {why}")))).collect(),
         };
         self.monitor = Some(monitor);
         for (fact, value) in facts.iter().zip(values) {
             let value = if self.failures == failures {
                 value
             } else {
-                Err(Gap::Unknown(format!("`{label}` failed when repeated")))
+                Err(NoValue::Unknown(format!("`{label}` failed when repeated")))
             };
             self.channel.send(Observation::Live { label: label.into(), fact: fact.clone(), value });
         }

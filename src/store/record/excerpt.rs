@@ -7,8 +7,8 @@ use serde_json::{to_string, to_string_pretty};
 
 /// Each file's path in the run's folder, and its text. `header` plans this case alone.
 pub fn excerpt(header: &Header, case: &CaseRecord, evidence: &Evidence) -> serde_json::Result<[(String, String); 4]> {
-    let brief = case.brief(evidence, &header.machine, &Scrubber::default());
-    let completion = Completion { seconds: case.seconds, cases: vec![brief] };
+    let summary = case.summary(evidence, &header.machine, &Scrubber::default());
+    let completion = Completion { seconds: case.seconds, cases: vec![summary] };
     Ok([
         (HEADER_FILE.into(), to_string_pretty(header)? + "\n"),
         (format!("{CASES_FOLDER}/{}.json", case.name), to_string_pretty(case)? + "\n"),

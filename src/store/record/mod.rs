@@ -2,7 +2,7 @@
 
 mod claim;
 mod excerpt;
-mod makeup;
+mod fingerprint;
 mod read;
 mod scrub;
 #[cfg(test)]
@@ -12,12 +12,12 @@ mod write;
 pub use crate::process::supervisor::write_whole;
 pub use claim::{EARLIER_FOLDER, retire};
 pub use excerpt::excerpt;
-pub use makeup::Makeup;
-pub use read::{StoredRun, Summary};
+pub use fingerprint::CaseFingerprint;
+pub use read::{RunSummary, StoredRun};
 pub use scrub::Scrubber;
 pub use write::Recorder;
 
-use crate::case::{Case, Expected, Folder, Override, Source, Story};
+use crate::case::{Case, Description, Edit, Expected, Folder, Source};
 use crate::judge::{Figure, Outcome, Round, Verdict};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::files::Files;
@@ -70,11 +70,12 @@ pub struct CaseRecord {
     #[serde(flatten)]
     pub verdict: Verdict,
     #[serde(flatten)]
-    pub story: Story,
+    pub description: Description,
     pub tags: Vec<String>,
     /// What `gpu-repro run` takes to find the case: its name or its path.
     pub target: String,
-    pub overrides: Vec<Override>,
+    #[serde(rename = "overrides")]
+    pub edits: Vec<Edit>,
     pub needs_allow_run: bool,
     pub kernels: Vec<KernelReport>,
     pub snapshot: SnapshotState,
@@ -125,11 +126,11 @@ pub struct Evidence {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Completion {
     pub seconds: f64,
-    pub cases: Vec<Brief>,
+    pub cases: Vec<CaseSummary>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Brief {
+pub struct CaseSummary {
     pub name: String,
     pub expected: Expected,
     pub observed: Outcome,
@@ -137,8 +138,8 @@ pub struct Brief {
     /// Those that are known.
     pub figures: IndexMap<String, Figure>,
     /// Older runs lack it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub makeup: Option<Makeup>,
+    #[serde(rename = "makeup", default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<CaseFingerprint>,
 }
 
 crate::model::protocol::words! {
@@ -188,15 +189,15 @@ impl CaseRecord {
             && !self.verdict.observed.is_verdict()
     }
 
-    fn brief(&self, evidence: &Evidence, machine: &Machine, scrubber: &Scrubber) -> Brief {
+    fn summary(&self, evidence: &Evidence, machine: &Machine, scrubber: &Scrubber) -> CaseSummary {
         let known = self.verdict.figures.iter().filter(|(_, figure)| figure.value.is_some());
-        Brief {
+        CaseSummary {
             name: self.name.clone(),
             expected: self.expected,
             observed: self.verdict.observed,
             standing: self.standing(),
             figures: known.map(|(name, figure)| (name.clone(), figure.clone())).collect(),
-            makeup: Some(Makeup::of(self, evidence, scrubber).with_words(self, evidence, machine)),
+            fingerprint: Some(CaseFingerprint::of(self, evidence, scrubber).with_words(self, evidence, machine)),
         }
     }
 }
@@ -204,7 +205,7 @@ impl CaseRecord {
 impl Evidence {
     /// The case as the run read it. Another release may have taken what this one refuses.
     pub fn case(&self, record: &CaseRecord, machine: &Machine) -> Result<Case, Vec<Diagnostic>> {
-        Case::read(&self.source(&record.name), &record.overrides, machine)
+        Case::read(&self.source(&record.name), &record.edits, machine)
     }
 
     /// The case as it was, with its files.

@@ -16,7 +16,7 @@ pub struct StoredRun {
 }
 
 /// A finished run in brief.
-pub struct Summary {
+pub struct RunSummary {
     pub header: Header,
     pub completion: Completion,
 }
@@ -97,7 +97,7 @@ impl StoredRun {
     }
 }
 
-impl Summary {
+impl RunSummary {
     pub fn open(folder: &Path) -> Result<Self, String> {
         let header = header(folder)?;
         let completion =

@@ -18,7 +18,7 @@ fn files() -> Vec<(PathBuf, Value)> {
     let mut files: Vec<(PathBuf, Value)> = names.into_iter().map(|name: PathBuf| (name.clone(), read(&name))).collect();
     files[0].1["planned"] = json!([CASE]);
     files[1].1["expected"] = json!("absent");
-    files[3].1["cases"].as_array_mut().unwrap().retain(|brief| brief["name"] == CASE);
+    files[3].1["cases"].as_array_mut().unwrap().retain(|summary| summary["name"] == CASE);
     files
 }
 
@@ -30,7 +30,7 @@ fn open_with(at: usize, bytes: &[u8]) -> Result<StoredRun, String> {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, if index == at { bytes.into() } else { sound.to_string().into_bytes() }).unwrap();
     }
-    _ = Summary::open(folder.path());
+    _ = RunSummary::open(folder.path());
     let mut stored = StoredRun::open(folder.path())?;
     let runs = std::slice::from_ref(&stored);
     let shown = [

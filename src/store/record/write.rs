@@ -2,8 +2,8 @@
 
 use super::claim::claim;
 use super::{
-    Brief, CASES_FOLDER, COMPLETION_FILE, CaseRecord, Completion, EVIDENCE_FOLDER, Evidence, HEADER_FILE, Header, Run,
-    Scrubber, file_of, write_whole,
+    CASES_FOLDER, COMPLETION_FILE, CaseRecord, CaseSummary, Completion, EVIDENCE_FOLDER, Evidence, HEADER_FILE, Header,
+    Run, Scrubber, file_of, write_whole,
 };
 use crate::process::supervisor::FileLock;
 use serde::Serialize;
@@ -17,7 +17,7 @@ pub struct Recorder {
     pub run: Run,
     /// What could not be saved, and why.
     pub failures: Vec<String>,
-    briefs: Vec<Brief>,
+    summaries: Vec<CaseSummary>,
     scrubber: Scrubber,
     lock: Option<FileLock>,
 }
@@ -28,7 +28,7 @@ impl Recorder {
     pub fn start(folder: &Path, header: Header, scrubber: Scrubber) -> Self {
         let run = Run { header, seconds: None, cases: Vec::new() };
         let mut recorder =
-            Self { folder: folder.into(), run, failures: Vec::new(), briefs: Vec::new(), scrubber, lock: None };
+            Self { folder: folder.into(), run, failures: Vec::new(), summaries: Vec::new(), scrubber, lock: None };
         match claim(folder, &recorder.run.header.planned) {
             Ok((folder, lock)) => (recorder.folder, recorder.lock) = (folder, Some(lock)),
             Err(error) => {
@@ -42,7 +42,7 @@ impl Recorder {
     pub fn add(&mut self, case: CaseRecord, evidence: &Evidence) {
         self.save(file_of(EVIDENCE_FOLDER, &case.name), evidence, false);
         self.save(file_of(CASES_FOLDER, &case.name), &case, true);
-        self.briefs.push(case.brief(evidence, &self.run.header.machine, &self.scrubber));
+        self.summaries.push(case.summary(evidence, &self.run.header.machine, &self.scrubber));
         self.run.cases.push(case);
     }
 
@@ -50,7 +50,7 @@ impl Recorder {
     pub fn finish(&mut self, seconds: f64) {
         self.run.seconds = Some(seconds);
         if self.failures.is_empty() {
-            self.save(COMPLETION_FILE, &Completion { seconds, cases: self.briefs.clone() }, false);
+            self.save(COMPLETION_FILE, &Completion { seconds, cases: self.summaries.clone() }, false);
         }
         self.lock = None;
     }

@@ -92,7 +92,7 @@ fn stored_reductions_stand_in_for_buffers_that_are_gone() {
     struct Stored;
     impl Scope for Stored {
         fn value(&self, name: &str) -> Evaluated {
-            Err(Gap::Unknown(name.into()))
+            Err(NoValue::Unknown(name.into()))
         }
 
         fn reduced(&self, reduction: &Expr) -> Option<Evaluated> {

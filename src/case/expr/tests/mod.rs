@@ -10,7 +10,7 @@ use super::*;
 use crate::model::diagnostic::Mistake;
 use crate::model::protocol::Element;
 use crate::model::unit::Unit;
-use crate::model::value::{Evaluated, Gap, Number, median};
+use crate::model::value::{Evaluated, NoValue, Number, median};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -83,13 +83,13 @@ fn single(name: &str) -> Option<(Value, Kind)> {
 impl Names for Fake {
     fn resolve(&self, name: &str, span: Span) -> Result<Expr, Mistake> {
         match (name, single(name)) {
-            (_, Some((_, kind))) => Ok(Expr::reading(name, Nature::Exact, kind)),
-            ("gpu.withheld", _) => Ok(Expr::reading(name, Nature::Fact, Kind::PLAIN)),
+            (_, Some((_, kind))) => Ok(Expr::reading(name, ReadingClass::Exact, kind)),
+            ("gpu.withheld", _) => Ok(Expr::reading(name, ReadingClass::Fact, Kind::PLAIN)),
             ("typical", _) => checked("a.k.time"),
             ("slowdown", _) => checked("a.k.time / b.k.time"),
             ("in" | "timeout" | "side", _) => checked("4"),
-            _ if series(name).is_some() => Ok(Expr::reading(name, Nature::Series, Kind::Number(Unit::SECONDS))),
-            _ if buffer(name).is_some() => Ok(Expr::reading(name, Nature::Buffer, Kind::PLAIN)),
+            _ if series(name).is_some() => Ok(Expr::reading(name, ReadingClass::Series, Kind::Number(Unit::SECONDS))),
+            _ if buffer(name).is_some() => Ok(Expr::reading(name, ReadingClass::Buffer, Kind::PLAIN)),
             _ => Err(Mistake::new(span, format!("unknown name `{name}`"))),
         }
     }
@@ -103,12 +103,12 @@ impl Scope for Fake {
     fn value(&self, name: &str) -> Evaluated {
         assert!(buffer(name).is_none(), "the checker let a whole buffer through");
         let typical = || median(&series(name)?).map(Value::from);
-        single(name).map(|(value, _)| value).or_else(typical).ok_or_else(|| Gap::Unknown(name.into()))
+        single(name).map(|(value, _)| value).or_else(typical).ok_or_else(|| NoValue::Unknown(name.into()))
     }
 
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {
         match buffer(name) {
-            _ if name == "a.unwritten" => Err(Gap::Fault("nothing wrote it".into())),
+            _ if name == "a.unwritten" => Err(NoValue::Fault("nothing wrote it".into())),
             Some(buffer) => Ok(Rc::new(buffer)),
             None => Ok(Rc::new(series(name).expect("only buffers and series have elements"))),
         }
@@ -144,14 +144,14 @@ fn all_false(texts: &[&str]) {
 #[track_caller]
 fn all_faults(texts: &[&str]) {
     for text in texts {
-        assert!(matches!(evaluated(text), Err(Gap::Fault(_))), "{text} gave {:?}", evaluated(text));
+        assert!(matches!(evaluated(text), Err(NoValue::Fault(_))), "{text} gave {:?}", evaluated(text));
     }
 }
 
 #[track_caller]
 fn all_unknown(texts: &[&str]) {
     for text in texts {
-        assert!(matches!(evaluated(text), Err(Gap::Unknown(_))), "{text} gave {:?}", evaluated(text));
+        assert!(matches!(evaluated(text), Err(NoValue::Unknown(_))), "{text} gave {:?}", evaluated(text));
     }
 }
 

@@ -70,7 +70,7 @@ impl Account<'_> {
             let record = side.lead.record;
             let discarded = side.runs.iter().map(|run| run.record.verdict.discarded).fold(0, usize::saturating_add);
             let busy = format!("{} thrown away, since the card was busy.", counted(discarded, "round"));
-            let changes = record.overrides.iter().map(|change| format!("Run with {}={}.", change.key, change.value));
+            let changes = record.edits.iter().map(|change| format!("Run with {}={}.", change.key, change.value));
             let snapshot = match &record.snapshot {
                 SnapshotState::Differs { file, .. } => Some(format!("The result differs from its snapshot, {file}.")),
                 SnapshotState::Failed(why) => Some(format!("Its snapshot failed: {why}")),
@@ -84,15 +84,15 @@ impl Account<'_> {
 
     /// The report that the case was made from.
     pub fn origin(&self) -> Vec<(&'static str, Line)> {
-        let story = &self.lead().record.story;
-        let reported = story.reported.iter().map(|words| ("Reported", text(words)));
-        reported.chain(story.source.iter().map(|words| ("Source", vec![Span::link_or_text(words)]))).collect()
+        let description = &self.lead().record.description;
+        let reported = description.reported.iter().map(|words| ("Reported", text(words)));
+        reported.chain(description.source.iter().map(|words| ("Source", vec![Span::link_or_text(words)]))).collect()
     }
 
     /// The author wrote these before any run, so they are no finding of one.
     pub fn advice(&self) -> Vec<(&'static str, Line)> {
-        let story = &self.lead().record.story;
-        let advice = [("Cause", &story.cause), ("Fix", &story.fix)];
+        let description = &self.lead().record.description;
+        let advice = [("Cause", &description.cause), ("Fix", &description.fix)];
         advice.into_iter().filter_map(|(label, words)| Some((label, text(words.as_ref()?)))).collect()
     }
 

@@ -54,8 +54,7 @@ impl<'a> Sighting<'a> {
     /// `expected` and `rounds` change what is asked of a result, not what is measured.
     pub fn is_same_experiment(self, other: Self) -> bool {
         let essence = |one: Self| {
-            let params =
-                one.record.overrides.iter().filter(|change| change.key != "expected" && change.key != "rounds");
+            let params = one.record.edits.iter().filter(|change| change.key != "expected" && change.key != "rounds");
             let params: std::collections::BTreeMap<_, _> = params.map(|change| (&change.key, &change.value)).collect();
             (one.evidence.map(|evidence| (&evidence.text, &evidence.files)), params)
         };

@@ -2,7 +2,7 @@
 
 use super::{Account, Side, Sighting};
 use crate::case::Reading;
-use crate::case::expr::{Expr, Nature};
+use crate::case::expr::{Expr, ReadingClass};
 use crate::judge::{Bound, Round};
 use crate::model::unit::Unit;
 use indexmap::{IndexMap, IndexSet};
@@ -43,7 +43,7 @@ impl Account<'_> {
 fn worth_plotting(run: Sighting) -> Vec<String> {
     let Some(evidence) = run.evidence else { return Vec::new() };
     let series_in = |expr: &Expr| -> Vec<String> {
-        let readings = expr.readings().filter(|(_, nature)| *nature == Nature::Series);
+        let readings = expr.readings().filter(|(_, class)| *class == ReadingClass::Series);
         readings.map(|(name, _)| name.into()).collect()
     };
     let (judged, figured): (Vec<String>, Vec<String>) = match run.case() {

@@ -48,7 +48,7 @@ fn result(case: &CaseRecord) -> Markup {
 fn expected_against_observed(overview: &Overview) -> Markup {
     let done = overview.cases.iter().map(|case| {
         [
-            html! { a href={ "#" (anchor(case)) } { (case.name) } " " span.aside { (case.story.title) } },
+            html! { a href={ "#" (anchor(case)) } { (case.name) } " " span.aside { (case.description.title) } },
             html! { (case.expected) },
             outcome(case.verdict.observed),
             result(case),
@@ -84,7 +84,7 @@ fn case(run: Sighting) -> Markup {
     ];
     html! {
         section id=(anchor(record)) {
-            h2 { (record.story.title) }
+            h2 { (record.description.title) }
             p.status {
                 code { (record.name) }
                 span { span.muted { "expected " } (record.expected) }

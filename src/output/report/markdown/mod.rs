@@ -43,7 +43,7 @@ fn case(record: &CaseRecord, header: &Header) -> String {
     content.extend((observed != Outcome::Skipped).then(|| account.conditions()));
     content.push(account.notes());
     content.extend((observed == Outcome::Reproduced).then(|| Block::Fields(account.advice())));
-    let (title, name, expected) = (text(&record.story.title), code(&record.name), record.expected);
+    let (title, name, expected) = (text(&record.description.title), code(&record.name), record.expected);
     format!("## {title}\n\n{name}: expected {expected}, observed {observed}; {}.\n\n", result(record))
         + &blocks(&content)
 }

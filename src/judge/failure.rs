@@ -6,7 +6,7 @@ use crate::case::{Case, Reading, StepReading, VariantReading};
 use crate::model::protocol::{CallError, Ending, Obstacle, Output, Process, cuda_error};
 use crate::model::unit::Unit;
 
-pub fn trouble(case: &Case, round: &Round) -> Option<(Outcome, String)> {
+pub fn failure(case: &Case, round: &Round) -> Option<(Outcome, String)> {
     let mut processes = round.processes.iter().filter(|(_, process)| !round.crowded_out(process));
     processes.find_map(|(variant, process)| {
         let readings = case.verdict_exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));

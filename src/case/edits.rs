@@ -10,20 +10,20 @@ use std::fmt;
 use std::str::FromStr;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Override {
+pub struct Edit {
     pub case: Option<String>,
     pub key: String,
     pub value: String,
 }
 
-impl Override {
+impl Edit {
     /// More rounds test the same claim; any other change makes it another than the snapshot's.
     pub fn changes_the_claim(&self) -> bool {
         self.key != "rounds"
     }
 }
 
-impl FromStr for Override {
+impl FromStr for Edit {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -40,7 +40,7 @@ impl FromStr for Override {
     }
 }
 
-impl fmt::Display for Override {
+impl fmt::Display for Edit {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.case.iter().try_for_each(|case| write!(out, "{case}."))?;
         write!(out, "{}={}", self.key, self.value)
@@ -48,10 +48,10 @@ impl fmt::Display for Override {
 }
 
 /// Returns those that took effect. One that names the case wins over one that does not.
-pub fn apply(reader: &Reader, root: &mut Node, overrides: &[Override]) -> Vec<Override> {
+pub fn apply(reader: &Reader, root: &mut Node, edits: &[Edit]) -> Vec<Edit> {
     let case_name = reader.source.name.as_str();
-    let general = overrides.iter().filter(|change| change.case.is_none());
-    let own = overrides.iter().filter(|change| change.case.as_deref() == Some(case_name));
+    let general = edits.iter().filter(|change| change.case.is_none());
+    let own = edits.iter().filter(|change| change.case.as_deref() == Some(case_name));
     let mut applied = Vec::new();
     for change in general.chain(own) {
         let key = change.key.as_str();

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const DIGEST_BYTES: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Makeup {
+pub struct CaseFingerprint {
     /// A digest of the case's text.
     pub text: String,
     /// A digest of each of its files, by path.
@@ -25,7 +25,7 @@ pub struct Makeup {
     pub varies: BTreeMap<String, bool>,
 }
 
-impl Makeup {
+impl CaseFingerprint {
     /// Digests are of the sources as they are stored, so that they tell nothing of what `scrubber` takes out.
     pub fn of(record: &CaseRecord, evidence: &Evidence, scrubber: &Scrubber) -> Self {
         // A checkout on Windows has other line ends.
@@ -35,7 +35,7 @@ impl Makeup {
         Self {
             text: of_text(&evidence.text),
             files: files.paths().map(|path| (path.into(), of_file(path))).collect(),
-            settings: record.overrides.iter().map(|one| format!("{}={}", one.key, one.value)).collect(),
+            settings: record.edits.iter().map(|one| format!("{}={}", one.key, one.value)).collect(),
             varies: BTreeMap::new(),
         }
     }
