@@ -15,7 +15,7 @@ pub const MAX_BYTES: u64 = 1 << 46;
 
 pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
     let reader = params.reader;
-    if super::VariantReading::is_reserved(&entry.key) {
+    if super::VariantReading::from_word(&entry.key).is_some() {
         reader.report(Mistake::new(entry.key_span, format!("`{}` is a reading of every variant", entry.key)));
     }
     let fields = reader.fields(&entry.value, KEYS)?;

@@ -7,8 +7,8 @@ use super::{CaseStep, Condition, Reading, StepReading, Variant, VariantReading};
 use crate::case::expr::{Expr, Names, ReadingClass};
 use crate::model::diagnostic::{Mistake, Place, Span};
 use crate::model::machine::facts;
-use crate::model::protocol::{Buffer, Element, Memory, Operation, Step, Word};
-use crate::model::unit::Unit;
+use crate::model::protocol::{Buffer, Element, Memory, Operation, Site, Step, Timer, Word};
+
 use crate::model::value::{Kind, Value};
 use indexmap::IndexMap;
 use std::cell::RefCell;
@@ -137,7 +137,7 @@ impl CaseNames<'_> {
             variant.step(parts[1]).ok_or_else(unknown)
         };
         let (class, kind) = match Reading::parse(name) {
-            Some(Reading::Variant(_, what)) => what.sort(),
+            Some(Reading::Variant(_, what)) => (what.spec().class, what.spec().kind),
             Some(Reading::Buffer(_, buffer)) if variant.buffer(buffer).is_some() => (ReadingClass::Buffer, Kind::PLAIN),
             Some(Reading::Buffer(_, param)) if variant.params.contains_key(param) => {
                 reader.used_params.borrow_mut().insert(param.into());
@@ -158,8 +158,10 @@ impl CaseNames<'_> {
                     .suggest(other, known));
             }
             Some(Reading::Step(_, _, what)) => unreadable(variant, step()?, what)
-                .map_or(Ok(what.sort()), |(why, help)| Err(Mistake::new(span, why).help(help)))?,
-            Some(Reading::Live(_, _, fact)) => live_sort(variant, step()?, fact, span)?,
+                .map_or(Ok((what.spec().class, what.spec().kind)), |(why, help)| {
+                    Err(Mistake::new(span, why).help(help))
+                })?,
+            Some(Reading::Live(_, _, fact)) => live_class(variant, step()?, fact, span)?,
             None => {
                 step()?;
                 let what = parts[2..].join(".");
@@ -236,8 +238,7 @@ fn weight(figure: &Expr) -> usize {
 }
 
 fn is_in_graph(variant: &Variant, step: &CaseStep) -> bool {
-    let graphs =
-        variant.all_steps().into_iter().filter(|group| matches!(group.operation, Operation::Group { graph: true, .. }));
+    let graphs = variant.all_steps().into_iter().filter(|group| group.is_graph());
     graphs.flat_map(|graph| Step::flatten(graph.children())).any(|inner| inner.label == step.label)
 }
 
@@ -245,10 +246,10 @@ fn is_in_graph(variant: &Variant, step: &CaseStep) -> bool {
 fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(String, &'static str)> {
     use StepReading::*;
     let lacks = |help| Some((format!("`{}` has no `.{what}`", step.describe()), help));
-    let has_time = match &step.operation {
-        Operation::Alloc(buffer) | Operation::Free(buffer) => variant.buffer(buffer)?.memory == Memory::Pool,
-        Operation::Launch(_) | Operation::Copy { .. } | Operation::Group { .. } | Operation::Sha256 { .. } => true,
-        _ => false,
+    let has_time = match step.behavior().timer {
+        Timer::Events | Timer::HostClock => true,
+        Timer::EventsForPoolMemory => variant.buffer(step.allocation()?)?.memory == Memory::Pool,
+        Timer::None => false,
     };
     let is_ptx = variant
         .kernel
@@ -267,10 +268,10 @@ fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(
             lacks("only a step that names a kernel has one")
         }
         Registers | LocalBytes | SpillBytes if is_ptx => lacks("the driver compiles PTX, and reports nothing"),
-        ExitCode | Stdout | Stderr if !matches!(step.operation, Operation::Run(_)) => {
+        ExitCode | Stdout | Stderr if step.program().is_none() => {
             lacks("only a `run` step has one; what kernels print is `VARIANT.stdout`")
         }
-        _ => None,
+        Time | Wall | Rate | Error | Registers | LocalBytes | SpillBytes | ExitCode | Stdout | Stderr => None,
     }
 }
 
@@ -278,34 +279,31 @@ fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(
 fn escapes_its_events(group: &CaseStep) -> bool {
     let mut running = BTreeSet::new();
     for step in Step::flatten(group.children()) {
-        match step.operation {
-            Operation::SyncDevice => running.clear(),
-            Operation::SyncStream => _ = running.remove(&step.stream),
-            Operation::Launch(_) | Operation::Copy { .. } if step.stream != group.stream => {
+        match step.behavior().site {
+            Site::Wait if step.operation == Operation::SyncDevice => running.clear(),
+            Site::Wait => _ = running.remove(&step.stream),
+            Site::Device if step.children().is_empty() && step.stream != group.stream => {
                 _ = running.insert(&step.stream)
             }
-            _ => {}
+            Site::Device | Site::Host => {}
         }
     }
-    let is_graph = matches!(group.operation, Operation::Group { graph: true, .. });
-    !running.is_empty() && !is_graph && group.events_on == group.stream
+    !running.is_empty() && !group.is_graph() && group.events_on == group.stream
 }
 
-fn live_sort(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Result<(ReadingClass, Kind), Mistake> {
+fn live_class(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Result<(ReadingClass, Kind), Mistake> {
     let unknown = || {
         Mistake::new(span, format!("`{name}` cannot be read during a step"))
             .suggest(name, facts::LIVE.iter().map(|fact| fact.name))
     };
     let fact = facts::find_live(name).ok_or_else(unknown)?;
-    let keeps_card_busy =
-        matches!(step.operation, Operation::Launch(_) | Operation::Copy { .. } | Operation::Group { .. });
+
     let is_in_pass = Step::flatten(&variant.steps).iter().any(|other| other.label == step.label);
-    if !keeps_card_busy || !is_in_pass || is_in_graph(variant, step) {
+    if step.behavior().site != Site::Device || !is_in_pass || is_in_graph(variant, step) {
         return Err(Mistake::new(
             span,
             "live facts are read from a launch, a copy or a group in `steps`, outside any graph",
         ));
     }
-    let varies = fact.kind.unit() != Unit::PLAIN || name == "temperature";
-    Ok((if varies { ReadingClass::Noisy } else { ReadingClass::Exact }, fact.kind))
+    Ok((if fact.varies { ReadingClass::Noisy } else { ReadingClass::CardState }, fact.kind))
 }

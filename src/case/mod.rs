@@ -19,7 +19,7 @@ mod too_small;
 mod variant;
 mod yaml;
 
-pub use crate::model::readings::{Reading, StepReading, VariantReading, reads_a_programs_number};
+pub use crate::model::readings::{Reading, StepReading, VariantReading};
 pub use edits::Edit;
 pub use encoding::decode;
 pub use find::{Library, Selected, is_case_file};
@@ -125,6 +125,11 @@ impl Case {
     pub fn needs_gpu(&self) -> bool {
         let classes = || self.verdict_exprs().flat_map(Expr::readings).map(|(_, class)| class);
         classes().any(|class| !matches!(class, ReadingClass::Fact | ReadingClass::Compiled))
+    }
+
+    /// Whether a busy card could change the verdict.
+    pub fn is_load_sensitive(&self) -> bool {
+        self.verdict_exprs().any(Expr::is_load_sensitive)
     }
 
     pub fn is_undecided(&self) -> bool {

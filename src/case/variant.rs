@@ -60,16 +60,13 @@ impl Variant {
 
     /// One pass is enough where nothing is timed, and right where a pass cannot be repeated.
     pub(super) fn settle_passes(&mut self, is_timed: bool) {
-        let (mut allocs, mut frees, mut repeatable) = (BTreeSet::new(), BTreeSet::new(), true);
-        for step in Step::flatten(&self.steps) {
-            match &step.operation {
-                Operation::Alloc(buffer) => _ = allocs.insert(buffer),
-                Operation::Free(buffer) => _ = frees.insert(buffer),
-                Operation::Load(_) | Operation::Run(_) => repeatable = false,
-                _ => {}
-            }
-        }
-        let repeats = is_timed && repeatable && allocs == frees;
+        let steps = Step::flatten(&self.steps);
+        let buffers = |is_freed| {
+            let named = steps.iter().filter(|step| matches!(step.operation, Operation::Free(_)) == is_freed);
+            named.filter_map(|step| step.allocation()).collect::<BTreeSet<_>>()
+        };
+        let repeats =
+            is_timed && steps.iter().all(|step| step.behavior().is_repeatable) && buffers(false) == buffers(true);
         let (warmup, samples) = self.given_passes;
         self.samples = samples.unwrap_or(if repeats { 10 } else { 1 });
         self.warmup = warmup.unwrap_or(if repeats { 2 } else { 0 });
@@ -197,8 +194,7 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
             Mistake::new(span, "a kernel loads once in a process, so only the first pass would measure `load`");
         reader.report(mistake.help("move the `load` step to `setup`, or take one pass and raise `rounds`"));
     }
-    let runs_programs =
-        [&setup, &pass].iter().any(|steps| has(steps, |step| matches!(step.operation, Operation::Run(_))));
+    let runs_programs = [&setup, &pass].iter().any(|steps| has(steps, |step| step.program().is_some()));
     let timeout = fields.get("timeout").and_then(|node| timeout(&params, node));
     Variant {
         name: name.into(),

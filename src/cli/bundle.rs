@@ -4,8 +4,8 @@ use super::print;
 use super::show::{open, open_all, warn_of};
 use crate::engine::Stop;
 use crate::model::diagnostic::suggestion;
+use crate::model::text::printable;
 use crate::output::bundle::{self, Bundle, Extract};
-use crate::output::report::printable;
 use crate::store::record::{Header, Standing, StoredRun, write_whole};
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,8 @@ use super::Selection;
 use super::progress::Spinner;
 use crate::engine::{Host, Prepared, Setup, Stop};
 use crate::judge::Outcome;
-use crate::output::report::{counted, printable, text};
+use crate::model::text::printable;
+use crate::output::report::{counted, text};
 use crate::process::supervisor::interrupt;
 
 #[derive(clap::Args)]

@@ -2,7 +2,7 @@
 
 use super::{Selection, outline, print};
 use crate::engine::Stop;
-use crate::output::report::printable;
+use crate::model::text::printable;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gpu-repro list --long\n  gpu-repro list --tag copies")]

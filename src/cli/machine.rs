@@ -3,7 +3,7 @@
 use super::{print, warn};
 use crate::engine::{Host, Setup, Stop};
 use crate::model::machine::{Machine, facts};
-use crate::output::report::printable;
+use crate::model::text::printable;
 use crate::store::record::Scrubber;
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use crate::case::{Library, Source};
 use crate::compile::{Builder, Needs, TranslationUnit};
 use crate::engine::{Host, Setup, Stop, USUAL_ARCHITECTURE};
 use crate::investigate::scaffold::{Draft, Signature};
-use crate::output::report::{printable, shell_word};
+use crate::model::text::{printable, shell_word};
 use crate::process::supervisor::{WorkerError, interrupt};
 use std::cell::LazyCell;
 use std::path::PathBuf;

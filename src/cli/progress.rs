@@ -19,7 +19,7 @@ impl Spinner {
     }
 
     pub fn show(&self, progress: Progress) {
-        let message = crate::output::report::printable(&progress.to_string());
+        let message = crate::model::text::printable(&progress.to_string());
         if self.0.is_hidden() && progress.is_a_long_wait() {
             super::warn(&message);
         }

@@ -2,6 +2,7 @@
 
 use super::{print, warn};
 use crate::engine::Stop;
+use crate::model::text::printable;
 use crate::output::report::{self, github, junit, text};
 use crate::store::record::{EARLIER_FOLDER, StoredRun};
 use std::path::{Path, PathBuf};
@@ -45,7 +46,7 @@ pub fn run(Args { run, format }: Args) -> Result<u8, Stop> {
 }
 
 fn place(stored: &StoredRun) -> String {
-    report::printable(&format!("== {}, started {}\n", stored.folder.display(), stored.run.header.started))
+    printable(&format!("== {}, started {}\n", stored.folder.display(), stored.run.header.started))
 }
 
 /// The run at `path`, or the only one under it.
@@ -87,5 +88,5 @@ pub fn open(path: &Path) -> Result<StoredRun, Stop> {
 }
 
 pub fn warn_of(troubles: &[String]) {
-    troubles.iter().for_each(|why| warn(&report::printable(&format!("warning: {why}"))));
+    troubles.iter().for_each(|why| warn(&printable(&format!("warning: {why}"))));
 }

@@ -55,7 +55,7 @@ impl std::fmt::Display for Stop {
             Self::Failed(why) => format!("error: {why}"),
             Self::Interrupted => "interrupted".into(),
         };
-        out.write_str(&crate::output::report::printable(&text))
+        out.write_str(&crate::model::text::printable(&text))
     }
 }
 

@@ -4,8 +4,8 @@ use super::Prepared;
 use crate::case::{Case, Folder};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::machine::facts::VARIABLES;
-use crate::model::protocol::{Operation, TMP};
-use crate::output::report::shell_word;
+use crate::model::protocol::{Step, TMP};
+use crate::model::text::shell_word;
 use indexmap::IndexSet;
 
 /// In a variable's name, these tell the loader, the C library or the driver what to load or where to write.
@@ -28,10 +28,8 @@ fn is_powerful(name: &str, value: &str) -> bool {
 pub fn guarded_acts(case: &Case) -> IndexSet<String> {
     let acts = case.variants.iter().flat_map(|variant| {
         let variables = variant.env.iter().filter(|(name, value)| is_powerful(name, value));
-        let programs = variant.all_steps().into_iter().filter_map(|step| match &step.operation {
-            Operation::Run(argv) => Some(argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")),
-            _ => None,
-        });
+        let programs = variant.all_steps().into_iter().filter_map(Step::program);
+        let programs = programs.map(|argv| argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "));
         variables.map(|(name, value)| format!("{name}={}", shell_word(value))).chain(programs)
     });
     if matches!(case.source.folder, Folder::BuiltIn) { IndexSet::new() } else { acts.collect() }

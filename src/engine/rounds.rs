@@ -86,7 +86,7 @@ impl Rounds<'_> {
                 return Err(io::ErrorKind::Interrupted.into());
             }
             round.processes.insert(task.job.variant.clone(), process);
-            let is_spoilt = round.was_refused() || (round.busy().is_some() && judge::rests_on_timing(case));
+            let is_spoilt = round.was_refused() || (round.busy().is_some() && case.is_load_sensitive());
             if is_spoilt || judge::failure(case, &round).is_some() {
                 return Ok(round);
             }

@@ -243,7 +243,7 @@ fn cut_terms(expr: &mut Expr, terms: &mut Vec<Term>, printed_too: bool) {
     let extreme = match &expr.node {
         Node::Call(Function::Known, _) => return,
         _ if expr.reduces_buffers() => return,
-        Node::Reading(_, ReadingClass::Series | ReadingClass::Noisy) => None,
+        Node::Reading(_, class) if class.varies() => None,
         Node::Call(Function::Number, _) if printed_too => None,
         Node::Call(function, args)
             if function.is_aggregate(args.len()) && args[0].ranges_over(ReadingClass::Series) =>

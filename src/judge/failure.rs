@@ -46,10 +46,10 @@ fn failed_call(process: &Process, read: &[Reading]) -> Option<(Outcome, String)>
         None => format!("queued work failed with {}, which showed at the end of the pass", error.error),
     };
     let first = process.errors.first()?;
-    let has_failed = |label: &str| process.errors.iter().any(|error| error.labels.iter().any(|own| own == label));
-    let reads_an_error = |reading: &Reading| match reading {
-        Reading::Step(_, label, StepReading::Error) => has_failed(label),
-        other => matches!(other, Reading::Variant(_, VariantReading::Error)),
+
+    let reads_an_error = |reading: &Reading| {
+        matches!(reading, Reading::Step(_, label, StepReading::Error) if process.error_of(label).is_some())
+            || matches!(reading, Reading::Variant(_, VariantReading::Error))
     };
     if read.iter().any(reads_an_error) {
         return None;

@@ -21,15 +21,12 @@ pub fn typical(values: impl IntoIterator<Item = Evaluated>) -> Evaluated {
 pub fn figure(expr: &Expr, evidence: &CountedRounds, shown_in: usize) -> Figure {
     let varying = Varying::new(expr);
     let alone: Vec<Evaluated> = evidence.each().iter().map(|view| expr::evaluate(expr, view)).collect();
-    let is_steady = varying.terms.is_empty() && alone.iter().all(|value| *value == alone[0]);
-    // What a program prints can be a time, which varies although its reading is exact.
-    let is_printed = expr.walk().iter().any(|part| matches!(part.node, expr::Node::Call(expr::Function::Number, _)));
-    let value = if varying.terms.is_empty() && !is_printed {
+    let is_steady = !expr.varies() && alone.iter().all(|value| *value == alone[0]);
+    let value = if varying.terms.is_empty() && !expr.varies() {
         alone[shown_in].clone()
     } else {
         typical(varying.points(evidence).iter().map(|point| expr::evaluate(&varying.skeleton, point)))
     };
-    let rounds =
-        if is_steady && !is_printed { Vec::new() } else { alone.iter().flatten().filter_map(Value::number).collect() };
+    let rounds = if is_steady { Vec::new() } else { alone.iter().flatten().filter_map(Value::number).collect() };
     Figure { unknown: value.as_ref().err().map(NoValue::to_string), value: value.ok(), unit: expr.kind.unit(), rounds }
 }

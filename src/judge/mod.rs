@@ -15,8 +15,8 @@ pub use failure::failure;
 pub use round::{Readings, Round, reduce};
 pub use verdict::{Bound, Checked, Figure, Incidence, Outcome, Role, Verdict};
 
-use crate::case::expr::{self, ReadingClass};
-use crate::case::{Case, Reading};
+use crate::case::Case;
+use crate::case::expr;
 use crate::model::machine::Machine;
 use crate::model::protocol::Job;
 use crate::model::value::Value;
@@ -54,17 +54,8 @@ impl<'a> CountedRounds<'a> {
     }
 }
 
-/// Whether a busy card could change the verdict.
-pub fn rests_on_timing(case: &Case) -> bool {
-    // Another's load also throttles the card, so every live fact counts.
-    let mut readings = case.verdict_exprs().flat_map(expr::Expr::readings);
-    readings
-        .any(|(name, class)| class == ReadingClass::Series || matches!(Reading::parse(name), Some(Reading::Live(..))))
-        || case.verdict_exprs().any(crate::case::reads_a_programs_number)
-}
-
 pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> Judgement {
-    let is_timed = rests_on_timing(case);
+    let is_timed = case.is_load_sensitive();
     let counts = |round: &&Round| !(round.was_crowded_out() || (is_timed && round.busy().is_some()));
     let search = case.rounds.map_or(Search::USUAL, |rounds| Search::of(rounds as usize));
     let evidence = CountedRounds { machine, jobs, rounds: rounds.iter().filter(counts).collect(), search };

@@ -1,10 +1,10 @@
 //! A round, and the readings that expressions take from rounds.
 
 use crate::case::expr::{self, Elements, Expr, ReadingClass, Scope};
-use crate::case::{Case, Reading, StepReading, VariantReading};
+use crate::case::{Case, Reading};
 use crate::model::machine::Machine;
-use crate::model::protocol::{Ending, Job, Obstacle, Output, Process, Resources, StepReadings, Word, cuda_error};
-use crate::model::value::{Evaluated, NoValue, Value, median};
+use crate::model::protocol::{Ending, Job, Obstacle, Process};
+use crate::model::value::{Evaluated, NoValue, median};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -86,17 +86,6 @@ fn process<'a>(round: Option<&&'a Round>, variant: &str) -> Evaluated<&'a Proces
     round.and_then(|round| round.processes.get(variant)).ok_or_else(|| unknown(format!("`{variant}` did not run")))
 }
 
-fn step<'a>(process: &'a Process, label: &str) -> Evaluated<&'a StepReadings> {
-    process.steps.get(label).ok_or_else(|| unknown(format!("`{label}` was not reached")))
-}
-
-fn text(output: &Output, name: &str) -> Evaluated {
-    if output.truncated {
-        return Err(unknown(format!("{name} is cut short, at {} MiB", Output::MAX_BYTES >> 20)));
-    }
-    Ok(output.text.as_str().into())
-}
-
 impl Readings<'_> {
     pub fn sample_count(&self, name: &str) -> usize {
         self.samples(name).map_or(0, |samples| samples.as_slice().len())
@@ -114,43 +103,10 @@ impl Readings<'_> {
         for round in self.rounds {
             let process = process(Some(round), reading.variant())?;
             round.busy().map_or(Ok(()), |why| Err(unknown(why)))?;
-            let Reading::Step(_, label, what) = reading else {
-                pooled.extend(process.driver_init);
-                continue;
-            };
-            let step = step(process, label)?;
-            step.withheld.as_ref().map_or(Ok(()), |why| Err(unknown(why)))?;
-            pooled.extend(what.samples(step));
+            reading.withheld(process).map_or(Ok(()), |why| Err(unknown(why)))?;
+            pooled.extend(reading.samples(process)?);
         }
         if pooled.is_empty() { Err(unknown(format!("{name} has no samples"))) } else { Ok(pooled) }
-    }
-
-    fn resources(&self, variant: &str, label: &str) -> Option<Resources> {
-        let job = self.jobs.iter().find(|job| job.variant == variant)?;
-        let step = job.step(label)?;
-        job.module.as_ref()?.kernels.get(step.kernel()?)?.resources
-    }
-
-    fn of_step(&self, variant: &str, label: &str, what: StepReading, name: &str) -> Evaluated {
-        let resources =
-            || self.resources(variant, label).ok_or_else(|| unknown(format!("the compiler did not report {name}")));
-        let process = || process(self.rounds.first(), variant);
-        // A pass that failed says more than the first one.
-        let programs = || Ok(process()?.programs.iter().filter(|end| end.label.as_deref() == Some(label)));
-        let unfinished = || unknown(format!("`{label}` did not end"));
-        let program = || programs()?.find(|end| end.exit_code != 0).or(programs()?.next()).ok_or_else(unfinished);
-        match what {
-            StepReading::Registers => Ok(resources()?.registers.into()),
-            StepReading::LocalBytes => Ok(resources()?.local_bytes.into()),
-            StepReading::SpillBytes => Ok(resources()?.spill_bytes.into()),
-            StepReading::ExitCode => Ok(program()?.exit_code.into()),
-            StepReading::Stdout => text(&program()?.stdout, name),
-            StepReading::Stderr => text(&program()?.stderr, name),
-            _ => match process()?.errors.iter().find(|error| error.labels.iter().any(|own| own == label)) {
-                Some(error) => Ok(error.error.as_str().into()),
-                None => step(process()?, label).map(|_| cuda_error::NONE.into()),
-            },
-        }
     }
 }
 
@@ -166,22 +122,8 @@ impl Scope for Readings<'_> {
             let middle = median(&samples).filter(|_| !samples.iter().any(|sample| sample.is_nan()));
             return Ok(middle.unwrap_or(f64::NAN).into());
         }
-        let process = || process(self.rounds.first(), reading.variant());
-        match reading {
-            Reading::Step(variant, label, what) => self.of_step(variant, label, what, name),
-            Reading::Live(_, label, fact) => step(process()?, label)?
-                .gpu
-                .get(fact)
-                .cloned()
-                .unwrap_or_else(|| Err(unknown(format!("{name} was not read")))),
-            Reading::Variant(_, VariantReading::Stdout) => text(&process()?.stdout, name),
-            Reading::Variant(_, VariantReading::Stderr) => text(&process()?.stderr, name),
-            Reading::Variant(_, VariantReading::Ending) => Ok(process()?.ending.word().into()),
-            Reading::Variant(_, VariantReading::Error) => {
-                Ok(Value::from(process()?.errors.first().map_or(cuda_error::NONE, |first| &first.error)))
-            }
-            _ => Err(unknown(format!("{name} was not read"))),
-        }
+        let job = self.jobs.iter().find(|job| job.variant == reading.variant());
+        reading.observe(job, process(self.rounds.first(), reading.variant()))
     }
 
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {

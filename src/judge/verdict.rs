@@ -82,6 +82,11 @@ pub struct Figure {
 }
 
 impl Figure {
+    /// Of a number: its expression varies, or an exact reading differed among the rounds.
+    pub fn varies(&self) -> bool {
+        !self.rounds.is_empty()
+    }
+
     pub fn display(&self) -> String {
         self.value.as_ref().map_or("unknown".into(), |value| value.format(self.unit))
     }

@@ -5,5 +5,6 @@ pub mod files;
 pub mod machine;
 pub mod protocol;
 pub mod readings;
+pub mod text;
 pub mod unit;
 pub mod value;

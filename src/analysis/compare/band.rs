@@ -2,7 +2,7 @@
 
 use super::noise::{Place, Reach, WIDEST};
 use super::{Basis, Trial};
-use crate::case::expr::{self, Elements, Expr, Function, Node, ReadingClass, Scope};
+use crate::case::expr::{self, Elements, Expr, Node, ReadingClass, Scope};
 use crate::case::{Reading, StepReading};
 use crate::judge::{Figure, Readings, Round};
 use crate::model::value::{Evaluated, Number, Value, median};
@@ -33,7 +33,7 @@ impl Band {
             return is_telling.then(|| Self::unexplained(figure, value));
         };
         let varying: Vec<&str> = varying_readings(expr).collect();
-        if varying.is_empty() || is_printed(expr) {
+        if varying.is_empty() || expr.parses_output() {
             return Some(Self::unexplained(figure, value));
         }
         let rounds: Vec<&Round> = evidence.rounds.iter().filter(|round| round.busy().is_none()).collect();
@@ -52,7 +52,7 @@ impl Band {
 
     /// From the figure alone: it is exact, or it varies for reasons that are not known.
     fn unexplained(figure: &Figure, value: &Value) -> Self {
-        let Some(value) = finite(value).filter(|_| !figure.rounds.is_empty()) else {
+        let Some(value) = finite(value).filter(|_| figure.varies()) else {
             return Self { basis: Basis::Exact, extent: Extent::OneOf([value.to_string()].into()) };
         };
         let ends = [value * WIDEST.sqrt(), value / WIDEST.sqrt()];
@@ -79,15 +79,8 @@ impl Band {
     }
 }
 
-/// Whether the figure can change from one healthy process to the next.
-pub fn varies(expr: &Expr) -> bool {
-    varying_readings(expr).next().is_some() || is_printed(expr)
-}
-
 fn varying_readings(expr: &Expr) -> impl Iterator<Item = &str> {
-    expr.readings()
-        .filter(|(_, class)| matches!(class, ReadingClass::Series | ReadingClass::Noisy))
-        .map(|(name, _)| name)
+    expr.readings().filter(|(_, class)| class.varies()).map(|(name, _)| name)
 }
 
 /// The formula with its `nth` varying reading renamed to [`MOVED`]. Each mention moves alone: moved together,
@@ -103,11 +96,6 @@ fn marked(expr: &Expr, nth: usize) -> Expr {
     }
     *mentions[nth] = MOVED.into();
     marked
-}
-
-/// What a program prints is often a time.
-fn is_printed(expr: &Expr) -> bool {
-    expr.walk().iter().any(|part| matches!(part.node, Node::Call(Function::Number, _)))
 }
 
 fn finite(value: &Value) -> Option<f64> {

@@ -6,7 +6,7 @@
 use crate::case::expr::Scope;
 use crate::case::{Reading, StepReading};
 use crate::judge::Readings;
-use crate::model::protocol::{Address, Argument, Job, Memory, Operation, Step};
+use crate::model::protocol::{Address, Job, Memory, Site, Step};
 use crate::model::unit::Unit;
 use crate::model::value::median;
 
@@ -99,37 +99,29 @@ fn of_step(readings: Readings, variant: &str, label: &str, what: StepReading, li
 /// The least steady place that the step touches.
 fn place_of(step: &Step, job: &Job) -> Place {
     let of_memory = |address: &Address| {
-        match job.buffers.iter().find(|buffer| buffer.name == address.buffer).map(|buffer| buffer.memory) {
+        match job.buffer(&address.buffer).map(|buffer| buffer.memory) {
             Some(Memory::Device | Memory::Pool | Memory::Symbol) => Place::Card,
             Some(Memory::Pinned | Memory::Mapped) => Place::Link,
             // The host stages pageable memory, and serves the faults of managed memory.
             Some(Memory::Pageable | Memory::Managed) | None => Place::Host,
         }
     };
-    let place = match &step.operation {
-        Operation::Launch(launch) => launch.args.iter().flat_map(pointers).map(of_memory).max(),
-        Operation::Copy { from, to, .. } => Some(of_memory(from).max(of_memory(to))),
-        Operation::Group { steps, .. } => steps.iter().map(|inner| place_of(inner, job)).max(),
-        Operation::SyncDevice | Operation::SyncStream => None,
-        _ => Some(Place::Host),
-    };
-    place.unwrap_or(Place::Card)
-}
-
-fn pointers(argument: &Argument) -> Vec<&Address> {
-    match argument {
-        Argument::Pointer(address) => vec![address],
-        Argument::Fields { fields, .. } => fields.iter().flat_map(|(_, field)| pointers(field)).collect(),
-        Argument::Scalar(..) | Argument::Null => Vec::new(),
+    let own = step.addresses().into_iter().map(of_memory);
+    match step.behavior().site {
+        Site::Device => {
+            own.chain(step.children().iter().map(|inner| place_of(inner, job))).max().unwrap_or(Place::Card)
+        }
+        Site::Wait => Place::Card,
+        Site::Host => Place::Host,
     }
 }
 
 fn queueing(step: &Step) -> f64 {
-    match &step.operation {
+    match step.children() {
         _ if step.hold => QUEUEING_AHEAD,
-        Operation::Group { graph: true, .. } => QUEUEING + QUEUEING_AHEAD,
-        Operation::Group { steps, repeat, .. } => *repeat as f64 * steps.iter().map(queueing).sum::<f64>(),
-        _ => QUEUEING,
+        _ if step.is_graph() => QUEUEING + QUEUEING_AHEAD,
+        [] => QUEUEING,
+        steps => step.repeat() as f64 * steps.iter().map(queueing).sum::<f64>(),
     }
 }
 

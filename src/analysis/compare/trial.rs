@@ -32,7 +32,7 @@ impl<'a> Trial<'a> {
 
     /// Whether the figure can change from one healthy process to the next, if that is known.
     pub fn varies(&self, figure: &str) -> Option<bool> {
-        self.formula(figure).map(super::band::varies)
+        self.formula(figure).map(Expr::varies)
     }
 
     /// The links that the card was seen on straight after its work: the rate, and the name.

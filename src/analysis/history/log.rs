@@ -150,7 +150,7 @@ impl Log {
                     track.figures.push(Series { name, unit: figure.unit, varies: false, points: Vec::new() });
                     track.figures.len() - 1
                 });
-                track.figures[index].varies |= !figure.rounds.is_empty();
+                track.figures[index].varies |= figure.varies();
                 track.figures[index].points.extend(figure.value.map(|value| (run, value)));
             }
         }

@@ -3,7 +3,7 @@
 use super::check::{self, common_kind, list, placed, scalar};
 use super::{Expr, Names, Node, Operator, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
-use crate::model::protocol::{Element, Ending, Word, cuda_error};
+use crate::model::protocol::{Element, Ending, FloatFormat, Word, cuda_error};
 use crate::model::unit::Unit;
 use crate::model::value::{Kind, Number, Value};
 use std::collections::BTreeMap;
@@ -54,43 +54,46 @@ fn is_word(syntax: &Syntax) -> bool {
     matches!(&syntax.kind, SyntaxKind::Name(name) if !name.contains('.'))
 }
 
-/// No `f32` equals 0.1, so a decimal beside an `f32` buffer means the nearest one.
+/// No binary float equals 0.1, so a decimal beside a float buffer means the nearest value of that buffer's type.
 pub fn match_precision(left: &mut Expr, right: &mut Expr, names: &dyn Names) {
-    if holds_f32(left, names) {
-        narrow(right);
-    } else if holds_f32(right, names) {
-        narrow(left);
+    if let Some(format) = stored_type(left, names).and_then(Element::float) {
+        narrow(right, format);
+    } else if let Some(format) = stored_type(right, names).and_then(Element::float) {
+        narrow(left, format);
     }
 }
 
-fn holds_f32(expr: &Expr, names: &dyn Names) -> bool {
+/// The element type, where the expression's value is one that a buffer holds, up to its sign.
+fn stored_type(expr: &Expr, names: &dyn Names) -> Option<Element> {
     use super::Function::{Abs, Max, Min};
     match &expr.node {
-        Node::Reading(name, ReadingClass::Buffer) => names.element(name) == Some(Element::F32),
-        Node::Index(parts) => holds_f32(&parts[0], names),
-        Node::Call(Min | Max | Abs, args) => args.iter().all(|arg| holds_f32(arg, names)),
-        _ => false,
+        Node::Reading(name, ReadingClass::Buffer) => names.element(name),
+        Node::Index(parts) => stored_type(&parts[0], names),
+        Node::Call(Min | Max | Abs, args) => {
+            args.iter().map(|arg| stored_type(arg, names)).reduce(|one, other| one.filter(|_| one == other))?
+        }
+        _ => None,
     }
 }
 
-fn narrow(expr: &mut Expr) {
-    fn narrow_value(value: &mut Value) {
+fn narrow(expr: &mut Expr, format: &FloatFormat) {
+    fn narrow_value(value: &mut Value, format: &FloatFormat) {
         match value {
-            Value::List(items) => items.iter_mut().for_each(narrow_value),
+            Value::List(items) => items.iter_mut().for_each(|item| narrow_value(item, format)),
             // A whole number stays, since a case about lost precision asks for exactly 16777217.
             Value::Number(Number::Float(float)) if float.fract() != 0.0 || float.abs() > 2f64.powi(53) => {
-                let nearest = *float as f32;
+                let nearest = format.nearest(*float);
                 if nearest.is_finite() && nearest != 0.0 {
-                    *float = nearest.into();
+                    *float = nearest;
                 }
             }
             _ => {}
         }
     }
     match &mut expr.node {
-        Node::Literal(value) => narrow_value(value),
-        Node::List(items) => items.iter_mut().for_each(narrow),
-        Node::Apply(Operator::Subtract, negated) if negated.len() == 1 => narrow(&mut negated[0]),
+        Node::Literal(value) => narrow_value(value, format),
+        Node::List(items) => items.iter_mut().for_each(|item| narrow(item, format)),
+        Node::Apply(Operator::Subtract, negated) if negated.len() == 1 => narrow(&mut negated[0], format),
         _ => {}
     }
 }

@@ -2,7 +2,7 @@
 //! so they are read a stretch at a time.
 
 use super::{Expr, Function, Node, Operator, ReadingClass, Scope, evaluate};
-use crate::model::protocol::Element;
+use crate::model::protocol::{Element, FloatFormat};
 use crate::model::value::{Evaluated, NoValue, Number, Value, percentile};
 use std::ops::Range;
 use std::rc::Rc;
@@ -181,9 +181,11 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], scope: &d
 /// NaN against a number differs infinitely. NaN against NaN is neither equal nor unequal.
 pub fn largest_difference(function: Function, left: &Expr, right: &Expr, scope: &dyn Scope) -> Evaluated {
     let lanes = [Lane::new(left, scope)?, Lane::new(right, scope)?];
-    let in_f32 = left.readings().chain(right.readings()).any(|(name, class)| {
-        class == ReadingClass::Buffer && scope.elements(name).is_ok_and(|buffer| buffer.element() == Element::F32)
-    });
+    // ULPs are those of the least precise float buffer.
+    let buffers = left.readings().chain(right.readings()).filter(|(_, class)| *class == ReadingClass::Buffer);
+    let elements = buffers.filter_map(|(name, _)| Some(scope.elements(name).ok()?.element()));
+    let floats = elements.chain([Element::F64]).filter_map(Element::float);
+    let format = floats.min_by_key(|format| format.digits).expect("f64 is a float");
     let mut largest = 0f64;
     for range in stretches(common_len(&lanes)?.unwrap_or(1)) {
         let pairs = lanes[0].numbers(range.clone())?.into_iter().zip(lanes[1].numbers(range.clone())?);
@@ -197,7 +199,7 @@ pub fn largest_difference(function: Function, left: &Expr, right: &Expr, scope: 
                 _ if x.is_nan() || y.is_nan() => f64::INFINITY,
                 _ if x == y => 0.0,
                 _ if function == Function::MaxAbsDiff => (x - y).abs(),
-                _ => float_rank(x, in_f32).abs_diff(float_rank(y, in_f32)) as f64,
+                _ => float_rank(x, format).abs_diff(float_rank(y, format)) as f64,
             });
         }
     }
@@ -205,7 +207,7 @@ pub fn largest_difference(function: Function, left: &Expr, right: &Expr, scope: 
 }
 
 /// Counts representable values from zero, so that neighbours differ by one.
-fn float_rank(float: f64, in_f32: bool) -> i64 {
-    let steps = if in_f32 { (float as f32).abs().to_bits().into() } else { float.abs().to_bits() as i64 };
+fn float_rank(float: f64, format: &FloatFormat) -> i64 {
+    let steps = (format.encode)(float.abs()) as i64;
     if float < 0.0 { -steps } else { steps }
 }

@@ -14,6 +14,7 @@ mod signature;
 #[cfg(test)]
 mod tests;
 
+pub use crate::model::readings::ReadingClass;
 pub use check::{Names, check, same_unit};
 pub use elements::Elements;
 pub use eval::{Scope, evaluate};
@@ -25,22 +26,6 @@ pub use parse::{Syntax, SyntaxKind, parse};
 use crate::model::diagnostic::Span;
 use crate::model::value::{Kind, Value};
 use std::fmt;
-
-/// How a reading behaves, which decides how much evidence a condition on it needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ReadingClass {
-    /// Of the machine; known before anything runs.
-    Fact,
-    /// Of the compiled code; known without a GPU.
-    Compiled,
-    /// One value a process, the same every time on a sound machine.
-    Exact,
-    /// One value a process, which varies.
-    Noisy,
-    /// Samples, which vary.
-    Series,
-    Buffer,
-}
 
 /// A checked expression. Params and figures are already written into it.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,6 +93,21 @@ impl Expr {
     /// Known before anything is compiled or run.
     pub fn is_constant(&self) -> bool {
         self.readings().all(|(_, class)| class == ReadingClass::Fact)
+    }
+
+    /// Whether the value can differ from one healthy process to the next.
+    pub fn varies(&self) -> bool {
+        self.readings().any(|(_, class)| class.varies()) || self.parses_output()
+    }
+
+    /// Whether it takes a number from printed text. The text is an exact reading, but the number is often a time.
+    pub fn parses_output(&self) -> bool {
+        self.walk().iter().any(|part| matches!(part.node, Node::Call(Function::Number, _)) && !part.is_constant())
+    }
+
+    /// Whether another process on the card can change the value.
+    pub fn is_load_sensitive(&self) -> bool {
+        self.varies() || self.readings().any(|(_, class)| class == ReadingClass::CardState)
     }
 
     /// Whether the expression, as the argument of `count` or the like, has a value for each

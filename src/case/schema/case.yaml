@@ -1,4 +1,5 @@
 # The JSON Schema of a case. It knows keys and shapes; what expressions mean is left to `check`.
+# `mod.rs` adds the kinds of step and the lists of words, from the reader's tables.
 $schema: http://json-schema.org/draft-07/schema#
 title: A gpu-repro case
 description: An experiment, what counts as the reported symptom, and whether that symptom is expected.
@@ -8,7 +9,7 @@ definitions:
   value: &value { type: [string, number, boolean, "null"] }
   values: &values { type: [array, string, number, boolean, "null"], items: *value }
   nested: &nested { type: [array, string, number, boolean, "null"], items: { $ref: "#/definitions/nested" } }
-  fromParam: &from_param { type: [string, "null"], pattern: \$ }
+  fromParam: { type: [string, "null"], pattern: \$ }
   map: &map { type: [object, "null"], additionalProperties: false, patternProperties: { "^<<$": &merge { description: "Takes the keys of an anchor, or of several." } } }
   named: &named { type: [object, "null"], propertyNames: { pattern: "^([A-Za-z_][A-Za-z0-9_]*|<<)$" }, patternProperties: { "^<<$": *merge } }
 
@@ -16,12 +17,10 @@ definitions:
     <<: *map
     properties:
       type:
-        description: The type of an element. Any buffer fits any pointer, so u16 can hold halves.
-        anyOf: [enum: [u8, u16, u32, u64, i8, i16, i32, i64, f32, f64], *from_param]
+        description: The type of an element. Any buffer fits any pointer.
       len: { <<: *value, description: "Elements, or bytes with a unit, as in 64 MiB. By default that of a list or file in fill." }
       memory:
         description: Where it lies; by default on the device. A symbol is the kernel file's variable of this name.
-        anyOf: [enum: [device, pinned, pageable, mapped, managed, pool, symbol], *from_param]
       fill:
         <<: *map
         description: The first contents, as a number, a list, ramp, random or a map. Without it the buffer is poisoned.
@@ -36,85 +35,6 @@ definitions:
   step:
     type: object
     if: { required: ["<<"] }
-    else:
-      anyOf:
-        - <<: *map
-          required: [launch]
-          properties:
-            <<: &queued
-              as: &as { <<: *value, description: "Names the step's readings, as in VARIANT.NAME.time." }
-              stream: { <<: *value, description: "Any name makes a non-blocking stream; default is the legacy stream." }
-              events_on: { <<: *value, description: Records the step's timing events on another stream. }
-              hold: { <<: *value, description: "true blocks the stream while the step is queued, so that the host's delays stay out of .time." }
-              flush_l2: { <<: *value, description: "true empties the L2 cache first, outside the step's time." }
-            launch: { <<: *value, description: "Launches this kernel. A template takes its arguments, as in copy<float4>." }
-            grid: { <<: *values, description: "Blocks, as one to three sizes; by default 1." }
-            block: { <<: *values, description: "Threads of a block, as one to three sizes; by default 1." }
-            args: { <<: *nested, description: "Buffers and expressions, typed by the kernel's signature. A struct or vector is a list." }
-            shared: { <<: *value, description: "Dynamic shared memory, in bytes." }
-            bytes: &bytes { <<: *value, description: "The bytes that the step moves, which defines its .rate." }
-        - <<: *map
-          required: [copy]
-          properties:
-            <<: *queued
-            copy: { <<: *value, description: "Copies from this buffer, which may have an offset, as in table + 16." }
-            to: { <<: *value, description: The buffer to copy into. }
-            len: { <<: *value, description: "Elements, or bytes with a unit; by default the rest of the source." }
-        - <<: *map
-          required: [sync]
-          properties:
-            as: *as
-            sync: { <<: *value, description: "Waits for the device, or for the stream of this name.", examples: [device] }
-        - <<: *map
-          required: [alloc]
-          properties:
-            <<: *queued
-            alloc: { <<: *value, description: "Allocates this buffer, which does not exist before." }
-        - <<: *map
-          required: [free]
-          properties:
-            <<: *queued
-            free: { <<: *value, description: Frees this buffer. }
-        - <<: *map
-          required: [load]
-          properties:
-            as: *as
-            load: { <<: *value, description: "Loads this kernel here, and not ahead of the first step." }
-        - <<: *map
-          required: [set]
-          properties:
-            as: *as
-            set:
-              description: Sets one of the driver's limits.
-              anyOf: [enum: [stack_size, printf_fifo_size, malloc_heap_size, pool_release_threshold, max_dynamic_shared_size], *from_param]
-            to: { <<: *value, description: "The new value, in bytes." }
-            of: { <<: *value, description: "The kernel, for max_dynamic_shared_size." }
-        - <<: *map
-          required: [sha256]
-          properties:
-            as: *as
-            sha256: { <<: *value, description: Hashes this buffer on the host. }
-            to: { <<: *value, description: "The buffer for the digests, 32 bytes each." }
-            len: { <<: *value, description: "The length of one piece, as elements or bytes with a unit." }
-            pieces: { <<: *value, description: How many pieces to hash; by default 1. }
-        - <<: *map
-          required: [steps]
-          properties:
-            <<: *queued
-            steps: { description: A group of steps., allOf: [$ref: "#/definitions/steps"] }
-            repeat: { <<: *value, description: How many times the group runs. }
-            index: { <<: *value, description: "A param's name for the turn, from 0." }
-            graph: { <<: *value, description: true captures the group once and launches it as a CUDA graph. }
-            bytes: *bytes
-        - <<: *map
-          required: [run]
-          properties:
-            as: *as
-            run:
-              description: Starts a program, given with its arguments; no shell reads them. It needs --allow-run.
-              type: array
-              minItems: 1
-              items: *value
 
   steps:
     anyOf:
@@ -146,7 +66,6 @@ definitions:
       env: { <<: *named, additionalProperties: *value, description: Variables that are set before CUDA starts. }
       affinity:
         description: The NUMA node, relative to the card, for the process and its memory.
-        anyOf: [enum: [near, far], *from_param]
 
 type: object
 additionalProperties: false
@@ -181,4 +100,3 @@ properties:
     anyOf: [{ type: array, items: { $ref: "#/definitions/note" } }, $ref: "#/definitions/note"]
   expected:
     description: Whether the symptom should show; any is for where healthy hardware differs.
-    anyOf: [enum: [reproduced, absent, any], *from_param]

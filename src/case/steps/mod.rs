@@ -10,25 +10,11 @@ use super::reader::{Fields, Reader};
 use super::reject_key;
 use super::yaml::Node;
 use crate::model::diagnostic::{Mistake, Span};
-use crate::model::protocol::{Buffer, Operation, Step};
+use crate::model::protocol::{Buffer, Operation, Step, StepKind, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub type CaseStep = Step<Arguments>;
 
-/// Each kind of step with its own keys, and whether it is queued on a stream.
-pub const KINDS: &[(&str, &[&str], bool)] = &[
-    ("launch", &["grid", "block", "args", "shared", "bytes"], true),
-    ("copy", &["to", "len"], true),
-    ("sync", &[], false),
-    ("alloc", &[], true),
-    ("free", &[], true),
-    ("load", &[], false),
-    ("set", &["to", "of"], false),
-    ("sha256", &["to", "len", "pieces"], false),
-    ("steps", &["repeat", "index", "graph", "bytes"], true),
-    ("run", &[], false),
-];
-pub const STREAM_KEYS: &[&str] = &["stream", "events_on", "hold", "flush_l2"];
 const MAX_STEPS: u64 = 20_000;
 const MAX_REPEAT: u64 = 10_000_000;
 
@@ -113,7 +99,7 @@ impl StepReader {
         let label = fields.get("as").and_then(|label| self.label(params, label));
         let stream = match fields.get("stream") {
             Some(name) => stream_name(params, name),
-            None if kind == "sync" && params.text(fields.require("sync")?)? != "device" => {
+            None if kind == StepKind::Sync && params.text(fields.require("sync")?)? != "device" => {
                 let stream = stream_name(params, fields.get("sync")?);
                 self.awaited_streams.extend(stream.clone().zip(fields.get("sync").map(|name| name.span)));
                 stream
@@ -121,7 +107,7 @@ impl StepReader {
             None => self.stream.clone(),
         };
         let events_on = fields.get("events_on").map_or(stream.clone(), |name| stream_name(params, name));
-        if kind != "sync" {
+        if kind != StepKind::Sync {
             self.streams_with_work.extend(stream.iter().chain(&events_on).cloned());
         }
         if fields.get("as").is_none() {
@@ -130,10 +116,7 @@ impl StepReader {
         let flag = |key| fields.get(key).and_then(|node| params.flag(node)).unwrap_or(false);
         let (hold, flush_l2) = (flag("hold"), flag("flush_l2"));
         let declared_bytes = fields.get("bytes").and_then(|node| params.count(node, 1..=u64::MAX));
-        let operation = match kind {
-            "steps" => self.group(params, &fields, stream.clone(), flag("graph"))?,
-            _ => self.operation(kind, params, &fields)?,
-        };
+        let operation = self.operation(kind, params, &fields, stream.clone())?;
         let bytes = declared_bytes.or_else(|| bytes_moved(&operation));
         Some(Step { label, operation, stream, events_on, hold, flush_l2, bytes })
     }
@@ -148,14 +131,9 @@ impl StepReader {
         Some(label)
     }
 
-    fn group(
-        &mut self,
-        params: &Params,
-        fields: &Fields,
-        stream: Option<String>,
-        graph: bool,
-    ) -> Option<Operation<Arguments>> {
+    fn group(&mut self, params: &Params, fields: &Fields, stream: Option<String>) -> Option<Operation<Arguments>> {
         let reader = params.reader;
+        let graph = fields.get("graph").and_then(|node| params.flag(node)).unwrap_or(false);
         let inner = fields.items("steps");
         if inner.is_empty() {
             return reader.fail(fields.node.span, "this group has no steps");
@@ -165,19 +143,14 @@ impl StepReader {
             reject_key(fields, "index", "without `repeat`");
         }
         let outer_stream = std::mem::replace(&mut self.stream, stream);
-        let operation = match fields.get("index") {
-            None => Some((self.read_list(params, inner), repeat)),
-            Some(index) => self.written_out(params, inner, index, repeat.unwrap_or(1)).map(|steps| (steps, Some(1))),
+        let steps = match fields.get("index") {
+            None => Some(self.read_list(params, inner)),
+            Some(index) => self.unrolled(params, inner, index, repeat.unwrap_or(1)),
         };
         self.stream = outer_stream;
-        let (steps, repeat) = operation?;
-        let cannot_be_captured = |step: &&CaseStep| {
-            let on_host = matches!(
-                step.operation,
-                Operation::Sha256 { .. } | Operation::Run(_) | Operation::Load(_) | Operation::Set { .. }
-            );
-            on_host || step.hold || step.flush_l2 || matches!(step.operation, Operation::Group { graph: true, .. })
-        };
+        let (steps, unrolled) = (steps?, fields.get("index").and(repeat));
+        let cannot_be_captured =
+            |step: &&CaseStep| !step.behavior().can_be_captured || step.hold || step.flush_l2 || step.is_graph();
         if graph && let Some(step) = Step::flatten(&steps).into_iter().find(cannot_be_captured) {
             let mistake = Mistake::new(
                 fields.key_span("graph")?,
@@ -187,10 +160,10 @@ impl StepReader {
                 mistake.help("a graph holds work on streams; `hold` and `flush_l2` go on the graph itself")
             ));
         }
-        Some(Operation::Group { steps, repeat: repeat?, graph })
+        Some(Operation::Group { steps, repeat: if unrolled.is_some() { 1 } else { repeat? }, graph, unrolled })
     }
 
-    fn written_out(&mut self, params: &Params, inner: &[Node], index: &Node, repeat: u64) -> Option<Vec<CaseStep>> {
+    fn unrolled(&mut self, params: &Params, inner: &[Node], index: &Node, repeat: u64) -> Option<Vec<CaseStep>> {
         let reader = params.reader;
         let name = params.text(index)?;
         reader.check_name(&name, index.span);
@@ -219,39 +192,34 @@ fn too_many_steps(span: Span) -> Mistake {
         .help("a group without `index` is a loop, and is not written out")
 }
 
-fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(&'static str, Fields<'a>)> {
-    let names = || KINDS.iter().map(|(kind, ..)| *kind);
+fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(StepKind, Fields<'a>)> {
+    let any_kinds_keys = || StepKind::ALL.iter().flat_map(|kind| kind.keys()).map(|key| key.name);
     if node.scalar() == Some("sync") {
         return reader
             .keep(Err(Mistake::new(node.span, "`sync` must say what to wait for").help("write `sync: device`")));
     }
     let entries = reader.entries(node)?;
-    let kinds: Vec<_> = KINDS.iter().filter(|(kind, ..)| node.get(kind).is_some()).collect();
-    let (kind, own_keys, is_queued) = match kinds[..] {
+    let kinds: Vec<_> = StepKind::ALL.iter().filter(|kind| node.get(kind.word()).is_some()).collect();
+    let kind = match kinds[..] {
         [kind] => *kind,
         [] => {
-            let is_common = |key: &str| {
-                key == "as" || STREAM_KEYS.contains(&key) || KINDS.iter().any(|(_, keys, _)| keys.contains(&key))
+            let unknown = entries.iter().find(|entry| any_kinds_keys().all(|key| key != entry.key));
+            let (mistake, word) = match unknown {
+                Some(entry) => {
+                    (Mistake::new(entry.key_span, format!("`{}` is not a kind of step", entry.key)), &*entry.key)
+                }
+                None => (Mistake::new(node.span, "this step does not say what to do"), ""),
             };
-            let Some((word, span)) =
-                entries.iter().find(|entry| !is_common(&entry.key)).map(|entry| (&entry.key, entry.key_span))
-            else {
-                return reader
-                    .keep(Err(Mistake::new(node.span, "this step does not say what to do").suggest("", names())));
-            };
-            return reader
-                .keep(Err(Mistake::new(span, format!("`{word}` is not a kind of step")).suggest(word, names())));
+            return reader.keep(Err(mistake.suggest(word, StepKind::words())));
         }
-        [(first, ..), (second, ..), ..] => {
+        [first, second, ..] => {
             let mistake = Mistake::new(node.span, format!("one step cannot be both `{first}` and `{second}`"));
             return reader.keep(Err(mistake.help("start each step with `- `")));
         }
     };
-    let keys = [&[kind, "as"][..], own_keys, if is_queued { STREAM_KEYS } else { &[] }].concat();
-    let of_other_kinds =
-        KINDS.iter().flat_map(|(_, keys, _)| *keys).chain(STREAM_KEYS).filter(|key| !keys.contains(key));
-    for key in of_other_kinds {
-        let advice = if *key == "repeat" { "; put the step in a group, `steps: […]`" } else { "" };
+    let keys: Vec<&str> = [kind.word()].into_iter().chain(kind.keys().map(|key| key.name)).collect();
+    for key in any_kinds_keys().filter(|key| !keys.contains(key)) {
+        let advice = if key == "repeat" { "; put the step in a group, `steps: […]`" } else { "" };
         reject_key(&Fields { reader, node }, key, &format!("on a `{kind}` step{advice}"));
     }
     Some((kind, reader.fields(node, &keys)?))
@@ -273,12 +241,13 @@ fn stream_name(params: &Params, node: &Node) -> Option<String> {
 }
 
 fn bytes_moved(operation: &Operation<Arguments>) -> Option<u64> {
+    use Operation::*;
     match operation {
-        Operation::Copy { bytes, .. } => Some(*bytes),
-        Operation::Sha256 { bytes, pieces, .. } => bytes.checked_mul(*pieces),
-        Operation::Group { steps, repeat, .. } => {
+        Copy { bytes, .. } => Some(*bytes),
+        Sha256 { bytes, pieces, .. } => bytes.checked_mul(*pieces),
+        Group { steps, repeat, .. } => {
             steps.iter().filter_map(|step| step.bytes).reduce(u64::saturating_add)?.checked_mul(*repeat)
         }
-        _ => None,
+        Launch(_) | SyncDevice | SyncStream | Alloc(_) | Free(_) | Load(_) | Set { .. } | Run(_) => None,
     }
 }

@@ -7,38 +7,50 @@ use crate::case::yaml::{Content, Node};
 use crate::case::{buffers, reject_key};
 use crate::model::diagnostic::Mistake;
 use crate::model::files::normalize;
-use crate::model::protocol::{Launch, Memory, Operation, Setting};
+use crate::model::protocol::{Launch, Memory, Operation, Setting, StepKind, Word};
 use crate::model::value::Value;
 
 const DIGEST_BYTES: u64 = 32;
 const MAX_U32: u64 = u32::MAX as u64;
 
 impl StepReader {
-    pub(super) fn operation(&mut self, kind: &str, params: &Params, fields: &Fields) -> Option<Operation<Arguments>> {
-        let subject = fields.require(kind)?;
+    pub(super) fn operation(
+        &mut self,
+        kind: StepKind,
+        params: &Params,
+        fields: &Fields,
+        stream: Option<String>,
+    ) -> Option<Operation<Arguments>> {
+        let subject = || fields.require(kind.word());
         match kind {
-            "launch" => self.launch(params, fields, subject),
-            "copy" => self.copy(params, fields, subject),
-            "sync" => {
-                Some(if params.text(subject)? == "device" { Operation::SyncDevice } else { Operation::SyncStream })
+            StepKind::Launch => self.launch(params, fields, subject()?),
+            StepKind::Copy => self.copy(params, fields, subject()?),
+            StepKind::Sync if params.text(subject()?)? == "device" => Some(Operation::SyncDevice),
+            StepKind::Sync => Some(Operation::SyncStream),
+            StepKind::Alloc => {
+                let buffer = self.allocatable(params, subject()?)?;
+                self.allocated.insert(buffer.clone());
+                Some(Operation::Alloc(buffer))
             }
-            "alloc" | "free" => {
-                let buffer = self.buffer(params, &params.strict_text(subject)?, subject.span)?;
-                if buffer.memory == Memory::Symbol {
-                    return params.reader.fail(subject.span, "a `symbol` buffer belongs to the kernel's module");
-                }
-                if kind == "free" {
-                    self.note_use(&buffer.name, subject.span);
-                    return Some(Operation::Free(buffer.name));
-                }
-                self.allocated.insert(buffer.name.clone());
-                Some(Operation::Alloc(buffer.name))
+            StepKind::Free => {
+                let buffer = self.allocatable(params, subject()?)?;
+                self.note_use(&buffer, subject()?.span);
+                Some(Operation::Free(buffer))
             }
-            "load" => self.kernel(params, subject).map(Operation::Load),
-            "set" => self.set(params, fields, subject),
-            "sha256" => self.sha256(params, fields, subject),
-            _ => run(params, subject),
+            StepKind::Load => self.kernel(params, subject()?).map(Operation::Load),
+            StepKind::Set => self.set(params, fields, subject()?),
+            StepKind::Sha256 => self.sha256(params, fields, subject()?),
+            StepKind::Group => self.group(params, fields, stream),
+            StepKind::Run => run(params, subject()?),
         }
+    }
+
+    fn allocatable(&self, params: &Params, node: &Node) -> Option<String> {
+        let buffer = self.buffer(params, &params.strict_text(node)?, node.span)?;
+        if buffer.memory == Memory::Symbol {
+            return params.reader.fail(node.span, "a `symbol` buffer belongs to the kernel's module");
+        }
+        Some(buffer.name)
     }
 
     fn kernel(&mut self, params: &Params, node: &Node) -> Option<String> {

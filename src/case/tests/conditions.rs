@@ -13,7 +13,7 @@ const STEPS: &str = "steps:
   - { steps: [{ launch: k, stream: s }, sync: s], as: joined }";
 
 #[test]
-fn every_reading_has_its_nature_and_kind() {
+fn every_reading_has_its_class_and_kind() {
     use ReadingClass::*;
     let [seconds, rate, bytes, hertz] = [Unit::SECONDS, Unit::RATE, Unit::BYTES, Unit::HERTZ].map(Kind::Number);
     for (name, class, kind) in [
@@ -26,7 +26,7 @@ fn every_reading_has_its_nature_and_kind() {
         ("main.k.registers", Compiled, Kind::PLAIN),
         ("main.k.local_bytes", Compiled, bytes),
         ("main.k.spill_bytes", Compiled, bytes),
-        ("main.up.gpu.pcie_gen", Exact, Kind::PLAIN),
+        ("main.up.gpu.pcie_gen", CardState, Kind::PLAIN),
         ("main.graph.gpu.sm_clock", Noisy, hertz),
         ("main.tool.exit_code", Exact, Kind::PLAIN),
         ("main.tool.stdout", Exact, Kind::Text),

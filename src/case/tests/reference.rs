@@ -1,9 +1,12 @@
-//! Every word that the code knows has its place in the manual's tables.
+//! Every word that the code knows has its place in the manual's tables. Those of steps, element types, readings
+//! and facts are generated: `UPDATE_REFERENCE=1` writes them.
 
 use super::*;
 use crate::case::expr::{Function, Operator};
 use crate::model::machine::facts;
-use crate::model::protocol::{Affinity, Element, Ending, Memory, Setting, Word};
+use crate::model::protocol::step_kind::{Key, LABEL, STREAM_KEYS};
+use crate::model::protocol::{Affinity, Element, Ending, Memory, Setting, StepKind, Word};
+use crate::model::readings::{ReadingClass, ReadingSpec};
 
 /// What the tables under a heading put in backticks.
 fn listed(page: &str, heading: &str) -> Vec<String> {
@@ -32,15 +35,75 @@ fn the_format_lists_every_key_and_word() {
     assert_listed(page, "Keys of a case", KEYS.iter().copied().chain(Expected::words()).chain(["when", "say"]));
     let of_variants = crate::case::variant::KEYS.iter().copied();
     assert_listed(page, "Keys that a variant may override", of_variants.chain(Affinity::words()));
-    let of_buffers = crate::case::buffers::KEYS.iter().copied().chain(Element::words()).chain(Memory::words());
+    let of_buffers = crate::case::buffers::KEYS.iter().copied().chain(Memory::words());
     assert_listed(page, "Buffers", of_buffers.chain(["ramp", "random", "seed", "file"]));
+    assert_listed(page, "Steps", Setting::words());
+}
+
+/// Each table is found by its heading row.
+#[track_caller]
+fn assert_tables(page: &str, tables: &[(&str, Vec<String>)]) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(page);
+    let stored = std::fs::read_to_string(&path).unwrap();
+    let mut generated = stored.clone();
+    for (heading, rows) in tables {
+        let start =
+            generated.find(&format!("\n| {heading} |\n")).unwrap_or_else(|| panic!("{page} lacks `{heading}`")) + 1;
+        let end = start + generated[start..].find("\n\n").unwrap();
+        let rule = vec!["---"; heading.split('|').count()].join(" | ");
+        let lines = [heading.to_string(), rule].into_iter().chain(rows.clone()).map(|row| format!("| {row} |"));
+        generated.replace_range(start..end, &Vec::from_iter(lines).join("\n"));
+    }
+    if std::env::var_os("UPDATE_REFERENCE").is_some() {
+        std::fs::write(path, generated).unwrap();
+    } else {
+        assert!(generated == stored, "docs/{page} is out of date; run this test with UPDATE_REFERENCE=1");
+    }
 }
 
 #[test]
-fn the_format_lists_every_step() {
-    use crate::case::steps::{KINDS, STREAM_KEYS};
-    let of_kinds = KINDS.iter().flat_map(|(kind, keys, _)| keys.iter().chain([kind]));
-    assert_listed("format.md", "Steps", of_kinds.chain(STREAM_KEYS).copied().chain(Setting::words()));
+fn the_format_has_the_tables_of_steps_and_element_types() {
+    let explained = |key: &Key| format!("`{}`: {}", key.name, key.meaning);
+    let step = |kind: &StepKind| {
+        let spec = kind.spec();
+        let keys = Vec::from_iter(spec.keys.iter().map(explained)).join("<br>");
+        let on_stream = if spec.behavior.takes_stream { "yes" } else { "no" };
+        format!("`{kind}: {}` | {} | {keys} | {on_stream}", spec.subject.name, spec.subject.meaning)
+    };
+    let shared_keys = [&LABEL].into_iter().chain(STREAM_KEYS).map(|key| format!("`{}` | {}", key.name, key.meaning));
+    let element = |element: &Element| {
+        let (low, high) = element.range().into_inner();
+        let holds =
+            element.float().map_or(format!("{low} to {high}"), |float| format!("{} significant bits", float.digits));
+        format!("`{element}` | `{}` | {} | {holds}", element.spec().cpp_type, element.size())
+    };
+    assert_tables(
+        "format.md",
+        &[
+            ("step | does | its own keys | takes a stream", StepKind::ALL.iter().map(step).collect()),
+            ("shared key | meaning", shared_keys.collect()),
+            ("type | in C++ | bytes | holds", Element::ALL.iter().map(element).collect()),
+        ],
+    );
+}
+
+#[test]
+fn the_language_has_the_tables_of_readings_and_facts() {
+    let reading = |name: String, spec: &ReadingSpec| {
+        let class = if spec.class == ReadingClass::Series { "samples".into() } else { format!("{:?}", spec.class) };
+        format!("`{name}` | {} | {}", class.to_lowercase(), spec.meaning)
+    };
+    let of_steps = StepReading::ALL.iter().map(|what| reading(format!("V.S.{what}"), what.spec()));
+    let of_variants = VariantReading::ALL.iter().map(|what| reading(format!("V.{what}"), what.spec()));
+    let fact = |fact: &facts::Fact| format!("`{}` | {} | {}", fact.name, fact.kind.describe(), fact.meaning);
+    assert_tables(
+        "expressions.md",
+        &[
+            ("reading | is | meaning", of_steps.chain(of_variants).collect()),
+            ("live fact | is | meaning", facts::LIVE.iter().map(fact).collect()),
+            ("machine fact | is | meaning", facts::MACHINE.iter().map(fact).collect()),
+        ],
+    );
 }
 
 #[test]
@@ -51,14 +114,6 @@ fn the_language_lists_every_unit_operator_function_and_reading() {
     assert_listed(page, "Units", units);
     assert_listed(page, "Operators", Operator::words());
     assert_listed(page, "Functions", Function::words());
-    assert_listed(page, "Readings", StepReading::words().map(|word| format!("V.S.{word}")));
-    assert_listed(page, "Readings", VariantReading::words().map(|word| format!("V.{word}")));
-    assert_listed(page, "Readings", Ending::words());
-}
 
-#[test]
-fn the_language_lists_the_facts_and_no_others() {
-    for (heading, facts) in [("Live facts", facts::LIVE), ("Machine facts", facts::MACHINE)] {
-        assert_eq!(listed("expressions.md", heading), facts.iter().map(|fact| fact.name).collect::<Vec<_>>());
-    }
+    assert_listed(page, "Readings", Ending::words());
 }

@@ -1,8 +1,8 @@
 //! The schema says what the reader does.
 
 use super::*;
-use crate::case::steps::{KINDS, STREAM_KEYS};
-use crate::model::protocol::{Affinity, Element, Memory, Setting, Word};
+
+use crate::model::protocol::{Affinity, Element, Memory, Setting, StepKind, Word};
 use serde_json::Value;
 
 fn validator() -> impl Fn(&str) -> Result<(), String> {
@@ -38,15 +38,15 @@ fn it_describes_exactly_the_readers_keys_and_words() {
     has_keys(&schema["definitions"]["note"], crate::case::conditions::NOTE_KEYS);
     has_keys(buffer, crate::case::buffers::KEYS);
     has_keys(&buffer["properties"]["fill"], crate::case::buffers::FILL_KEYS);
-    assert_eq!(kinds.as_array().unwrap().len(), KINDS.len());
-    for (at, (kind, own, is_queued)) in KINDS.iter().enumerate() {
-        has_keys(&kinds[at], &[&[*kind, "as"][..], own, if *is_queued { STREAM_KEYS } else { &[] }].concat());
+    assert_eq!(kinds.as_array().unwrap().len(), StepKind::ALL.len());
+    for (at, kind) in StepKind::ALL.iter().enumerate() {
+        has_keys(&kinds[at], &Vec::from_iter(kind.keys().map(|key| key.name).chain([kind.word()])));
     }
     has_words::<Expected>(&schema, "expected");
     has_words::<Affinity>(&schema, "affinity");
     has_words::<Element>(buffer, "type");
     has_words::<Memory>(buffer, "memory");
-    has_words::<Setting>(&kinds[KINDS.iter().position(|(kind, ..)| *kind == "set").unwrap()], "set");
+    has_words::<Setting>(&kinds[StepKind::Set as usize], "set");
 }
 
 #[test]

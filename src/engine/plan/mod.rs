@@ -88,7 +88,7 @@ impl Planner<'_> {
             env: variant.env.clone(),
             affinity: variant.affinity,
             affinity_optional: case.variants.iter().all(|variant| variant.affinity == Some(Affinity::Near)),
-            measure_contention: read.varies,
+            measure_contention: read.measure_contention,
             timed: read.timed,
             watched: read.watched,
             kept: read.kept,

@@ -3,7 +3,7 @@
 use crate::case::expr::{self, Expr, Node, ReadingClass};
 use crate::case::{Case, Reading, StepReading, Variant, VariantReading};
 use crate::model::machine::Machine;
-use crate::model::protocol::{Job, Kept, Operation, Step};
+use crate::model::protocol::{Job, Kept, Step, Timer};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_SAMPLES: u64 = 1_000_000;
@@ -15,24 +15,27 @@ pub struct Read {
     pub timed: BTreeSet<String>,
     pub watched: BTreeMap<String, BTreeSet<String>>,
     pub kept: Vec<Kept>,
-    /// Something is read that another process on the card would change.
-    pub varies: bool,
+    /// Something is read that another process on the card would change, or could push past its deadline.
+    pub measure_contention: bool,
 }
 
 impl Read {
     pub fn of(case: &Case, variant: &Variant) -> Self {
-        let mut read = Self { varies: case.exprs().any(crate::case::reads_a_programs_number), ..Self::default() };
-        for reading in case.readings().filter(|reading| reading.variant() == variant.name) {
-            read.varies |= reading.is_series()
-                || matches!(reading, Reading::Live(..) | Reading::Variant(_, VariantReading::Ending));
+        let is_own = |reading: &Reading| reading.variant() == variant.name;
+        let reads_own =
+            |expr: &&Expr| expr.readings().any(|(name, _)| Reading::parse(name).as_ref().is_some_and(is_own));
+        let measure_contention = case.exprs().filter(reads_own).any(Expr::is_load_sensitive);
+        let mut read = Self { measure_contention, ..Self::default() };
+        for reading in case.readings().filter(is_own) {
             match reading {
-                Reading::Step(_, label, StepReading::Time | StepReading::Rate) => {
-                    let is_on_host =
-                        variant.step(label).is_some_and(|step| matches!(step.operation, Operation::Sha256 { .. }));
-                    read.timed.extend((!is_on_host).then(|| label.into()));
+                Reading::Step(_, label, what) => {
+                    let is_on_host = variant.step(label).is_some_and(|step| step.behavior().timer == Timer::HostClock);
+                    let needs_events = matches!(what, StepReading::Time | StepReading::Rate) && !is_on_host;
+                    read.timed.extend(needs_events.then(|| label.into()));
                 }
                 Reading::Live(_, label, fact) => _ = read.watched.entry(label.into()).or_default().insert(fact.into()),
-                _ => {}
+                Reading::Variant(_, what) => read.measure_contention |= what == VariantReading::Ending,
+                Reading::Buffer(..) => {}
             }
         }
         let mut parts = BTreeSet::new();
@@ -83,10 +86,7 @@ pub fn check_volume(job: &Job) -> Result<(), String> {
 
 fn samples(steps: &[Step]) -> u64 {
     let of_step = |step: &Step| {
-        let inner = match &step.operation {
-            Operation::Group { steps, repeat, graph: false } => samples(steps).saturating_mul(*repeat),
-            _ => 0,
-        };
+        let inner = if step.is_graph() { 0 } else { samples(step.children()).saturating_mul(step.repeat()) };
         inner.saturating_add(step.label.is_some().into())
     };
     steps.iter().map(of_step).fold(0, u64::saturating_add)

@@ -4,7 +4,7 @@ use super::pattern;
 use super::sizes::is_size;
 use super::types::{Named, Type};
 use crate::case::VariantReading;
-use crate::model::protocol::Element;
+use crate::model::protocol::{Element, Word};
 use indexmap::IndexMap;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -79,11 +79,11 @@ impl Arguments {
             true => (element, elements.len().max(1) as u64),
             false => (Element::U8, elements.len() as u64 * elements.iter().map(|one| one.size()).max().unwrap_or(1)),
         };
-        let fill = match element {
+        let fill = match element.size() {
             _ if OUTPUT.is_match(wanted) || !is_uniform || matches!(target, Type::Unknown | Type::Bool) => "0",
-            Element::F32 | Element::F64 | Element::U8 => "random",
+            _ if element.is_float() || element == Element::U8 => "random",
             // Whole numbers are often indexes.
-            Element::I8 | Element::I16 | Element::U16 => "{ random: [0, 127] }",
+            1 | 2 => "{ random: [0, 127] }",
             _ => "{ random: [0, n - 1] }",
         };
         let len = match count {
@@ -97,7 +97,7 @@ impl Arguments {
         let is_free = |name: &String| {
             crate::case::expr::is_name(name)
                 && !TAKEN.contains(&name.to_lowercase().as_str())
-                && !VariantReading::is_reserved(name)
+                && !VariantReading::from_word(name).is_some()
                 && !self.in_use.contains(name)
                 && self.buffers.get(name).is_none_or(|known| *known == declaration)
         };

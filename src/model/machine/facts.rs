@@ -7,10 +7,16 @@ pub struct Fact {
     pub name: &'static str,
     pub kind: Kind,
     pub meaning: &'static str,
+    /// From one reading to the next.
+    pub varies: bool,
 }
 
 const fn fact(name: &'static str, kind: Kind, meaning: &'static str) -> Fact {
-    Fact { name, kind, meaning }
+    Fact { name, kind, meaning, varies: false }
+}
+
+const fn sensor(name: &'static str, kind: Kind, meaning: &'static str) -> Fact {
+    Fact { name, kind, meaning, varies: true }
 }
 
 const COUNT: Kind = Kind::PLAIN;
@@ -68,18 +74,17 @@ pub const MACHINE: &[Fact] = &[
     fact("compiler.version", Version, "the NVRTC that variants use unless they name another"),
 ];
 
-/// Read as `VARIANT.STEP.gpu.NAME` while the step keeps the card busy. Those with a unit vary
-/// from one reading to the next; the others are exact.
+/// Read as `VARIANT.STEP.gpu.NAME` while the step keeps the card busy.
 #[rustfmt::skip]
 pub const LIVE: &[Fact] = &[
     fact("pcie_gen", COUNT, "generation that the link trained to"),
     fact("pcie_width", COUNT, "lanes in use"),
-    fact("pcie_rx", RATE, "PCIe traffic into the card"),
-    fact("pcie_tx", RATE, "PCIe traffic out of the card"),
-    fact("sm_clock", HERTZ, "multiprocessor clock"),
-    fact("memory_clock", HERTZ, "memory clock"),
-    fact("power", WATTS, "power draw"),
-    fact("temperature", COUNT, "in degrees Celsius"),
+    sensor("pcie_rx", RATE, "PCIe traffic into the card"),
+    sensor("pcie_tx", RATE, "PCIe traffic out of the card"),
+    sensor("sm_clock", HERTZ, "multiprocessor clock"),
+    sensor("memory_clock", HERTZ, "memory clock"),
+    sensor("power", WATTS, "power draw"),
+    sensor("temperature", COUNT, "in degrees Celsius"),
     fact("power_state", COUNT, "0 for P0, the fastest"),
     fact("throttled", Bool, "power, heat or the board's brake holds the clocks down"),
     fact("throttle_reasons", Text, "the reasons, or none"),

@@ -1,6 +1,6 @@
 //! Buffers and their first contents.
 
-use super::{Element, words};
+use super::{Element, FloatFormat, words};
 use crate::model::value::Number;
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +40,8 @@ impl Buffer {
     /// `None` for a fill that is data, not a formula.
     pub fn formula(&self) -> Option<Formula> {
         let size = self.element.size();
-        let plain = Formula { size: size as u32, is_float: self.element.is_float().into(), ..Formula::default() };
+        let float_digits = self.element.float().map_or(0, |format| format.digits);
+        let plain = Formula { size: size as u32, float_digits, ..Formula::default() };
         let repeated = |bytes: &[u8]| u64::from_le_bytes(std::array::from_fn(|at| bytes[at % bytes.len()]));
         Some(match &self.fill {
             Fill::Poison => Formula { word: repeated(&POISON), ..plain },
@@ -57,7 +58,7 @@ impl Buffer {
                 };
                 Formula { mode: Formula::RANDOM, word: *seed, low, span, ..plain }
             }
-            _ => return None,
+            Fill::Untouched | Fill::Values(_) | Fill::File(_) => return None,
         })
     }
 }
@@ -74,7 +75,8 @@ pub struct Formula {
     pub mode: u32,
     /// Of an element, in bytes.
     pub size: u32,
-    pub is_float: u32,
+    /// Bits of a float's significand, which tell its format; 0 for integers.
+    pub float_digits: u32,
 }
 
 impl Formula {
@@ -83,21 +85,18 @@ impl Formula {
     pub const RANDOM: u32 = 2;
 
     /// The element's bits, in the low `size` bytes.
-    pub fn element(&self, index: u64) -> u64 {
-        let float = |value: f64| if self.size == 4 { (value as f32).to_bits().into() } else { value.to_bits() };
+    pub fn element(&self, index: u64, float: Option<&FloatFormat>) -> u64 {
         match self.mode {
             Self::CONSTANT => self.word >> (index * u64::from(self.size) % 8 * 8),
-            Self::RAMP if self.is_float != 0 => float(index as f64),
-            Self::RAMP => index,
+            Self::RAMP => float.map_or(index, |format| (format.encode)(index as f64)),
             _ => {
                 let mut bits = self.word.wrapping_add((index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
                 bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
                 bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
                 bits ^= bits >> 31;
-                if self.is_float != 0 {
-                    let digits = if self.size == 4 { 24 } else { 53 };
+                if let Some(FloatFormat { digits, encode, .. }) = float {
                     let fraction = (bits >> (64 - digits)) as f64 / (1u64 << digits) as f64;
-                    float(fraction.mul_add(f64::from_bits(self.span), f64::from_bits(self.low)))
+                    encode(fraction.mul_add(f64::from_bits(self.span), f64::from_bits(self.low)))
                 } else if self.span == 0 {
                     bits
                 } else {

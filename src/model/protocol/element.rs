@@ -1,34 +1,82 @@
-//! The scalar types of buffers and arguments, and their bytes.
+//! The table of element types, for buffers and scalar arguments.
 
 use super::words;
 use crate::model::value::Number;
 use std::ops::RangeInclusive;
 
 words! {
-    Element {
-        U8 = "u8", U16 = "u16", U32 = "u32", U64 = "u64",
-        I8 = "i8", I16 = "i16", I32 = "i32", I64 = "i64",
-        F32 = "f32", F64 = "f64",
+    Element: ElementSpec {
+        U8 = "u8" => element(1, Encoding::Unsigned, "uint8_t"),
+        U16 = "u16" => element(2, Encoding::Unsigned, "uint16_t"),
+        U32 = "u32" => element(4, Encoding::Unsigned, "uint32_t"),
+        U64 = "u64" => element(8, Encoding::Unsigned, "uint64_t"),
+        I8 = "i8" => element(1, Encoding::Signed, "int8_t"),
+        I16 = "i16" => element(2, Encoding::Signed, "int16_t"),
+        I32 = "i32" => element(4, Encoding::Signed, "int32_t"),
+        I64 = "i64" => element(8, Encoding::Signed, "int64_t"),
+        F32 = "f32" => element(4, Encoding::Float(BINARY32), "float"),
+        F64 = "f64" => element(8, Encoding::Float(BINARY64), "double"),
+    }
+}
+
+const BINARY32: FloatFormat = FloatFormat {
+    digits: f32::MANTISSA_DIGITS,
+    encode: |value| (value as f32).to_bits().into(),
+    decode: |bits| f32::from_bits(bits as u32).into(),
+};
+const BINARY64: FloatFormat =
+    FloatFormat { digits: f64::MANTISSA_DIGITS, encode: f64::to_bits, decode: f64::from_bits };
+
+pub struct ElementSpec {
+    /// In bytes.
+    size: u64,
+    encoding: Encoding,
+    pub cpp_type: &'static str,
+}
+
+enum Encoding {
+    Unsigned,
+    Signed,
+    Float(FloatFormat),
+}
+
+pub struct FloatFormat {
+    /// Bits of the significand, with the implicit one.
+    pub digits: u32,
+    /// Rounds to nearest, ties to even.
+    pub encode: fn(f64) -> u64,
+    pub decode: fn(u64) -> f64,
+}
+
+const fn element(size: u64, encoding: Encoding, cpp_type: &'static str) -> ElementSpec {
+    ElementSpec { size, encoding, cpp_type }
+}
+
+impl FloatFormat {
+    pub fn nearest(&self, value: f64) -> f64 {
+        (self.decode)((self.encode)(value))
     }
 }
 
 impl Element {
     /// In bytes.
     pub fn size(self) -> u64 {
-        match self {
-            Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
+        self.spec().size
+    }
+
+    pub fn float(self) -> Option<&'static FloatFormat> {
+        match &self.spec().encoding {
+            Encoding::Float(format) => Some(format),
+            Encoding::Unsigned | Encoding::Signed => None,
         }
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        self.float().is_some()
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+        matches!(self.spec().encoding, Encoding::Signed)
     }
 
     pub fn integer(size: u64, signed: bool) -> Option<Self> {
@@ -45,11 +93,11 @@ impl Element {
     /// Why the number is not a value of this type, if it is not.
     pub fn check(self, number: Number) -> Result<(), String> {
         let float = number.as_f64();
-        match (self, number.whole()) {
-            (Self::F32, _) if float.is_finite() && (float as f32).is_infinite() => {
-                Err(format!("{float:e} is too large for f32"))
+        match (self.float(), number.whole()) {
+            (Some(format), _) if float.is_finite() && format.nearest(float).is_infinite() => {
+                Err(format!("{float:e} is too large for {self}"))
             }
-            (Self::F32 | Self::F64, _) => Ok(()),
+            (Some(_), _) => Ok(()),
             (_, Some(whole)) if self.range().contains(&whole) => Ok(()),
             (_, Some(whole)) => {
                 let (low, high) = self.range().into_inner();
@@ -61,31 +109,21 @@ impl Element {
 
     /// The number's representation, in the low `size()` bytes. Integers wrap.
     pub fn bits(self, number: Number) -> u64 {
-        match self {
-            Self::F32 => (number.as_f64() as f32).to_bits().into(),
-            Self::F64 => number.as_f64().to_bits(),
-            _ => number.whole().unwrap_or_default() as u64,
-        }
+        self.float().map_or(number.whole().unwrap_or_default() as u64, |format| (format.encode)(number.as_f64()))
     }
 
     /// Reads little-endian elements.
     pub fn decode_all(self, bytes: &[u8]) -> Vec<Number> {
-        macro_rules! each {
-            ($stored:ty => $number:ident) => {
-                bytes.as_chunks().0.iter().map(|one| Number::$number(<$stored>::from_le_bytes(*one).into())).collect()
-            };
-        }
-        match self {
-            Self::U8 => each!(u8 => Int),
-            Self::U16 => each!(u16 => Int),
-            Self::U32 => each!(u32 => Int),
-            Self::U64 => each!(u64 => Int),
-            Self::I8 => each!(i8 => Int),
-            Self::I16 => each!(i16 => Int),
-            Self::I32 => each!(i32 => Int),
-            Self::I64 => each!(i64 => Int),
-            Self::F32 => each!(f32 => Float),
-            Self::F64 => each!(f64 => Float),
-        }
+        let ElementSpec { size, encoding, .. } = self.spec();
+        let unused_bits = 64 - 8 * size;
+        let decode = |stored: &[u8]| {
+            let bits = stored.iter().rfold(0, |bits, byte| bits << 8 | u64::from(*byte));
+            match encoding {
+                Encoding::Unsigned => Number::Int(bits.into()),
+                Encoding::Signed => Number::Int(((bits << unused_bits) as i64 >> unused_bits).into()),
+                Encoding::Float(format) => Number::Float((format.decode)(bits)),
+            }
+        };
+        bytes.chunks_exact(*size as usize).map(decode).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What the parent asks of a worker process.
 
-use super::{Buffer, CompileRequest, KernelInfo, Operation, Step, words};
+use super::{Buffer, CompileRequest, KernelInfo, Memory, Operation, Step, words};
 use crate::model::machine::Machine;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -102,10 +102,30 @@ impl Job {
         self.all_steps().into_iter().find(|step| step.label.as_deref() == Some(label))
     }
 
+    pub fn buffer(&self, name: &str) -> Option<&Buffer> {
+        self.buffers.iter().find(|buffer| buffer.name == name)
+    }
+
+    /// Whether the step runs between events.
+    pub fn is_timed(&self, step: &Step) -> bool {
+        step.label.as_ref().is_some_and(|label| self.timed.contains(label))
+    }
+
+    /// The first step that needs the CUDA context creates it, unless a buffer or kernel has needed it before.
+    pub fn needs_context(&self, step: &Step) -> bool {
+        let allocated = step.allocation().and_then(|name| self.buffer(name));
+        let is_malloc = allocated.is_some_and(|buffer| buffer.memory == Memory::Pageable);
+        let has_queued_work = step.is_graph() || self.is_timed(step) || step.hold || step.flush_l2;
+        (step.behavior().needs_context && !is_malloc) || has_queued_work
+    }
+
     /// False for a job that only starts programs.
     pub fn calls_cuda(&self) -> bool {
-        let is_ours = |step: &&Step| !matches!(step.operation, Operation::Run(_) | Operation::Group { .. });
-        !self.buffers.is_empty() || !self.timed.is_empty() || self.all_steps().iter().any(is_ours)
+        !self.buffers.is_empty() || self.all_steps().iter().any(|step| self.needs_context(step))
+    }
+
+    pub fn runs_programs(&self) -> bool {
+        self.all_steps().iter().any(|step| step.program().is_some())
     }
 
     /// Whether a step allocates the buffer, which is then untouched until that step.

@@ -7,17 +7,19 @@ mod element;
 mod job;
 mod observation;
 mod step;
+pub mod step_kind;
 
 pub use buffer::{Buffer, Fill, Formula, Memory, POISON};
 pub use compilation::{
     CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number,
 };
-pub use element::Element;
+pub use element::{Element, FloatFormat};
 pub use job::{Affinity, Card, Job, Kept, Module, ProbeResult, Probed, Request, TMP, Task};
 pub use observation::{
     CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings,
 };
-pub use step::{Address, Argument, Launch, Operation, Setting, Step};
+pub use step::{Address, Argument, Launch, Operation, Step};
+pub use step_kind::{Setting, Site, StepKind, Timer};
 
 /// The first argument of a worker process. Both entry points look for it before anything else.
 pub const WORKER_FLAG: &str = "--gpu-repro-worker";
@@ -28,8 +30,18 @@ pub const CANNOT_REPORT: i32 = 74;
 /// The harness's own kernels: fills, the hold on a stream, and the probe for contention.
 pub const SUPPORT_SOURCE: &str = include_str!("support.cu");
 
-/// Declares an enum whose variants are single words in cases and in stored runs.
+/// Declares an enum whose variants are single words in cases and in stored runs. In the form
+/// `Name: Spec { Variant = "word" => row }` it is a table, and `spec()` gives a variant's row.
 macro_rules! words {
+    ($(#[$doc:meta])* $name:ident: $spec:ty { $($variant:ident = $word:literal => $row:expr),+ $(,)? }) => {
+        $crate::model::protocol::words! { $(#[$doc])* $name { $($variant = $word),+ } }
+
+        impl $name {
+            pub fn spec(self) -> &'static $spec {
+                match self { $(Self::$variant => const { &$row }),+ }
+            }
+        }
+    };
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

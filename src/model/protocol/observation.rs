@@ -200,6 +200,11 @@ impl Process {
         }
     }
 
+    /// The first error of the step with this label, or of a step inside it.
+    pub fn error_of(&self, label: &str) -> Option<&CallError> {
+        self.errors.iter().find(|error| error.labels.iter().any(|own| own == label))
+    }
+
     fn step(&mut self, label: String) -> &mut StepReadings {
         self.steps.entry(label).or_default()
     }

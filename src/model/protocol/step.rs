@@ -1,7 +1,9 @@
 //! The steps of a job. `A` is a launch's arguments: as the author wrote them until the plan has
 //! seen the kernel's signature, typed and laid out after.
 
-use super::{Element, words};
+use super::step_kind::Behavior;
+use super::{Element, Setting, StepKind};
+use crate::model::unit::Unit;
 use crate::model::value::Number;
 use serde::{Deserialize, Serialize};
 
@@ -53,11 +55,14 @@ pub enum Operation<A = Vec<Argument>> {
         bytes: u64,
         pieces: u64,
     },
-    /// A group with an `index` is written out, and has a `repeat` of 1.
+    /// A group with an `index` is unrolled, and has a `repeat` of 1.
     Group {
         steps: Vec<Step<A>>,
         repeat: u64,
         graph: bool,
+        /// How many iterations of equal length `steps` was unrolled from. Older runs lack it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unrolled: Option<u64>,
     },
     Run(Vec<String>),
 }
@@ -92,22 +97,66 @@ pub enum Argument {
     },
 }
 
-words! {
-    Setting {
-        StackSize = "stack_size",
-        PrintfFifoSize = "printf_fifo_size",
-        MallocHeapSize = "malloc_heap_size",
-        PoolReleaseThreshold = "pool_release_threshold",
-        MaxDynamicSharedSize = "max_dynamic_shared_size",
+impl Argument {
+    fn pointers(&self) -> Vec<&Address> {
+        match self {
+            Self::Pointer(address) => vec![address],
+            Self::Fields { fields, .. } => fields.iter().flat_map(|(_, field)| field.pointers()).collect(),
+            Self::Scalar(..) | Self::Null => Vec::new(),
+        }
+    }
+}
+
+impl Step {
+    /// The buffer addresses that the step itself reads or writes.
+    pub fn addresses(&self) -> Vec<&Address> {
+        use Operation::*;
+        match &self.operation {
+            Launch(launch) => launch.args.iter().flat_map(Argument::pointers).collect(),
+            Copy { from, to, .. } | Sha256 { from, to, .. } => vec![from, to],
+            SyncDevice | SyncStream | Alloc(_) | Free(_) | Load(_) | Set { .. } | Group { .. } | Run(_) => Vec::new(),
+        }
     }
 }
 
 impl<A> Step<A> {
+    pub fn behavior(&self) -> &'static Behavior {
+        let kind = match self.operation {
+            Operation::Launch(_) => StepKind::Launch,
+            Operation::Copy { .. } => StepKind::Copy,
+            Operation::SyncDevice | Operation::SyncStream => StepKind::Sync,
+            Operation::Alloc(_) => StepKind::Alloc,
+            Operation::Free(_) => StepKind::Free,
+            Operation::Load(_) => StepKind::Load,
+            Operation::Set { .. } => StepKind::Set,
+            Operation::Sha256 { .. } => StepKind::Sha256,
+            Operation::Group { .. } => StepKind::Group,
+            Operation::Run(_) => StepKind::Run,
+        };
+        &kind.spec().behavior
+    }
+
     pub fn children(&self) -> &[Self] {
-        match &self.operation {
-            Operation::Group { steps, .. } => steps,
-            _ => &[],
-        }
+        if let Operation::Group { steps, .. } = &self.operation { steps } else { &[] }
+    }
+
+    /// How many times the step runs its children.
+    pub fn repeat(&self) -> u64 {
+        if let Operation::Group { repeat, .. } = self.operation { repeat } else { 1 }
+    }
+
+    pub fn is_graph(&self) -> bool {
+        matches!(self.operation, Operation::Group { graph: true, .. })
+    }
+
+    /// The command line of a `run` step.
+    pub fn program(&self) -> Option<&[String]> {
+        if let Operation::Run(argv) = &self.operation { Some(argv) } else { None }
+    }
+
+    /// The buffer that the step allocates or frees.
+    pub fn allocation(&self) -> Option<&str> {
+        if let Operation::Alloc(buffer) | Operation::Free(buffer) = &self.operation { Some(buffer) } else { None }
     }
 
     /// Every step of a list, each group before its contents.
@@ -116,10 +165,26 @@ impl<A> Step<A> {
     }
 
     pub fn kernel(&self) -> Option<&str> {
+        use Operation::*;
         match &self.operation {
-            Operation::Launch(Launch { kernel, .. }) | Operation::Load(kernel) => Some(kernel),
-            Operation::Set { kernel, .. } => kernel.as_deref(),
-            _ => None,
+            Launch(self::Launch { kernel, .. }) | Load(kernel) => Some(kernel),
+            Set { kernel, .. } => kernel.as_deref(),
+            Copy { .. } | SyncDevice | SyncStream | Alloc(_) | Free(_) | Sha256 { .. } | Group { .. } | Run(_) => None,
+        }
+    }
+
+    /// A launch's grid and block, or a transfer's size, for reports.
+    pub fn extent(&self) -> Option<String> {
+        use Operation::*;
+        let dimensions = |sizes: &[u32; 3]| {
+            let used = sizes.iter().rposition(|size| *size != 1).unwrap_or(0);
+            sizes[..=used].iter().map(u32::to_string).collect::<Vec<_>>().join("×")
+        };
+        match &self.operation {
+            Launch(launch) => Some(format!("grid {}, block {}", dimensions(&launch.grid), dimensions(&launch.block))),
+            Copy { bytes, .. } => Some(Unit::BYTES.format(*bytes as f64)),
+            SyncDevice | SyncStream | Alloc(_) | Free(_) | Load(_) | Set { .. } => None,
+            Sha256 { .. } | Group { .. } | Run(_) => None,
         }
     }
 
@@ -148,9 +213,9 @@ impl<A> Step<A> {
                 let self::Launch { grid, block, shared, .. } = *launch;
                 Launch(self::Launch { kernel: launch.kernel.clone(), grid, block, shared, args: convert(launch) })
             }
-            Group { steps, repeat, graph } => {
+            Group { steps, repeat, graph, unrolled } => {
                 let steps = steps.iter().map(|step| step.map_args(convert)).collect();
-                Group { steps, repeat: *repeat, graph: *graph }
+                Group { steps, repeat: *repeat, graph: *graph, unrolled: *unrolled }
             }
             Copy { from, to, bytes } => Copy { from: from.clone(), to: to.clone(), bytes: *bytes },
             Sha256 { from, to, bytes, pieces } => {

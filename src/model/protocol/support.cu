@@ -6,23 +6,22 @@ struct FillFormula {
     unsigned long long low, span;  // of a random fill; for floats, the bits of doubles
     unsigned mode;                 // 0 constant, 1 ramp, 2 random (SplitMix64)
     unsigned size;                 // of an element, in bytes
-    unsigned is_float;
+    unsigned float_digits;         // bits of the significand; 0 for integers
 };
 
 __device__ inline unsigned long long fill_float(const FillFormula& f, double value) {
-    return f.size == 4 ? (unsigned long long)__float_as_uint((float)value) : __double_as_longlong(value);
+    return f.float_digits == 24 ? (unsigned long long)__float_as_uint((float)value) : __double_as_longlong(value);
 }
 
 __device__ inline unsigned long long fill_element(const FillFormula& f, unsigned long long index) {
     if (f.mode == 0) return f.word >> (index * f.size % 8 * 8);
-    if (f.mode == 1) return f.is_float ? fill_float(f, (double)index) : index;
+    if (f.mode == 1) return f.float_digits ? fill_float(f, (double)index) : index;
     unsigned long long bits = f.word + (index + 1) * 0x9e3779b97f4a7c15ull;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ull;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebull;
     bits ^= bits >> 31;
-    if (!f.is_float) return f.span == 0 ? bits : f.low + __umul64hi(bits, f.span);
-    int digits = f.size == 4 ? 24 : 53;
-    double fraction = (double)(bits >> (64 - digits)) / (double)(1ull << digits);
+    if (!f.float_digits) return f.span == 0 ? bits : f.low + __umul64hi(bits, f.span);
+    double fraction = (double)(bits >> (64 - f.float_digits)) / (double)(1ull << f.float_digits);
     return fill_float(f, fma(fraction, __longlong_as_double(f.span), __longlong_as_double(f.low)));
 }
 

@@ -1,7 +1,7 @@
 //! A zip of one folder, whose bytes depend on its files alone.
 
+use crate::model::text::printable;
 use crate::model::unit::Unit;
-use crate::output::report::printable;
 use indexmap::IndexMap;
 use std::io::{Cursor, Write};
 use zip::write::SimpleFileOptions;

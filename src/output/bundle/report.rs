@@ -3,9 +3,9 @@
 use super::{Contents, REPRO_FOLDER};
 use crate::case::Expected;
 use crate::judge::Outcome;
-use crate::model::protocol::Operation;
+use crate::model::protocol::Job;
+use crate::model::text::shell_word;
 use crate::output::report::account::{Account, Block, Document, Part, Side, Span, code, text};
-use crate::output::report::shell_word;
 
 pub fn document(account: &Account, contents: &Contents) -> Document {
     let mut observed = account.reasons();
@@ -83,8 +83,8 @@ fn steps(account: &Account, contents: &Contents) -> Vec<Block> {
         command += &format!(" --set {}", shell_word(&format!("{}={}", change.key, change.value)));
     }
     // A built-in case needed no permission, but its copy does.
-    let mut steps = lead.evidence.into_iter().flat_map(|evidence| &evidence.jobs).flat_map(|job| job.all_steps());
-    if lead.record.needs_allow_run || steps.any(|step| matches!(step.operation, Operation::Run(_))) {
+    let mut jobs = lead.evidence.into_iter().flat_map(|evidence| &evidence.jobs);
+    if lead.record.needs_allow_run || jobs.any(Job::runs_programs) {
         command += " --allow-run";
     }
     let mut blocks = vec![Block::words("Unzip the attachment, and enter its folder.")];

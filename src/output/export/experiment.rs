@@ -145,7 +145,7 @@ impl Writer<'_> {
 
     fn events(&self, steps: &[Step]) -> u64 {
         let of_step = |step: &Step| match &step.operation {
-            Operation::Group { steps, repeat, graph: false } => self.events(steps).saturating_mul(*repeat),
+            Operation::Group { steps, repeat, graph: false, .. } => self.events(steps).saturating_mul(*repeat),
             _ => 0,
         };
         steps.iter().map(|step| of_step(step) + if self.is_timed(step) { 2 } else { 0 }).sum()

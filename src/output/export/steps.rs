@@ -44,7 +44,7 @@ impl Writer<'_> {
         let late_context = if self.needs_context(step) { self.late_context.take() } else { None };
         let mut opening = late_context.clone().unwrap_or_default();
         let (capture, call) = match &step.operation {
-            Operation::Group { steps, repeat, graph: true } => self.graph(step, steps, *repeat),
+            Operation::Group { steps, repeat, graph: true, .. } => self.graph(step, steps, *repeat),
             _ => (String::new(), self.call(step, &stream)),
         };
         opening += &capture;

@@ -8,21 +8,17 @@ use crate::model::protocol::{Address, Argument, Buffer, Element, Fill, Parameter
 use crate::model::value::Number;
 
 pub fn type_name(element: Element) -> String {
-    match element {
-        Element::F32 => "float".into(),
-        Element::F64 => "double".into(),
-        _ => format!("{}int{}_t", if element.is_signed() { "" } else { "u" }, 8 * element.size()),
-    }
+    element.spec().cpp_type.into()
 }
 
 fn literal(element: Element, number: Number) -> String {
     let float = number.as_f64();
-    match element {
-        _ if !element.is_float() => integer_literal(number.whole().unwrap_or_default()),
+    match element.float() {
+        None => integer_literal(number.whole().unwrap_or_default()),
         _ if float.is_nan() => "NAN".into(),
         _ if float.is_infinite() => if float < 0.0 { "-INFINITY" } else { "INFINITY" }.into(),
-        Element::F32 => format!("{:?}f", float as f32),
-        _ => format!("{float:?}"),
+        Some(_) if element == Element::F32 => format!("{:?}f", float as f32),
+        Some(_) => format!("{float:?}"),
     }
 }
 

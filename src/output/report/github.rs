@@ -1,8 +1,9 @@
 //! Runs as GitHub Actions' workflow commands, which annotate each failure at its line in the case.
 
-use super::{ci, printable, text};
+use super::{ci, text};
 use crate::judge::{Outcome, Role};
 use crate::model::diagnostic::Place;
+use crate::model::text::printable;
 use crate::store::record::{CaseRecord, Standing, StoredRun};
 
 /// GitHub drops a step's further annotations of one level without a word.

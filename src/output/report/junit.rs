@@ -1,6 +1,7 @@
 //! Runs as JUnit XML, a suite for each. It is red whenever the run's exit code was not 0.
 
-use super::{ci, printable, text};
+use super::{ci, text};
+use crate::model::text::printable;
 use crate::store::record::{CaseRecord, Standing, StoredRun};
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite, XmlString};
 use std::time::Duration;

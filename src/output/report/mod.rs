@@ -11,22 +11,11 @@ pub mod markdown;
 pub mod outline;
 pub mod text;
 
+use crate::model::text::shell_word;
 use crate::store::record::{CaseRecord, Header};
 
 pub fn json(report: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(report).unwrap_or_default() + "\n"
-}
-
-/// Text from a case or a kernel must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    let is_plain = |c: char| !c.is_control() || c == '\n' || c == '\t';
-    text.chars().map(|c| if is_plain(c) { c.to_string() } else { c.escape_default().to_string() }).collect()
-}
-
-/// One word of a POSIX command line.
-pub fn shell_word(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./=:,+@".contains(c));
-    if is_plain { word.into() } else { shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned() }
 }
 
 /// The command that runs the case again, as it was run.

@@ -1,6 +1,7 @@
 //! Headed tables in plain words, which read the same in a terminal, in Markdown and on a page.
 
-use super::{html, markdown, printable};
+use super::{html, markdown};
+use crate::model::text::printable;
 use maud::{Markup, html};
 
 #[derive(Default)]

@@ -1,8 +1,9 @@
 //! A run for the terminal.
 
-use super::{counted, printable, rerun_command, shell_word};
+use super::{counted, rerun_command};
 use crate::judge::{Checked, Outcome, Role};
 use crate::model::diagnostic::quote;
+use crate::model::text::{printable, shell_word};
 use crate::store::record::{CaseRecord, Header, KernelReport, Run, SnapshotState, Standing};
 use std::path::Path;
 

@@ -126,21 +126,16 @@ impl<'a> Resolver<'a> {
     fn action(&mut self, step: &'a Step, outer: &[&'a str], times: u64) -> Action<'a> {
         let labels: Vec<&str> = step.label.as_deref().into_iter().chain(outer.iter().copied()).collect();
         let work = self.work(step, &labels, times);
-        let is_timed = step.label.as_ref().is_some_and(|label| self.job.timed.contains(label));
+        let is_timed = self.job.is_timed(step);
         self.events += if is_timed { 2 * times } else { 0 };
-        let is_pageable = |buffer: usize| self.job.buffers[buffer].memory == crate::model::protocol::Memory::Pageable;
-        let is_on_host = match work {
-            Work::Alloc(buffer) | Work::Free(buffer) => is_pageable(buffer),
-            Work::Sha256 { .. } | Work::Run(_) | Work::Group { .. } => true,
-            _ => false,
-        };
+
         Action {
             step,
             work,
             stream: self.streams.insert_full(step.stream.as_deref()).0,
             events_on: is_timed.then(|| self.streams.insert_full(step.events_on.as_deref()).0),
             labels,
-            needs_context: !is_on_host || is_timed || step.hold || step.flush_l2,
+            needs_context: self.job.needs_context(step),
             has_run: Cell::new(false),
         }
     }
@@ -166,7 +161,7 @@ impl<'a> Resolver<'a> {
             Operation::Sha256 { from, to, bytes, pieces } => {
                 Work::Sha256 { from: self.place(from), to: self.place(to), bytes: *bytes, pieces: *pieces }
             }
-            Operation::Group { steps, repeat, graph } => {
+            Operation::Group { steps, repeat, graph, .. } => {
                 let actions = self.actions(steps, labels, times.saturating_mul(*repeat));
                 if !graph {
                     return Work::Group { actions, repeat: *repeat };

@@ -8,9 +8,7 @@ use super::graph::Captured;
 use super::host_memory::Allocation;
 use super::nvml::Monitor;
 use super::support::Support;
-use crate::model::protocol::{
-    CallError, FIRST_PASS_MARK, Memory, Observation, Obstacle, Operation, Sample, Task, cuda_error,
-};
+use crate::model::protocol::{CallError, FIRST_PASS_MARK, Memory, Observation, Obstacle, Sample, Task, cuda_error};
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -183,8 +181,8 @@ impl<'a> Executor<'a> {
                 last_glance = Instant::now();
             }
         }
-        let ran_programs = job.all_steps().iter().any(|step| matches!(step.operation, Operation::Run(_)));
-        if job.measure_contention && (self.context.exists() || ran_programs) {
+
+        if job.measure_contention && (self.context.exists() || job.runs_programs()) {
             self.sample_contention()?;
         }
         self.report_state();

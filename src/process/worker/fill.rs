@@ -1,11 +1,11 @@
 //! Makes a buffer's first contents on the host.
 
-use crate::model::protocol::{Buffer, Fill, Formula};
+use crate::model::protocol::{Buffer, Element, Fill, Formula};
 use std::io;
 use std::path::Path;
 
 pub enum Contents {
-    Computed(Formula),
+    Computed(Formula, Element),
     /// Repeated to the end of the buffer.
     Pattern(Vec<u8>),
 }
@@ -16,7 +16,7 @@ impl Contents {
         let size = buffer.element.size() as usize;
         Ok(Some(match (&buffer.fill, buffer.formula()) {
             (_, Some(formula)) if formula.mode == Formula::CONSTANT => Self::Pattern(formula.word.to_le_bytes().into()),
-            (_, Some(formula)) => Self::Computed(formula),
+            (_, Some(formula)) => Self::Computed(formula, buffer.element),
             (Fill::File(path), _) => Self::Pattern(std::fs::read(case_dir.join(path))?),
             (Fill::Values(values), _) => Self::Pattern(
                 values
@@ -42,26 +42,20 @@ impl Contents {
                     done += more;
                 }
             }
-            Self::Computed(formula) => match formula.size {
-                1 => compute::<1>(formula, offset, out),
-                2 => compute::<2>(formula, offset, out),
-                4 => compute::<4>(formula, offset, out),
-                _ => compute::<8>(formula, offset, out),
-            },
+            Self::Computed(formula, element) => {
+                let (size, float) = (element.size() as usize, element.float());
+                for (bytes, index) in out.chunks_exact_mut(size).zip(offset / size as u64..) {
+                    bytes.copy_from_slice(&formula.element(index, float).to_le_bytes()[..size]);
+                }
+            }
         }
-    }
-}
-
-fn compute<const SIZE: usize>(formula: &Formula, offset: u64, out: &mut [u8]) {
-    for (element, index) in out.as_chunks_mut::<SIZE>().0.iter_mut().zip(offset / SIZE as u64..) {
-        element.copy_from_slice(&formula.element(index).to_le_bytes()[..SIZE]);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::protocol::{Element, Memory};
+    use crate::model::protocol::Memory;
     use crate::model::value::Number::{self, Float, Int};
 
     fn elements(element: Element, fill: Fill, first: u64, count: u64) -> Vec<Number> {

@@ -150,7 +150,7 @@ impl Executor<'_> {
             (Memory::Device, Moment::InStep(_)) => buffer.bytes() > 8 * STAGE_BYTES,
             (Memory::Device | Memory::Pool, _) => buffer.bytes() > SMALL_BYTES,
             (Memory::Pinned | Memory::Mapped, Moment::BeforeSetup) => {
-                buffer.bytes() > SMALL_BYTES && matches!(contents, Contents::Computed(_))
+                buffer.bytes() > SMALL_BYTES && matches!(contents, Contents::Computed(..))
             }
             _ => false,
         };

@@ -4,7 +4,7 @@ use super::action::{Action, BufferOffset, Work};
 use super::driver::{Call, Handle, Limit};
 use super::execute::{Executor, Mode, Pending};
 use super::memory::Moment;
-use crate::model::protocol::{Fill, Obstacle, Sample, Setting};
+use crate::model::protocol::{Fill, Obstacle, Sample, Setting, Timer};
 use sha2::{Digest, Sha256};
 use std::time::{Duration, Instant};
 
@@ -48,7 +48,7 @@ impl<'a> Executor<'a> {
             }
             if self.mode == Mode::Measure && self.failures == failures {
                 let wall = (wall + made_context).saturating_sub(self.excluded - excluded).as_secs_f64();
-                let time = matches!(action.work, Work::Sha256 { .. }).then_some(wall);
+                let time = (action.step.behavior().timer == Timer::HostClock).then_some(wall);
                 let sample = Sample { wall, time, bytes: action.step.bytes };
                 self.pending.push(Pending { label, sample, events: events.map(|(_, events)| events) });
             }

@@ -1,7 +1,7 @@
 //! What a history needs to know of a case itself, where only the briefs of its runs are kept.
 
 use super::{CaseRecord, Evidence, Scrubber};
-use crate::case::{Case, Reading, reads_a_programs_number};
+
 use crate::model::machine::Machine;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -20,7 +20,7 @@ pub struct CaseFingerprint {
     /// Each `--set`, as `key=value`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub settings: BTreeSet<String>,
-    /// Of the figures that are no numbers, whether each rests on noisy readings, where that is known.
+    /// Of the figures that are no numbers, whether each varies. Older runs leave out those of live facts.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub varies: BTreeMap<String, bool>,
 }
@@ -48,18 +48,11 @@ impl CaseFingerprint {
         if !words.is_empty()
             && let Ok(case) = evidence.case(record, machine)
         {
-            self.varies.extend(words.into_iter().filter_map(|name| Some((name.clone(), varies(&case, name)?))));
+            self.varies
+                .extend(words.into_iter().filter_map(|name| Some((name.clone(), case.figures.get(name)?.varies()))));
         }
         self
     }
-}
-
-/// `None` for a figure from the card's live facts, of which some are noisy and some exact.
-fn varies(case: &Case, figure: &str) -> Option<bool> {
-    let formula = case.figures.get(figure)?;
-    let readings = || formula.readings().filter_map(|(name, _)| Reading::parse(name));
-    let is_noisy = readings().any(Reading::is_series) || reads_a_programs_number(formula);
-    (is_noisy || !readings().any(|reading| matches!(reading, Reading::Live(..)))).then_some(is_noisy)
 }
 
 fn digest(bytes: &[u8]) -> String {

@@ -4,11 +4,11 @@ use super::setting::abridged;
 use super::{Account, Block, Line, Side, Span, code};
 use crate::case::Case;
 use crate::judge::Role;
-use crate::model::protocol::Operation::{Copy, Group, Launch};
+
 use crate::model::protocol::{Job, Step};
+use crate::model::text::shell_word;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
-use crate::output::report::shell_word;
 use indexmap::{IndexMap, IndexSet};
 
 impl Account<'_> {
@@ -123,16 +123,10 @@ fn own_params(case: &Case, variant: &str) -> Vec<String> {
 
 fn steps(steps: &[Step]) -> String {
     let in_words = |step: &Step| {
-        let shape = |sizes: &[u32; 3]| {
-            let used = sizes.iter().rposition(|size| *size != 1).unwrap_or(0);
-            sizes[..=used].iter().map(u32::to_string).collect::<Vec<_>>().join("×")
-        };
-        let detail = match &step.operation {
-            Launch(launch) => format!(" (grid {}, block {})", shape(&launch.grid), shape(&launch.block)),
-            Copy { bytes, .. } => format!(" ({})", Unit::BYTES.format(*bytes as f64)),
-            Group { steps: inner, repeat: 1, .. } => format!(" ({})", self::steps(inner)),
-            Group { steps: inner, repeat, .. } => format!(" ({repeat} times: {})", self::steps(inner)),
-            _ => String::new(),
+        let detail = match (step.children(), step.repeat()) {
+            ([], _) => step.extent().map_or(String::new(), |extent| format!(" ({extent})")),
+            (inner, 1) => format!(" ({})", self::steps(inner)),
+            (inner, repeat) => format!(" ({repeat} times: {})", self::steps(inner)),
         };
         step.describe() + &detail + &step.label.as_ref().map_or(String::new(), |label| format!(" as {label}"))
     };

@@ -24,10 +24,7 @@ impl Account<'_> {
     pub fn plots(&self) -> Vec<Plot> {
         let mut plots: Vec<Plot> = Vec::new();
         for name in self.sides.iter().flat_map(|side| worth_plotting(side.lead)).collect::<IndexSet<_>>() {
-            let unit = match Reading::parse(&name) {
-                Some(Reading::Step(_, _, what)) => what.sort().1.unit(),
-                _ => Unit::SECONDS,
-            };
+            let unit = Reading::parse(&name).and_then(Reading::spec).map_or(Unit::SECONDS, |spec| spec.kind.unit());
             let series = self.sides.iter().map(|side| series(side, &name)).filter(|one| !one.samples.is_empty());
             match plots.iter_mut().find(|plot| plot.unit == unit) {
                 Some(plot) => plot.series.extend(series),
@@ -80,12 +77,6 @@ fn series(side: &Side, name: &str) -> Series {
 fn samples(round: &Round, name: &str) -> Vec<(f64, bool)> {
     let Some(reading) = Reading::parse(name) else { return Vec::new() };
     let Some(process) = round.processes.get(reading.variant()) else { return Vec::new() };
-    let (values, is_trusted) = match reading {
-        Reading::Step(_, label, what) => {
-            process.steps.get(label).map_or((Vec::new(), false), |step| (what.samples(step), step.withheld.is_none()))
-        }
-        _ => (Vec::from_iter(process.driver_init), true),
-    };
-    let counts = is_trusted && round.busy().is_none();
-    values.into_iter().map(|value| (value, counts)).collect()
+    let counts = reading.withheld(process).is_none() && round.busy().is_none();
+    reading.samples(process).unwrap_or_default().into_iter().map(|value| (value, counts)).collect()
 }

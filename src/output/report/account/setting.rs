@@ -3,9 +3,9 @@
 use super::{Account, Block, Line, Side, code, text};
 use crate::model::machine::{Machine, differences::differences, facts};
 use crate::model::protocol::{Ending, Output, Process};
+use crate::model::text::shell_word;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
-use crate::output::report::shell_word;
 use indexmap::{IndexMap, IndexSet};
 
 /// What NVIDIA's bug forms ask for.

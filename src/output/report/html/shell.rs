@@ -1,7 +1,7 @@
 //! What every page shares. `maud::html!` escapes whatever is spliced into it.
 
 use crate::judge::Outcome;
-use crate::output::report::printable;
+use crate::model::text::printable;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// The browser itself then refuses any script and any request.

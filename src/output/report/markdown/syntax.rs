@@ -1,7 +1,7 @@
 //! Keeps text as text in CommonMark and GitHub's dialect. It escapes little, since a report is also
 //! pasted into forms that show it as it is.
 
-use crate::output::report::printable;
+use crate::model::text::printable;
 
 /// White space of any kind becomes one space, and other control characters are spelled out.
 fn one_line(text: &str) -> String {

@@ -1,0 +1,133 @@
+//! The table of readings: the names by which conditions read what a variant did.
+
+mod observe;
+
+use crate::model::protocol::{Word, words};
+use crate::model::unit::Unit;
+use crate::model::value::Kind;
+use ReadingClass::{Compiled, Exact, Series};
+use std::fmt;
+
+words! {
+    StepReading: ReadingSpec {
+        Time = "time" => reading(Series, SECONDS,
+            "between device events around a step that runs on a stream (`alloc` and `free` do for pool memory); \
+             of `sha256`, host time"),
+        Wall = "wall" => reading(Series, SECONDS,
+            "host time of the call alone. To include the work, end a group in `sync`"),
+        Rate = "rate" => reading(Series, Kind::Number(Unit::RATE),
+            "bytes over `.time`. A launch needs `bytes`, other steps know theirs, and a group adds up its steps'"),
+        Error = "error" => reading(Exact, Kind::Error, "`none`, or the call's error; of a group, the first in it"),
+        Registers = "registers" => reading(Compiled, Kind::PLAIN, "for each thread of the step's kernel"),
+        LocalBytes = "local_bytes" => reading(Compiled, BYTES, "its stack frame, without what recursion adds"),
+        SpillBytes = "spill_bytes" => reading(Compiled, BYTES, "its spill stores"),
+        ExitCode = "exit_code" => reading(Exact, Kind::PLAIN, "of a `run` step; after a signal, 128 plus its number"),
+        Stdout = "stdout" => reading(Exact, Kind::Text,
+            "what a `run` step printed in the first pass, or in one that failed"),
+        Stderr = "stderr" => reading(Exact, Kind::Text, "the same of its standard error"),
+    }
+}
+
+words! {
+    VariantReading: ReadingSpec {
+        Stdout = "stdout" => reading(Exact, Kind::Text, "what kernels printed up to the end of the first pass"),
+        Stderr = "stderr" => reading(Exact, Kind::Text,
+            "the process's standard error, where a failed device `assert` goes"),
+        Ending = "ending" => reading(Exact, Kind::Ending,
+            "`completed`, `timeout` or `crashed`. Unless a condition reads it, the last two are an `error`"),
+        Error = "error" => reading(Exact, Kind::Error,
+            "the first error of any step or of the wait that ends a pass, or `none`"),
+        DriverInit = "driver_init" => reading(Series, SECONDS, "the time that the driver took to start, once a process"),
+    }
+}
+
+const SECONDS: Kind = Kind::Number(Unit::SECONDS);
+const BYTES: Kind = Kind::Number(Unit::BYTES);
+
+pub struct ReadingSpec {
+    pub class: ReadingClass,
+    pub kind: Kind,
+    pub meaning: &'static str,
+}
+
+const fn reading(class: ReadingClass, kind: Kind, meaning: &'static str) -> ReadingSpec {
+    ReadingSpec { class, kind, meaning }
+}
+
+/// When a reading is known and whether it varies, which decides how much evidence a condition on it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReadingClass {
+    /// Of the machine; known before anything runs.
+    Fact,
+    /// Of the compiled code; known without a GPU.
+    Compiled,
+    /// One value a process, the same every time on a sound machine.
+    Exact,
+    /// Like `Exact`, but another process's load can change it, as it can throttle the card.
+    CardState,
+    /// One value a process, which varies.
+    Noisy,
+    /// Samples, which vary.
+    Series,
+    Buffer,
+}
+
+impl ReadingClass {
+    pub fn varies(self) -> bool {
+        matches!(self, Self::Noisy | Self::Series)
+    }
+}
+
+/// The first field is the variant's name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading<'a> {
+    Variant(&'a str, VariantReading),
+    Buffer(&'a str, &'a str),
+    Step(&'a str, &'a str, StepReading),
+    /// Step and fact.
+    Live(&'a str, &'a str, &'a str),
+}
+
+impl<'a> Reading<'a> {
+    /// `None` for a machine's fact, or a name of no known form.
+    pub fn parse(name: &'a str) -> Option<Self> {
+        Some(match name.split('.').collect::<Vec<_>>()[..] {
+            ["gpu" | "host" | "compiler", ..] => return None,
+            [variant, last] => {
+                VariantReading::from_word(last).map_or(Self::Buffer(variant, last), |what| Self::Variant(variant, what))
+            }
+            [variant, step, what] => Self::Step(variant, step, StepReading::from_word(what)?),
+            [variant, step, "gpu", fact] => Self::Live(variant, step, fact),
+            _ => return None,
+        })
+    }
+
+    pub fn variant(self) -> &'a str {
+        let (Self::Variant(name, _) | Self::Buffer(name, _) | Self::Step(name, ..) | Self::Live(name, ..)) = self;
+        name
+    }
+
+    /// `None` for buffers and live facts, which have tables of their own.
+    pub fn spec(self) -> Option<&'static ReadingSpec> {
+        match self {
+            Self::Step(_, _, what) => Some(what.spec()),
+            Self::Variant(_, what) => Some(what.spec()),
+            Self::Buffer(..) | Self::Live(..) => None,
+        }
+    }
+
+    pub fn is_series(self) -> bool {
+        self.spec().is_some_and(|spec| spec.class == Series)
+    }
+}
+
+impl fmt::Display for Reading<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Variant(variant, what) => write!(out, "{variant}.{what}"),
+            Self::Buffer(variant, buffer) => write!(out, "{variant}.{buffer}"),
+            Self::Step(variant, label, what) => write!(out, "{variant}.{label}.{what}"),
+            Self::Live(variant, label, fact) => write!(out, "{variant}.{label}.gpu.{fact}"),
+        }
+    }
+}

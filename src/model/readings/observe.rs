@@ -1,0 +1,91 @@
+//! Takes a reading from a job and from what its process reported.
+
+use super::{Reading, StepReading, VariantReading};
+use crate::model::protocol::{Job, Output, Process, ProgramEnd, StepReadings, Word, cuda_error};
+use crate::model::value::{Evaluated, NoValue};
+
+impl Reading<'_> {
+    /// For a reading that has one value a process. A compiled one needs no process.
+    pub fn observe(self, job: Option<&Job>, process: Evaluated<&Process>) -> Evaluated {
+        match self {
+            Self::Step(_, label, what) => self.of_step(label, what, job, process),
+            Self::Live(_, label, fact) => step(process?, label)?.gpu.get(fact).ok_or_else(|| self.not_read())?.clone(),
+            Self::Buffer(..) => Err(self.not_read()),
+            Self::Variant(_, what) => match (what, process?) {
+                (VariantReading::Stdout, process) => self.text(&process.stdout),
+                (VariantReading::Stderr, process) => self.text(&process.stderr),
+                (VariantReading::Ending, process) => Ok(process.ending.word().into()),
+                (VariantReading::Error, process) => {
+                    Ok(process.errors.first().map_or(cuda_error::NONE, |first| &first.error).into())
+                }
+                (VariantReading::DriverInit, _) => Err(self.not_read()),
+            },
+        }
+    }
+
+    /// For a series, withheld samples included.
+    pub fn samples(self, process: &Process) -> Evaluated<Vec<f64>> {
+        use StepReading::*;
+        match self {
+            Self::Step(_, label, what) => match what {
+                Time => Ok(step(process, label)?.time.clone()),
+                Wall => Ok(step(process, label)?.wall.clone()),
+                Rate => Ok(step(process, label)?.rates()),
+                Error | Registers | LocalBytes | SpillBytes | ExitCode | Stdout | Stderr => Err(self.not_read()),
+            },
+            Self::Variant(_, VariantReading::DriverInit) => Ok(Vec::from_iter(process.driver_init)),
+            Self::Variant(
+                _,
+                VariantReading::Stdout | VariantReading::Stderr | VariantReading::Ending | VariantReading::Error,
+            )
+            | Self::Buffer(..)
+            | Self::Live(..) => Err(self.not_read()),
+        }
+    }
+
+    /// Why the samples cannot be trusted, if they cannot.
+    pub fn withheld(self, process: &Process) -> Option<&str> {
+        let Self::Step(_, label, _) = self else { return None };
+        process.steps.get(label)?.withheld.as_deref()
+    }
+
+    fn of_step(self, label: &str, what: StepReading, job: Option<&Job>, process: Evaluated<&Process>) -> Evaluated {
+        let reported = || job?.module.as_ref()?.kernels.get(job?.step(label)?.kernel()?)?.resources;
+        let resources = || reported().ok_or_else(|| NoValue::Unknown(format!("the compiler did not report {self}")));
+        let program = |process| program_end(process, label);
+        Ok(match what {
+            StepReading::Time | StepReading::Wall | StepReading::Rate => return Err(self.not_read()),
+            StepReading::Error => match process.clone()?.error_of(label) {
+                Some(error) => error.error.as_str().into(),
+                None => step(process?, label).map(|_| cuda_error::NONE.into())?,
+            },
+            StepReading::Registers => resources()?.registers.into(),
+            StepReading::LocalBytes => resources()?.local_bytes.into(),
+            StepReading::SpillBytes => resources()?.spill_bytes.into(),
+            StepReading::ExitCode => program(process?)?.exit_code.into(),
+            StepReading::Stdout => self.text(&program(process?)?.stdout)?,
+            StepReading::Stderr => self.text(&program(process?)?.stderr)?,
+        })
+    }
+
+    fn not_read(self) -> NoValue {
+        NoValue::Unknown(format!("{self} was not read"))
+    }
+
+    fn text(self, output: &Output) -> Evaluated {
+        if output.truncated {
+            return Err(NoValue::Unknown(format!("{self} is cut short, at {} MiB", Output::MAX_BYTES >> 20)));
+        }
+        Ok(output.text.as_str().into())
+    }
+}
+
+fn step<'a>(process: &'a Process, label: &str) -> Evaluated<&'a StepReadings> {
+    process.steps.get(label).ok_or_else(|| NoValue::Unknown(format!("`{label}` was not reached")))
+}
+
+/// A pass that failed says more than the first one.
+fn program_end<'a>(process: &'a Process, label: &str) -> Evaluated<&'a ProgramEnd> {
+    let ends = process.programs.iter().filter(|end| end.label.as_deref() == Some(label));
+    ends.min_by_key(|end| end.exit_code == 0).ok_or_else(|| NoValue::Unknown(format!("`{label}` did not end")))
+}
