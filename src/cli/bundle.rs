@@ -5,7 +5,7 @@ use super::show::{open, open_all, warn_of};
 use crate::engine::Stop;
 use crate::model::diagnostic::suggestion;
 use crate::model::text::printable;
-use crate::output::bundle::{self, Bundle, Extract};
+use crate::output::bundle::{self, Bundle, RunExcerpt};
 use crate::store::record::{Header, Standing, StoredRun, write_whole};
 use std::path::{Path, PathBuf};
 
@@ -96,9 +96,9 @@ fn planned_name<'a>(case: &str, runs: &'a [StoredRun]) -> Result<&'a str, Stop> 
 }
 
 /// A result whose evidence is lost is an error: leaving it out would change the incidence.
-fn extract(stored: &StoredRun, name: &str) -> Result<Option<Extract>, Stop> {
+fn extract(stored: &StoredRun, name: &str) -> Result<Option<RunExcerpt>, Stop> {
     let Some(record) = stored.run.case(name) else { return Ok(None) };
     let evidence = stored.evidence(name).map_err(Stop::Failed)?;
     let header = Header { planned: vec![record.name.clone()], ..stored.run.header.clone() };
-    Ok(Some(Extract { header, record: record.clone(), evidence }))
+    Ok(Some(RunExcerpt { header, record: record.clone(), evidence }))
 }

@@ -2,7 +2,9 @@
 
 use super::{print, show};
 use crate::engine::Stop;
-use crate::output::report::{comparison, outline};
+use crate::output::report::comparison;
+use crate::output::report::document::Document;
+use crate::output::report::render::{html, markdown, plain};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -30,13 +32,13 @@ impl Format {
     pub fn print<T: serde::Serialize>(
         self,
         report: &T,
-        parts: fn(&T) -> Vec<outline::Part>,
+        document: fn(&T) -> Document,
         page: fn(&T) -> String,
     ) -> Result<(), Stop> {
         print(&match self {
-            Self::Text => outline::text(&parts(report)),
+            Self::Text => plain::document(&document(report)),
             Self::Json => crate::output::report::json(report),
-            Self::Markdown => outline::markdown(&parts(report)),
+            Self::Markdown => markdown::document(&document(report)),
             Self::Html => page(report),
         })
     }
@@ -45,6 +47,7 @@ impl Format {
 /// A difference is no failure. Damaged runs are compared as far as they go, and then the exit code is 3.
 pub fn run(Args { first, second, format }: Args) -> Result<u8, Stop> {
     let runs = [&show::open(&first)?, &show::open(&second)?];
-    format.print(&crate::analysis::compare::compare(runs), comparison::parts, comparison::page)?;
+    let page = |report: &_| html::document(&comparison::document(report));
+    format.print(&crate::analysis::compare::compare(runs), comparison::document, page)?;
     Ok(if runs.iter().all(|stored| stored.damage.is_empty()) { 0 } else { 3 })
 }

@@ -2,7 +2,7 @@
 
 use super::compare::Format;
 use crate::engine::Stop;
-use crate::output::report::history::{page, parts};
+use crate::output::report::history::{document, page};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -26,5 +26,5 @@ pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
             folder.display()
         )));
     }
-    format.print(&history, parts, page).map(|()| 0)
+    format.print(&history, document, page).map(|()| 0)
 }

@@ -36,8 +36,8 @@ pub fn run(Args { run, format }: Args) -> Result<u8, Stop> {
         Format::Text if runs.len() > 1 => each(&|stored| place(stored) + &text::run(&stored.run, &stored.folder)),
         Format::Text => text::run(&first.run, &first.folder),
         Format::Json => report::json(&first.run),
-        Format::Markdown => each(&report::markdown::run),
-        Format::Html => report::html::run(first, |case| first.evidence(case).map_err(|why| lost.push(why)).ok()),
+        Format::Markdown => each(&|stored| report::render::markdown::document(&report::run::document(stored))),
+        Format::Html => report::run::page(first, |case| first.evidence(case).map_err(|why| lost.push(why)).ok()),
         Format::Junit => junit::runs(&runs),
         Format::Github => github::runs(&runs),
     })?;

@@ -29,8 +29,9 @@ pub fn list(selected: &[Selected], runs: &[Run], options: &Options) -> Vec<Trial
 fn may_skip(one: &Prepared, target: &Target, options: &Options) -> bool {
     let snapshots = options.snapshots_of(&target.machine);
     let has_snapshot = snapshots.is_some_and(|of_card| of_card.has(one.case.name()));
-    let is_owed = target.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
-    matches!(one.blocked_by, Some((Outcome::Skipped, _))) && (one.is_passed_over || !(options.require_gpu && is_owed))
+    let lacks_required_verdict = target.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
+    matches!(one.blocked_by, Some((Outcome::Skipped, _)))
+        && (one.is_passed_over || !(options.require_gpu && lacks_required_verdict))
 }
 
 pub fn run(
@@ -93,7 +94,7 @@ fn trial<'a>(
         let explanation = printable(&ci::explanation(&record, header));
         match record.standing() {
             Standing::Failed => failures += &report,
-            Standing::Ignored if ci::is_owed(&record, header) => failures += &format!("{explanation}\n"),
+            Standing::Ignored if ci::lacks_required_verdict(&record, header) => failures += &format!("{explanation}\n"),
             Standing::Ignored => _ = ignored_because.get_or_insert(explanation),
             Standing::Passed => has_passed = true,
         }

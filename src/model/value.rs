@@ -137,6 +137,11 @@ pub fn percentile(numbers: &[f64], percent: f64) -> Option<f64> {
     Some(if below == above { below } else { below + (above - below) * rank.fract() })
 }
 
+/// The lowest and the highest. NaN counts only if there is nothing else.
+pub fn min_max(numbers: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
+    numbers.map(|number| [number; 2]).reduce(|[low, high], [number, _]| [low.min(number), high.max(number)])
+}
+
 pub fn median(numbers: &[f64]) -> Option<f64> {
     percentile(numbers, 50.0)
 }

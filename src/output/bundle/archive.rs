@@ -13,8 +13,8 @@ pub struct Archive {
     files: IndexMap<String, (Vec<u8>, bool)>,
 }
 
-/// Whether no tool on any system could take this part of a path for a way out of its folder.
-fn is_plain(part: &str) -> bool {
+/// Guards against path traversal ("zip slip") with any unpacker on any system.
+fn is_safe_component(part: &str) -> bool {
     !part.chars().all(|c| c == '.' || c == ' ') && !part.contains(|c: char| c == '\\' || c.is_control())
 }
 
@@ -27,7 +27,7 @@ impl Archive {
 
     /// The first file at a path stays.
     pub fn add(&mut self, path: &str, bytes: impl Into<Vec<u8>>, is_executable: bool) -> Result<(), String> {
-        if !path.split('/').all(is_plain) {
+        if !path.split('/').all(is_safe_component) {
             return Err(format!("a stored name gives the path {path:?}, which is not safe to unpack"));
         }
         self.files.entry(path.into()).or_insert((bytes.into(), is_executable));

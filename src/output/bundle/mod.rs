@@ -1,24 +1,25 @@
-//! All that a vendor needs of one case, made from stored runs alone. Nothing in it depends on where the
-//! runs lie, on the order in which they are named, or on the time.
+//! A bug report for a vendor with its attachments, made from stored runs alone. Nothing in it depends on where the
+//! runs are stored, on the order in which they are named, or on the time.
 
 mod archive;
-mod report;
+mod bug_report;
 mod samples;
 
 pub use archive::Archive;
 
 use crate::output::export::{self, File, Subject};
-use crate::output::report::account::{Account, Sighting};
-use crate::output::report::{counted, html, markdown};
+use crate::output::report::case_report::{CaseReport, CaseRun};
+use crate::output::report::counted;
+use crate::output::report::render::{html, markdown};
 use crate::store::record::{CaseRecord, Evidence, Header, excerpt};
+use bug_report::{Attachments, REPRO_FOLDER};
 
-const REPRO_FOLDER: &str = "repro";
 const CASE_FOLDER: &str = "case";
 
 /// What one run holds of the case.
 #[derive(PartialEq)]
-pub struct Extract {
-    /// It plans this case alone, so that a run equals its copy in a bundle.
+pub struct RunExcerpt {
+    /// Its `planned` lists this case alone, so that a run compares equal to its copy in a bundle.
     pub header: Header,
     pub record: CaseRecord,
     pub evidence: Evidence,
@@ -30,16 +31,9 @@ pub struct Bundle {
     pub caveats: Vec<String>,
 }
 
-/// What the report needs to know of the other files.
-struct Contents {
-    case_file: String,
-    has_repro: bool,
-    caveats: Vec<String>,
-}
-
-impl Extract {
-    fn sighting(&self) -> Sighting<'_> {
-        Sighting { header: &self.header, record: &self.record, evidence: Some(&self.evidence) }
+impl RunExcerpt {
+    fn case_run(&self) -> CaseRun<'_> {
+        CaseRun { header: &self.header, record: &self.record, evidence: Some(&self.evidence) }
     }
 
     fn files(&self) -> Result<[(String, String); 4], String> {
@@ -48,40 +42,40 @@ impl Extract {
 }
 
 /// `left_out` is the number of runs that were named and have no result for the case.
-pub fn bundle(mut extracts: Vec<Extract>, left_out: usize) -> Result<Bundle, String> {
+pub fn bundle(mut extracts: Vec<RunExcerpt>, left_out: usize) -> Result<Bundle, String> {
     extracts.sort_by_cached_key(|one| (one.header.started.clone(), one.files()));
-    let sightings: Vec<Sighting> = extracts.iter().map(Extract::sighting).collect();
-    let (first, later) = sightings.split_first().ok_or("there is no run to bundle")?;
-    let account = Account::new(*first, later);
-    let extract_of = |run: Sighting| extracts.iter().find(|one| std::ptr::eq(&one.record, run.record));
-    let lead = extract_of(account.lead()).unwrap_or(&extracts[0]);
+    let runs: Vec<CaseRun> = extracts.iter().map(RunExcerpt::case_run).collect();
+    let (first, later) = runs.split_first().ok_or("there is no run to bundle")?;
+    let report = CaseReport::new(*first, later);
+    let extract_of = |run: CaseRun| extracts.iter().find(|one| std::ptr::eq(&one.record, run.record));
+    let primary = extract_of(report.primary()).unwrap_or(&extracts[0]);
 
-    let mut archive = Archive::new(&lead.record.name);
-    let mut caveats = caveats(&account, left_out);
-    let repro = repro(lead).map_err(|why| caveats.push(format!("There is no standalone program: {why}."))).ok();
-    let case_file = format!("{CASE_FOLDER}/{}{}.yaml", lead.evidence.files.case_folder(), lead.record.name);
-    let contents = Contents { case_file, has_repro: repro.is_some(), caveats };
+    let mut archive = Archive::new(&primary.record.name);
+    let mut caveats = caveats(&report, left_out);
+    let repro = repro(primary).map_err(|why| caveats.push(format!("There is no standalone program: {why}."))).ok();
+    let case_file = format!("{CASE_FOLDER}/{}{}.yaml", primary.evidence.files.case_folder(), primary.record.name);
+    let attachments = Attachments { case_file, has_repro: repro.is_some(), caveats };
 
-    let document = report::document(&account, &contents);
+    let document = bug_report::document(&report, &attachments);
     archive.add("report.md", markdown::document(&document), false)?;
     archive.add("report.html", html::document(&document), false)?;
     for File { path, bytes, is_executable } in repro.into_iter().flatten() {
         archive.add(&format!("{REPRO_FOLDER}/{path}"), bytes, is_executable)?;
     }
-    add_case(&mut archive, &lead.evidence, &contents.case_file)?;
-    archive.add("samples.csv", samples::csv(&account).map_err(|error| error.to_string())?, false)?;
-    for (number, extract) in account.runs().filter_map(|(_, run)| extract_of(run)).enumerate() {
+    add_case(&mut archive, &primary.evidence, &attachments.case_file)?;
+    archive.add("samples.csv", samples::csv(&report).map_err(|error| error.to_string())?, false)?;
+    for (number, extract) in report.runs().filter_map(|(_, run)| extract_of(run)).enumerate() {
         for (path, text) in extract.files()? {
             archive.add(&format!("runs/{}/{path}", number + 1), text, false)?;
         }
     }
-    Ok(Bundle { archive, caveats: contents.caveats })
+    Ok(Bundle { archive, caveats: attachments.caveats })
 }
 
-fn caveats(account: &Account, left_out: usize) -> Vec<String> {
-    let first = &account.sides[0];
-    let others = account.sides.iter().filter(|side| !side.lead.is_same_experiment(first.lead));
-    let others: Vec<&str> = others.map(|side| side.name.as_str()).collect();
+fn caveats(report: &CaseReport, left_out: usize) -> Vec<String> {
+    let first = &report.groups[0];
+    let others = report.groups.iter().filter(|group| !group.primary.is_same_experiment(first.primary));
+    let others: Vec<&str> = others.map(|group| group.name.as_str()).collect();
     let mut caveats = Vec::new();
     if !others.is_empty() {
         caveats.push(format!(
@@ -91,11 +85,11 @@ fn caveats(account: &Account, left_out: usize) -> Vec<String> {
             first = first.name
         ));
     }
-    let params = account.differing_params();
+    let params = report.differing_params();
     if !params.is_empty() {
         caveats.push(format!("The runs differ in their params, so their figures may too: {}.", params.join("; ")));
     }
-    if !first.lead.record.verdict.observed.is_verdict() {
+    if !first.primary.record.verdict.observed.is_verdict() {
         caveats.push("No run has a verdict, so this report does not say whether the symptom shows.".into());
     }
     if left_out > 0 {
@@ -104,12 +98,12 @@ fn caveats(account: &Account, left_out: usize) -> Vec<String> {
     caveats
 }
 
-fn repro(extract: &Extract) -> Result<Vec<File>, String> {
-    let Extract { header, evidence, .. } = extract;
+fn repro(extract: &RunExcerpt) -> Result<Vec<File>, String> {
+    let RunExcerpt { header, evidence, .. } = extract;
     if evidence.jobs.is_empty() {
         return Err("the case was not compiled in the run".into());
     }
-    let case = extract.sighting().case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
+    let case = extract.case_run().case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
     export::export(&Subject::of(&case, &evidence.jobs, &header.machine)).map_err(|refusal| refusal.to_string())
 }
 

@@ -1,20 +1,20 @@
 //! Every sample of every run, a row each, with all its digits.
 
 use crate::model::protocol::Process;
-use crate::output::report::account::Account;
+use crate::output::report::case_report::CaseReport;
 
 const COLUMNS: [&str; 10] =
     ["run", "machine", "round", "variant", "step", "sample", "kept", "wall_s", "time_s", "bytes"];
 
-pub fn csv(account: &Account) -> csv::Result<Vec<u8>> {
+pub fn csv(report: &CaseReport) -> csv::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(COLUMNS)?;
-    for (run, (side, sighting)) in (1..).zip(account.runs()) {
-        for (number, round) in (1..).zip(sighting.rounds()) {
+    for (run, (group, case_run)) in (1..).zip(report.runs()) {
+        for (number, round) in (1..).zip(case_run.rounds()) {
             let is_quiet = round.busy().is_none();
             for (variant, process) in &round.processes {
                 for row in rows(process, is_quiet) {
-                    writer.serialize((run, &side.name, number, variant, row))?;
+                    writer.serialize((run, &group.name, number, variant, row))?;
                 }
             }
         }

@@ -3,15 +3,15 @@
 use super::text;
 use crate::store::record::{CaseRecord, Header, SnapshotState, StoredRun};
 
-/// Tells machines apart, and the cards of one.
-pub fn station(header: &Header) -> String {
+/// The label, the card and its index, which tell the runs of one night apart.
+pub fn machine_name(header: &Header) -> String {
     let card = header.machine.text("gpu.name").unwrap_or("no GPU").to_string();
     let parts = [header.label.clone(), Some(card), header.device.map(|index| format!("device {index}"))];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-/// Whether a case that would be ignored fails the run.
-pub fn is_owed(case: &CaseRecord, header: &Header) -> bool {
+/// Under `--require-gpu`, a case that has a snapshot fails the run if it gets no verdict.
+pub fn lacks_required_verdict(case: &CaseRecord, header: &Header) -> bool {
     header.require_gpu && case.owes_a_verdict()
 }
 
@@ -24,7 +24,9 @@ pub fn explanation(case: &CaseRecord, header: &Header) -> String {
     match &case.snapshot {
         SnapshotState::Differs { file, .. } => format!("{outcome}; it differs from {file}"),
         SnapshotState::Failed(why) => format!("{outcome}; {why}"),
-        _ if is_owed(case, header) => format!("{outcome}; it has a snapshot, so --require-gpu wants a verdict"),
+        _ if lacks_required_verdict(case, header) => {
+            format!("{outcome}; it has a snapshot, so --require-gpu wants a verdict")
+        }
         _ => outcome,
     }
 }

@@ -1,48 +1,33 @@
-//! A comparison of two runs, in words.
+//! The report of `compare`.
 
-use super::outline::Part;
-use super::{counted, html};
+use super::counted;
+use super::document::{Block, Document, Section};
 use crate::analysis::compare::{Basis, Comparison, Outcomes, Shift, Side};
 use crate::model::unit::Unit;
 use crate::model::value::Value;
 
 const NAMES: [&str; 2] = ["A", "B"];
 
-pub fn parts(comparison: &Comparison) -> Vec<Part> {
+pub fn document(comparison: &Comparison) -> Document {
     let Comparison { runs, facts, verdicts, other_outcomes, caveats, .. } = comparison;
     let facts = facts.iter().map(|one| [vec![one.fact.clone()], one.values.clone()].concat());
     let caveats = caveats.iter().map(|caveat| vec![caveat.case.clone(), caveat.says.clone()]);
     let only_in = runs.iter().zip(NAMES).filter(|(side, _)| !side.only_here.is_empty());
-    let only_in = Vec::from_iter(only_in.map(|(side, name)| format!("{name}: {}", side.only_here.join(", "))));
-    let parts = [
-        Some(lead(comparison)),
-        Part::table("Facts that differ", &["fact", "A", "B"], facts),
+    let only_in = only_in.map(|(side, name)| format!("{name}: {}", side.only_here.join(", ")));
+    let sections = vec![
+        Section::new("Facts that differ", [Block::text_table(["fact", "A", "B"], facts)]),
         outcomes("Changed verdicts", verdicts),
         figures("Figures beyond noise: the card and its link", comparison, Basis::Device),
         figures("Figures beyond noise: the host", comparison, Basis::Host),
         figures("Exact figures that differ", comparison, Basis::Exact),
-        Part::table("Cases that are not alike in both runs", &["case", "difference"], caveats),
+        Section::new("Cases that are not alike in both runs", [Block::text_table(["case", "difference"], caveats)]),
         outcomes("Other outcomes that differ", other_outcomes),
-        (!only_in.is_empty()).then(|| Part {
-            heading: "Cases in one run only".into(),
-            lines: only_in,
-            ..Part::default()
-        }),
+        Section::new("Cases in one run only", only_in.map(Block::paragraph)),
     ];
-    parts.into_iter().flatten().collect()
+    Document { intro: intro(comparison), sections }
 }
 
-pub fn page(comparison: &Comparison) -> String {
-    let parts = parts(comparison);
-    let body = maud::html! {
-        h1 { (parts[0].heading) }
-        (parts[0].html_body())
-        @for part in &parts[1..] { (part.html()) }
-    };
-    html::page(&parts[0].heading, body)
-}
-
-fn lead(comparison: &Comparison) -> Part {
+fn intro(comparison: &Comparison) -> Section {
     let describe = |(side, name): (&Side, &str)| {
         let label = side.label.as_ref().map_or(String::new(), |label| format!("{label}, "));
         let unfinished = if side.finished { "" } else { ", unfinished or damaged" };
@@ -60,27 +45,28 @@ fn lead(comparison: &Comparison) -> Part {
         _ => format!("{differing} figures of {} differ beyond noise", differing + alike),
     };
     let same_facts = comparison.facts.is_empty().then(|| "No fact of the machines differs.".into());
-    let lines = comparison.runs.iter().zip(NAMES).map(describe).chain(same_facts).collect();
-    Part { heading: format!("{verdicts}, and {figures}"), lines, ..Part::default() }
+    let lines = comparison.runs.iter().zip(NAMES).map(describe).chain(same_facts);
+    Section::new(format!("{verdicts}, and {figures}"), lines.map(Block::paragraph))
 }
 
-fn outcomes(heading: &str, outcomes: &[Outcomes]) -> Option<Part> {
+fn outcomes(heading: &str, outcomes: &[Outcomes]) -> Section {
     let row = |one: &Outcomes| {
         let [first, second] = one.observed.map(|outcome| outcome.to_string());
         vec![one.case.clone(), first, second, one.reason.clone().unwrap_or_default()]
     };
     let reason = if outcomes.iter().any(|one| one.reason.is_some()) { "reason" } else { "" };
-    Part::table(heading, &["case", "A", "B", reason], outcomes.iter().map(row))
+    Section::new(heading, [Block::text_table(["case", "A", "B", reason], outcomes.iter().map(row))])
 }
 
-fn figures(heading: &str, comparison: &Comparison, basis: Basis) -> Option<Part> {
+fn figures(heading: &str, comparison: &Comparison, basis: Basis) -> Section {
     let rows = comparison.figures.iter().filter(|change| change.basis == basis).map(|change| {
         let is_edited = comparison.caveats.iter().any(|caveat| caveat.case == change.case);
         let case = format!("{}{}", change.case, if is_edited { " (not alike)" } else { "" });
         let noise = change.noise.map_or(String::new(), |factor| format!("{}×", Unit::PLAIN.format(factor)));
         [vec![case, change.figure.clone()], shift(&change.shift).into(), vec![noise]].concat()
     });
-    Part::table(heading, &["case", "figure", "A", "B", "B is", if basis == Basis::Exact { "" } else { "noise" }], rows)
+    let noise = if basis == Basis::Exact { "" } else { "noise" };
+    Section::new(heading, [Block::text_table(["case", "figure", "A", "B", "B is", noise], rows)])
 }
 
 /// Both values, and how far the second is from the first. Values that rounding would make alike keep every digit.

@@ -1,4 +1,4 @@
-//! Runs as JUnit XML, a suite for each. It is red whenever the run's exit code was not 0.
+//! Runs as JUnit XML, a suite for each. It has a failure or an error whenever the run's exit code was not 0.
 
 use super::{ci, text};
 use crate::model::text::printable;
@@ -13,10 +13,10 @@ pub fn runs(runs: &[StoredRun]) -> String {
 }
 
 fn suite(stored: &StoredRun) -> TestSuite {
-    let (run, name) = (&stored.run, xml(&ci::station(&stored.run.header)));
+    let (run, name) = (&stored.run, xml(&ci::machine_name(&stored.run.header)));
     let mut suite = TestSuite::new(name.clone());
     suite.time = run.seconds.and_then(duration);
-    // The older schemas allow no zone here.
+    // The older schemas allow no time zone here.
     suite.extra.insert("timestamp".into(), xml(run.header.started.trim_end_matches('Z')));
     let machine = &run.header.machine;
     suite.add_properties(machine.iter().map(|(fact, _)| property(fact, &machine.display(fact))));
@@ -32,7 +32,9 @@ fn suite(stored: &StoredRun) -> TestSuite {
 fn test_case(case: &CaseRecord, stored: &StoredRun) -> TestCase {
     let (header, verdict) = (&stored.run.header, &case.verdict);
     let status = match case.standing() {
-        _ if case.is_broken() || ci::is_owed(case, header) => TestCaseStatus::non_success(NonSuccessKind::Error),
+        _ if case.is_broken() || ci::lacks_required_verdict(case, header) => {
+            TestCaseStatus::non_success(NonSuccessKind::Error)
+        }
         Standing::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Standing::Ignored => TestCaseStatus::skipped(),
         Standing::Passed => TestCaseStatus::success(),
@@ -62,7 +64,7 @@ fn explained(mut status: TestCaseStatus, message: &str) -> TestCaseStatus {
     status
 }
 
-/// A stored run may be damaged.
+/// `None` for an absurd value from a damaged run.
 fn duration(seconds: f64) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok().filter(|time| time.as_secs() <= u32::MAX.into())
 }

@@ -1,6 +1,6 @@
-//! A run for the terminal.
+//! A run for the terminal, printed case by case as each one ends.
 
-use super::{counted, rerun_command};
+use super::wording::{counted, discarded_rounds, rerun_command, truth};
 use crate::judge::{Checked, Outcome, Role};
 use crate::model::diagnostic::quote;
 use crate::model::text::{printable, shell_word};
@@ -24,11 +24,6 @@ pub fn heading(header: &Header) -> String {
     printable(&format!("{label}{}\n{inherited}\n", header.machine.summary()))
 }
 
-/// Expected against observed, in a line.
-pub fn headline(case: &CaseRecord) -> String {
-    format!("{}: expected {}, observed {}", case.name, case.expected, case.verdict.observed)
-}
-
 /// `folder` is where the run is stored.
 pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
     let verdict = &case.verdict;
@@ -38,7 +33,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
         (Standing::Failed, _) => "FAILED",
         (Standing::Ignored, _) => "ignored",
     };
-    let mut out = format!("{mark:8}{}\n", headline(case));
+    let mut out = format!("{mark:8}{}: expected {}, observed {}\n", case.name, case.expected, verdict.observed);
     out += &paragraph("", &case.description.title);
     out += &verdict.reason.as_ref().map_or(String::new(), |reason| paragraph("reason:  ", reason));
     out += &table(verdict.telling_figures().map(|(name, figure)| (name.clone(), figure.display())).collect());
@@ -51,12 +46,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
     for condition in verdict.conditions.iter().filter(is_shown).filter(|_| verdict.observed.is_verdict()) {
         out += &paragraph("symptom: ", &format!("{} {}", condition.text, finding(condition)));
     }
-    if verdict.discarded > 0 {
-        out += &paragraph(
-            "note:    ",
-            &format!("{} thrown away, since the card was busy", counted(verdict.discarded, "round")),
-        );
-    }
+    out.extend(discarded_rounds(verdict.discarded).map(|note| paragraph("note:    ", &note)));
     out += &verdict.notes.iter().map(|note| paragraph("note:    ", note)).collect::<String>();
     if verdict.observed == Outcome::Reproduced {
         let advice = [("cause:   ", &case.description.cause), ("fix:     ", &case.description.fix)];
@@ -85,7 +75,7 @@ pub fn is_to_blame(condition: &Checked, case: &CaseRecord) -> bool {
 
 /// To follow the condition's text: `is true: 19.9, in 1 round`.
 pub fn finding(condition: &Checked) -> String {
-    let truth = condition.holds.map_or("undecided".into(), |holds| holds.to_string());
+    let truth = truth(condition);
     if condition.detail.is_empty() { format!("is {truth}") } else { format!("is {truth}: {}", condition.detail) }
 }
 

@@ -36,8 +36,8 @@ fn open_with(at: usize, bytes: &[u8]) -> Result<StoredRun, String> {
     let shown = [
         report::text::run(&stored.run, &stored.folder),
         report::json(&stored.run),
-        report::markdown::run(&stored),
-        report::html::run(&stored, |case| stored.evidence(case).ok()),
+        report::render::markdown::document(&report::run::document(&stored)),
+        report::run::page(&stored, |case| stored.evidence(case).ok()),
         report::junit::runs(runs),
     ];
     assert!(shown.iter().all(|text| !text.is_empty()));

@@ -1,36 +1,37 @@
-//! A history in words, most recent news first.
+//! The report of `history`, with the most recent changes first.
 
 mod page;
-mod plot;
 
 pub use page::page;
 
 use super::comparison::shift;
-use super::counted;
-use super::outline::Part;
+use super::document::{Block, Document, Section};
+use super::wording::{abridged, counted};
 use crate::analysis::history::{CaseHistory, GpuNews, History, MachineHistory, News};
 use crate::judge::Outcome;
 use crate::store::record::Standing;
 use indexmap::IndexSet;
 use std::collections::BTreeSet;
 
-/// A terminal and a job's summary get the last night's news and this much older news; the page has all.
-const OLDER_NEWS: usize = 10;
-const MOST_FIGURES: usize = 12;
-const MOST_PASSED_OVER: usize = 50;
+/// A terminal and a job's summary get the last night's changes and this many older ones; the page has all.
+const OLDER_CHANGES: usize = 10;
+const MAX_FIGURES: usize = 12;
+const MAX_UNREADABLE_RUNS: usize = 50;
 /// With more machines the table of cases has a mark for each outcome, and in plain text a number for each machine.
-const MOST_NAMED_COLUMNS: usize = 4;
+const MAX_NAMED_COLUMNS: usize = 4;
 
-pub fn parts(history: &History) -> Vec<Part> {
-    let shown = history.news.len().min(history.news_of_last_night + OLDER_NEWS);
-    let mut parts = vec![lead(history)];
-    parts.extend(history.news[..shown].iter().map(|one| news(one, MOST_FIGURES)));
-    if shown < history.news.len() {
-        let lines = vec![format!("The HTML and JSON formats have {} more.", history.news.len() - shown)];
-        parts.push(Part { heading: "Older news".into(), lines, ..Part::default() });
-    }
-    parts.extend([machines(history), cases(history), passed_over(history, MOST_PASSED_OVER)].into_iter().flatten());
-    parts
+pub fn document(history: &History) -> Document {
+    let (shown, older) = split_changes(history, OLDER_CHANGES);
+    let mut sections = Vec::from_iter(shown.iter().map(|one| changes(one, MAX_FIGURES)));
+    let more = (!older.is_empty()).then(|| format!("The HTML and JSON formats have {} more.", older.len()));
+    sections.push(Section::new("Older news", more.map(Block::paragraph)));
+    sections.extend([machines(history), cases(history), unreadable_runs(history, MAX_UNREADABLE_RUNS)]);
+    Document { intro: intro(history), sections }
+}
+
+/// The last night's changes with this many older ones, and the rest.
+fn split_changes(history: &History, older: usize) -> (&[News], &[News]) {
+    history.news.split_at(history.news.len().min(history.news_of_last_night + older))
 }
 
 /// `2026-03-01 02:00` of `2026-03-01T02:00:07Z`.
@@ -42,8 +43,8 @@ fn is_failing(case: &CaseHistory) -> bool {
     case.is_current && case.standing == Standing::Failed
 }
 
-/// All that one look should tell.
-fn lead(history: &History) -> Part {
+/// The summary at a glance: which machines changed, fail, lost their GPU or did not run.
+fn intro(history: &History) -> Section {
     let changed =
         IndexSet::<&str>::from_iter(history.news[..history.news_of_last_night].iter().map(|news| &*news.machine));
     let heading = match Vec::from_iter(changed)[..] {
@@ -67,21 +68,25 @@ fn lead(history: &History) -> Part {
         (!history.passed_over.is_empty())
             .then(|| format!("{} passed over.", counted(history.passed_over.len(), "run"))),
     ];
-    Part { heading, lines: lines.into_iter().flatten().collect(), ..Part::default() }
+    Section::new(heading, lines.into_iter().flatten().map(Block::paragraph))
 }
 
-fn news(news: &News, most_figures: usize) -> Part {
+fn changes(news: &News, max_figures: usize) -> Section {
     let row =
         |what: &str, name: String, [before, after, note]: [String; 3]| vec![what.into(), name, before, after, note];
-    let verdicts = news.verdicts.iter().map(|step| {
-        let note = if step.standing == Standing::Failed { "fails" } else { "" };
-        row("verdict", step.case.clone(), [step.observed[0].to_string(), step.observed[1].to_string(), note.into()])
+    let verdicts = news.verdicts.iter().map(|change| {
+        let note = if change.standing == Standing::Failed { "fails" } else { "" };
+        row(
+            "verdict",
+            change.case.clone(),
+            [change.observed[0].to_string(), change.observed[1].to_string(), note.into()],
+        )
     });
-    let figures = news.figures.iter().take(most_figures).map(|step| {
-        let what = if step.confirmed { "figure" } else { "figure, unconfirmed" };
-        row(what, format!("{}: {}", step.case, step.figure), shift(&step.shift))
+    let figures = news.figures.iter().take(max_figures).map(|change| {
+        let what = if change.confirmed { "figure" } else { "figure, unconfirmed" };
+        row(what, format!("{}: {}", change.case, change.figure), shift(&change.shift))
     });
-    let more = news.figures.len().checked_sub(most_figures).filter(|more| *more > 0);
+    let more = news.figures.len().checked_sub(max_figures).filter(|more| *more > 0);
     let more = more.map(|more| row("figure", format!("and {more} more"), Default::default()));
     let facts = news
         .facts
@@ -96,14 +101,12 @@ fn news(news: &News, most_figures: usize) -> Part {
     });
     let caveats = news.caveats.iter().map(|caveat| format!("{} itself changed: {}.", caveat.case, caveat.says));
     let no_facts = (news.facts.is_empty() && news.gpu.is_none()).then(|| "No fact of the machine changed.".into());
-    Part {
-        heading: format!("{}, {}", news.machine, minute(&news.started)),
-        lines: confirmed.chain(gpu).chain(caveats).chain(no_facts).collect(),
-        ..Part::table("", &["what", "name", "before", "after", ""], rows).unwrap_or_default()
-    }
+    let paragraphs = confirmed.chain(gpu).chain(caveats).chain(no_facts).map(Block::paragraph);
+    let table = Block::text_table(["what", "name", "before", "after", ""], rows);
+    Section::new(format!("{}, {}", news.machine, minute(&news.started)), paragraphs.chain([table]))
 }
 
-fn machines(history: &History) -> Option<Part> {
+fn machines(history: &History) -> Section {
     let row = |(machine, number): (&MachineHistory, usize)| {
         let failing = machine.cases.values().filter(|case| is_failing(case)).count();
         let (name, summary) = (machine.name.clone(), machine.summary.clone());
@@ -117,18 +120,19 @@ fn machines(history: &History) -> Option<Part> {
         ]
     };
     let head = ["no.", "machine", "in its last run", "runs", "last run", "failing"];
-    Part::table("Machines", &head, history.machines.iter().zip(1..).map(row))
+    Section::new("Machines", [Block::text_table(head, history.machines.iter().zip(1..).map(row))])
 }
 
 fn case_names(history: &History) -> BTreeSet<&str> {
     history.machines.iter().flat_map(|machine| machine.cases.keys().map(String::as_str)).collect()
 }
 
-fn cases(history: &History) -> Option<Part> {
-    let has_room = history.machines.len() <= MOST_NAMED_COLUMNS;
+fn cases(history: &History) -> Section {
+    let has_room = history.machines.len() <= MAX_NAMED_COLUMNS;
     let name =
         |(machine, number): (&MachineHistory, usize)| if has_room { machine.name.clone() } else { number.to_string() };
-    let head = ["case".into()].into_iter().chain(history.machines.iter().zip(1..).map(name)).collect();
+    let columns = Vec::from_iter(history.machines.iter().zip(1..).map(name));
+    let head = ["case"].into_iter().chain(columns.iter().map(String::as_str));
     let cell = |case: &CaseHistory| {
         let word = match case.observed {
             outcome if has_room => outcome.to_string(),
@@ -146,13 +150,11 @@ fn cases(history: &History) -> Option<Part> {
         [name.to_string()].into_iter().chain(cells).collect()
     };
     let marks = if has_room { "" } else { "R reproduced, a absent, ? inconclusive, s skipped, E error; " };
-    let lines = vec![format!("{marks}! fails; ( ) not in the machine's last run")];
-    Some(Part { head, lines, ..Part::table("Cases by machine", &[], case_names(history).into_iter().map(row))? })
+    let table = Block::text_table(head, case_names(history).into_iter().map(row));
+    let legend = (!table.is_empty()).then(|| format!("{marks}! fails; ( ) not in the machine's last run"));
+    Section::new("Cases by machine", legend.map(Block::paragraph).into_iter().chain([table]))
 }
 
-fn passed_over(history: &History, most: usize) -> Option<Part> {
-    let more = history.passed_over.len().checked_sub(most).filter(|more| *more > 0);
-    let lines = history.passed_over.iter().take(most).cloned().chain(more.map(|more| format!("and {more} more")));
-    let part = Part { heading: "Passed over".into(), lines: lines.collect(), ..Part::default() };
-    (!part.lines.is_empty()).then_some(part)
+fn unreadable_runs(history: &History, limit: usize) -> Section {
+    Section::new("Passed over", abridged(history.passed_over.clone(), limit).iter().map(Block::paragraph))
 }

@@ -1,69 +1,65 @@
-//! A history as one page: the news, the table of cases, and a plot for each figure.
+//! A history as one page: the changes, the table of cases, and a plot for each figure.
 
-use super::plot::{Line, plot};
-use super::{MOST_NAMED_COLUMNS, case_names, lead, machines, news, passed_over};
-use crate::analysis::history::{CaseHistory, FigureStep, History, MachineHistory, News, Trend};
+use super::{MAX_NAMED_COLUMNS, case_names, changes, intro, machines, split_changes, unreadable_runs};
+use crate::analysis::history::{FigureStep, History, MachineHistory, News, Trend};
 use crate::judge::Outcome;
 use crate::model::protocol::Word;
-use crate::output::report::html::{self, outcome};
+use crate::output::report::plot::trend::{TrendLine, plot};
+use crate::output::report::render::html::{self, outcome};
 use crate::store::record::Standing;
 use indexmap::IndexSet;
 use maud::{Markup, PreEscaped, html};
 use std::collections::BTreeSet;
 
-/// As many as `style.css` has. With more machines, only those that stepped get one.
+/// As many as `style.css` has. With more machines, only those with a change point get one.
 const COLOURS: usize = 6;
 /// Besides the last night's; the rest is folded away.
-const OLDER_NEWS: usize = 3;
-const PLOTS_BESIDE_NEWS: usize = 4;
+const OLDER_CHANGES: usize = 3;
+const PLOTS_PER_CHANGE: usize = 4;
 
 pub fn page(history: &History) -> String {
-    let lead = lead(history);
-    let (recent, older) = history.news.split_at(history.news.len().min(history.news_of_last_night + OLDER_NEWS));
+    let intro = intro(history);
+    let (recent, older) = split_changes(history, OLDER_CHANGES);
     let body = html! {
-        h1 { (lead.heading) }
-        (lead.html_body())
+        (html::header(&intro))
         @for (index, one) in recent.iter().enumerate() {
-            @let part = news(one, usize::MAX);
+            @let section = changes(one, usize::MAX);
             section .fresh[index < history.news_of_last_night] {
-                h2 { (part.heading) }
-                (part.html_body())
-                .plots { @for step in one.figures.iter().take(PLOTS_BESIDE_NEWS) { (or_nothing(step_plot(history, one, step))) } }
+                h2 { (section.heading) }
+                (html::blocks(&section.blocks))
+                .plots { @for change in one.figures.iter().take(PLOTS_PER_CHANGE) { (change_plot(history, one, change).unwrap_or_default()) } }
                 p.muted { "Run: " code { (one.folder) } }
             }
         }
         @if !older.is_empty() {
-            details { summary { "Older news (" (older.len()) ")" } @for one in older { (news(one, usize::MAX).html()) } }
+            details { summary { "Older news (" (older.len()) ")" } @for one in older { (html::section(&changes(one, usize::MAX))) } }
         }
         @if !history.machines.is_empty() {
             (cases(history))
-            (or_nothing(machines(history).map(|part| part.html())))
+            (html::section(&machines(history)))
             section { h2 { "Trends" } @for (index, case) in case_names(history).into_iter().enumerate() { (trends(history, case, index)) } }
         }
-        (or_nothing(passed_over(history, usize::MAX).map(|part| part.html())))
+        (html::section(&unreadable_runs(history, usize::MAX)))
         style { (PreEscaped(include_str!("style.css").replace('\r', ""))) }
     };
-    html::page(&lead.heading, body)
-}
-
-fn or_nothing(markup: Option<Markup>) -> Markup {
-    markup.unwrap_or_default()
+    html::page(&intro.heading, body)
 }
 
 fn cases(history: &History) -> Markup {
-    let has_room = history.machines.len() <= MOST_NAMED_COLUMNS;
+    let has_room = history.machines.len() <= MAX_NAMED_COLUMNS;
     let head = Vec::from_iter(["case"].into_iter().chain(history.machines.iter().map(|machine| &*machine.name)));
-    let cell = |machine: &MachineHistory, case: &CaseHistory| {
+    let cell = |machine: &MachineHistory, name: &str| {
         html! {
-            span .fails[case.standing == Standing::Failed] .old[!case.is_current]
-                title={ (machine.name) ": expected " (case.expected) ", observed " (case.observed) } {
-                (outcome(case.observed))
+            @if let Some(case) = machine.cases.get(name) {
+                span .fails[case.standing == Standing::Failed] .old[!case.is_current]
+                    title={ (machine.name) ": expected " (case.expected) ", observed " (case.observed) } {
+                    (outcome(case.observed))
+                }
             }
         }
     };
     let row = |(index, name): (usize, &str)| {
-        let cells =
-            history.machines.iter().map(|machine| or_nothing(machine.cases.get(name).map(|case| cell(machine, case))));
+        let cells = history.machines.iter().map(|machine| cell(machine, name));
         Vec::from_iter([html! { a href={ "#case-" (index) } { (name) } }].into_iter().chain(cells))
     };
     html! {
@@ -78,19 +74,19 @@ fn cases(history: &History) -> Markup {
     }
 }
 
-fn steps_of(history: &History, machine: &str, case: &str, figure: &str) -> Vec<i64> {
-    let is_it = |step: &FigureStep| step.case == case && step.figure == figure;
-    let with_it = history.news.iter().filter(|news| news.machine == machine && news.figures.iter().any(is_it));
-    with_it.filter_map(|news| Some(news.started.parse::<jiff::Timestamp>().ok()?.as_second())).collect()
+fn change_times(history: &History, machine: &str, case: &str, figure: &str) -> Vec<i64> {
+    let is_wanted = |change: &FigureStep| change.case == case && change.figure == figure;
+    let nights = history.news.iter().filter(|news| news.machine == machine && news.figures.iter().any(is_wanted));
+    nights.filter_map(|news| Some(news.started.parse::<jiff::Timestamp>().ok()?.as_second())).collect()
 }
 
-fn step_plot(history: &History, news: &News, step: &FigureStep) -> Option<Markup> {
+fn change_plot(history: &History, news: &News, change: &FigureStep) -> Option<Markup> {
     let machine = history.machines.iter().find(|machine| machine.name == news.machine)?;
-    let is_it = |trend: &&Trend| trend.name == step.figure && trend.unit == step.shift.unit;
-    let trend = machine.cases.get(&step.case)?.figures.iter().find(is_it)?;
-    let steps = steps_of(history, &machine.name, &step.case, &step.figure);
-    let line = Line { machine: &machine.name, colour: Some(0), points: &trend.points, steps };
-    plot(&format!("{}: {}", step.case, step.figure), trend.unit, &[line])
+    let is_wanted = |trend: &&Trend| trend.name == change.figure && trend.unit == change.shift.unit;
+    let trend = machine.cases.get(&change.case)?.figures.iter().find(is_wanted)?;
+    let change_points = change_times(history, &machine.name, &change.case, &change.figure);
+    let line = TrendLine { machine: &machine.name, colour: Some(0), points: &trend.points, change_points };
+    plot(&format!("{}: {}", change.case, change.figure), trend.unit, &[line])
 }
 
 fn trends(history: &History, case: &str, index: usize) -> Markup {
@@ -104,13 +100,13 @@ fn trends(history: &History, case: &str, index: usize) -> Markup {
         let (mut lines, mut spare_colours) = (Vec::new(), 0..COLOURS);
         for (index, trend) in &own {
             let machine = &history.machines[*index].name;
-            let steps = steps_of(history, machine, case, name);
+            let change_points = change_times(history, machine, case, name);
             let colour = match history.machines.len() {
                 ..=COLOURS => Some(*index),
-                _ if steps.is_empty() => None,
+                _ if change_points.is_empty() => None,
                 _ => spare_colours.next(),
             };
-            lines.push(Line { machine, colour, points: &trend.points, steps });
+            lines.push(TrendLine { machine, colour, points: &trend.points, change_points });
         }
         plot(name, own[0].1.unit, &lines).unwrap_or_else(|| {
             let words = BTreeSet::from_iter(own.iter().map(|(_, trend)| trend.latest.format(trend.unit)));
@@ -121,7 +117,7 @@ fn trends(history: &History, case: &str, index: usize) -> Markup {
     html! {
         details {
             summary { (case) }
-            // A link to what is inside opens the fold.
+            // Browsers open a <details> when a link leads to an element inside it.
             .plots id={ "case-" (index) } {
                 @if figures.is_empty() { p.muted { "No run has a figure of this case." } }
                 @for one in figures { (figure(one)) }

@@ -1,15 +1,17 @@
-//! What a finding rests on: the machine, the state of the card, the build and what the processes said.
+//! The context of a result: the machine, the state of the card, the build and the processes' output.
 
-use super::{Account, Block, Line, Side, code, text};
+use super::{CaseReport, MAX_LISTED, RunGroup};
 use crate::model::machine::{Machine, differences::differences, facts};
 use crate::model::protocol::{Ending, Output, Process};
 use crate::model::text::shell_word;
 use crate::model::unit::Unit;
-use crate::model::value::Value;
+use crate::model::value::{Value, min_max};
+use crate::output::report::document::{Block, RichText, code, text};
+use crate::output::report::wording::abridged;
 use indexmap::{IndexMap, IndexSet};
 
 /// What NVIDIA's bug forms ask for.
-const ASKED_FOR: [&str; 16] = [
+const BUG_FORM_FACTS: [&str; 16] = [
     "gpu.name",
     "gpu.compute_capability",
     "gpu.memory",
@@ -37,38 +39,28 @@ const LIMITS: [&str; 7] = [
     "gpu.max_memory_clock",
     "gpu.power_limit",
 ];
-/// Of steps, errors and lines of a log. The stored run has them all.
-const MOST_LISTED: usize = 12;
 
-fn known<'a>(machine: &Machine, names: impl IntoIterator<Item = &'a str>) -> Vec<(Line, Line)> {
+fn known_facts<'a>(machine: &Machine, names: impl IntoIterator<Item = &'a str>) -> Vec<(RichText, RichText)> {
     let names = names.into_iter().filter(|name| machine.get(name).is_some());
     names.map(|name| (code(name), text(machine.display(name)))).collect()
 }
 
 /// The facts that a bug form asks for, and any inherited variable.
-pub fn main_facts(machine: &Machine) -> Vec<(Line, Line)> {
+pub fn main_facts(machine: &Machine) -> Vec<(RichText, RichText)> {
     let variables = machine.iter().map(|(name, _)| name).filter(|name| name.starts_with("env."));
-    known(machine, ASKED_FOR.into_iter().chain(variables))
+    known_facts(machine, BUG_FORM_FACTS.into_iter().chain(variables))
 }
 
-pub fn abridged(mut items: Vec<String>) -> Vec<String> {
-    if items.len() > MOST_LISTED {
-        let more = items.split_off(MOST_LISTED).len();
-        items.push(format!("and {more} more"));
-    }
-    items
-}
-
-impl Account<'_> {
+impl CaseReport<'_> {
     pub fn machines(&self) -> Block {
-        self.side_by_side(["fact", "value"], |side| main_facts(&side.lead.header.machine))
+        self.side_by_side(["fact", "value"], |group| main_facts(&group.primary.header.machine))
     }
 
     pub fn differing_facts(&self) -> Block {
-        let machines: Vec<&Machine> = self.sides.iter().map(|side| &side.lead.header.machine).collect();
+        let machines: Vec<&Machine> = self.groups.iter().map(|group| &group.primary.header.machine).collect();
         let rows = differences(&machines).into_iter();
         let rows = rows.map(|one| [code(one.fact)].into_iter().chain(one.values.iter().map(text)).collect());
-        Block::table(["fact"].into_iter().chain(self.sides.iter().map(|side| side.name.as_str())), rows)
+        Block::table(["fact"].into_iter().chain(self.groups.iter().map(|group| group.name.as_str())), rows)
     }
 
     pub fn link_and_clocks(&self) -> Block {
@@ -76,23 +68,22 @@ impl Account<'_> {
     }
 
     pub fn limits(&self) -> Block {
-        self.side_by_side(["limit", "value"], |side| known(&side.lead.header.machine, LIMITS))
+        self.side_by_side(["limit", "value"], |group| known_facts(&group.primary.header.machine, LIMITS))
     }
 
     pub fn compiler_report(&self) -> Vec<Block> {
         let mut rows = Vec::new();
         let mut logs = IndexSet::new();
-        for side in &self.sides {
-            let jobs = side.lead.evidence.map_or(&[][..], |evidence| &evidence.jobs);
-            let modules = || jobs.iter().filter_map(|job| Some((&job.variant, job.module.as_ref()?)));
-            for kernel in &side.lead.record.kernels {
+        for group in &self.groups {
+            let modules = || group.primary.jobs().iter().filter_map(|job| Some((&job.variant, job.module.as_ref()?)));
+            for kernel in &group.primary.record.kernels {
                 let flags =
                     modules().filter(|(variant, _)| **variant == kernel.variant).flat_map(|(_, one)| &one.flags);
                 let build: Vec<String> = [&kernel.arch].into_iter().chain(flags).map(|word| shell_word(word)).collect();
                 let used = kernel.resources.map_or([0; 3].map(|_| "unknown".into()), |used| {
                     [used.registers.to_string(), format!("{} B", used.local_bytes), format!("{} B", used.spill_bytes)]
                 });
-                let names = [code(side.tag(&kernel.variant)), code(&kernel.kernel), code(build.join(" "))];
+                let names = [code(group.tag(&kernel.variant)), code(&kernel.kernel), code(build.join(" "))];
                 rows.push(names.into_iter().chain(used.map(text)).collect());
             }
             logs.extend(modules().map(|(_, module)| warnings(&module.log)));
@@ -101,21 +92,21 @@ impl Account<'_> {
         [table].into_iter().chain(logs.into_iter().map(Block::Listing)).collect()
     }
 
-    /// Errors, endings and output, from one process of each variant.
+    /// Errors, endings and output, from one process of each variant: the first that failed, or else the first.
     pub fn output(&self) -> Vec<Block> {
         let mut blocks = Vec::new();
-        for side in &self.sides {
-            let mut telling: IndexMap<&str, &Process> = IndexMap::new();
-            for (variant, process) in side.lead.rounds().iter().flat_map(|round| &round.processes) {
-                let chosen = telling.entry(variant).or_insert(process);
-                if mishaps(chosen).is_empty() && !mishaps(process).is_empty() {
+        for group in &self.groups {
+            let mut examples: IndexMap<&str, &Process> = IndexMap::new();
+            for (variant, process) in group.primary.rounds().iter().flat_map(|round| &round.processes) {
+                let chosen = examples.entry(variant).or_insert(process);
+                if failures(chosen).is_empty() && !failures(process).is_empty() {
                     *chosen = process;
                 }
             }
-            for (variant, process) in telling {
-                let lines = [abridged(mishaps(process)), printed(process)].concat();
+            for (variant, process) in examples {
+                let lines = [abridged(failures(process), MAX_LISTED), printed_output(process)].concat();
                 if !lines.is_empty() {
-                    blocks.extend([Block::Paragraph(code(side.tag(variant))), Block::Listing(lines.join("\n"))]);
+                    blocks.extend([Block::Paragraph(code(group.tag(variant))), Block::Listing(lines.join("\n"))]);
                 }
             }
         }
@@ -124,24 +115,23 @@ impl Account<'_> {
 }
 
 /// What the case watched under load, or else what was read straight after the last pass.
-fn live_facts(side: &Side) -> Vec<(Line, Line)> {
-    let processes = || side.runs.iter().flat_map(|run| run.rounds()).flat_map(|round| round.processes.values());
+fn live_facts(group: &RunGroup) -> Vec<(RichText, RichText)> {
+    let processes = || group.runs.iter().flat_map(|run| run.rounds()).flat_map(|round| round.processes.values());
     let of_fact = |fact: &facts::Fact| {
         let steps = processes().flat_map(|process| process.steps.values());
         let mut values: Vec<&Value> = steps.filter_map(|step| step.gpu.get(fact.name)?.as_ref().ok()).collect();
         if values.is_empty() {
             values.extend(processes().filter_map(|process| process.state.get(fact.name)));
         }
-        (!values.is_empty()).then(|| (code(fact.name), text(span_of(&values, fact.kind.unit()))))
+        (!values.is_empty()).then(|| (code(fact.name), text(range_of(&values, fact.kind.unit()))))
     };
     facts::LIVE.iter().filter_map(of_fact).collect()
 }
 
-/// The ends of numbers; every one of anything else.
-fn span_of(values: &[&Value], unit: Unit) -> String {
-    let ends = [f64::min, f64::max].map(|pick| values.iter().filter_map(|value| value.as_f64()).reduce(pick));
-    let (words, between): (IndexSet<String>, _) = match ends {
-        [Some(least), Some(most)] => ([unit.format(least), unit.format(most)].into(), " to "),
+/// `LOW to HIGH` for numbers; otherwise each distinct value.
+fn range_of(values: &[&Value], unit: Unit) -> String {
+    let (words, between): (IndexSet<String>, _) = match min_max(values.iter().filter_map(|value| value.as_f64())) {
+        Some(ends) => (ends.map(|end| unit.format(end)).into(), " to "),
         _ => (values.iter().map(|value| value.format(unit)).collect(), "; "),
     };
     Vec::from_iter(words).join(between)
@@ -149,12 +139,12 @@ fn span_of(values: &[&Value], unit: Unit) -> String {
 
 /// The table already has what `ptxas` says of resources.
 fn warnings(log: &str) -> String {
-    let is_news =
+    let is_warning =
         |line: &&str| !(line.is_empty() || line.starts_with("ptxas info") || line.contains("bytes stack frame"));
-    abridged(log.lines().filter(is_news).map(Into::into).collect()).join("\n")
+    abridged(log.lines().filter(is_warning).map(Into::into).collect(), MAX_LISTED).join("\n")
 }
 
-fn mishaps(process: &Process) -> Vec<String> {
+fn failures(process: &Process) -> Vec<String> {
     let errors = process.errors.iter().map(|one| {
         format!("{}: {} gave {}", one.step.as_deref().unwrap_or("at the end of a pass"), one.call, one.error)
     });
@@ -165,7 +155,7 @@ fn mishaps(process: &Process) -> Vec<String> {
     Vec::from_iter(ending.into_iter().chain(errors).chain(programs).collect::<IndexSet<_>>())
 }
 
-fn printed(process: &Process) -> Vec<String> {
+fn printed_output(process: &Process) -> Vec<String> {
     let of_programs = process.programs.iter().map(|end| (&end.stdout, &end.stderr));
     let streams = [(&process.stdout, &process.stderr)].into_iter().chain(of_programs);
     let streams = streams.flat_map(|(out, err)| [("stdout", out), ("stderr", err)]);
@@ -173,5 +163,5 @@ fn printed(process: &Process) -> Vec<String> {
         let cut = if output.truncated || output.tail() != output.text.trim_end() { ", in part" } else { "" };
         (!output.tail().is_empty()).then(|| format!("--- {name}{cut}\n{}", output.tail()))
     };
-    abridged(streams.filter_map(quote).collect())
+    abridged(streams.filter_map(quote).collect(), MAX_LISTED)
 }

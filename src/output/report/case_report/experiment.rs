@@ -1,41 +1,40 @@
 //! What the experiment does, for a reader who will not open the case.
 
-use super::setting::abridged;
-use super::{Account, Block, Line, Side, Span, code};
+use super::{CaseReport, MAX_LISTED, RunGroup};
 use crate::case::Case;
 use crate::judge::Role;
-
 use crate::model::protocol::{Job, Step};
 use crate::model::text::shell_word;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
+use crate::output::report::document::{Block, Inline, RichText, code};
+use crate::output::report::wording::abridged;
 use indexmap::{IndexMap, IndexSet};
 
-impl Account<'_> {
+impl CaseReport<'_> {
     /// Each variant: what sets it apart, and its steps.
     pub fn variants(&self) -> Block {
-        let case = self.lead().case().ok();
-        let jobs = self.lead().evidence.into_iter().flat_map(|evidence| &evidence.jobs);
-        Block::List(jobs.map(|job| variant(job, case.as_ref())).collect())
+        let case = self.primary().case().ok();
+        Block::List(self.primary().jobs().iter().map(|job| variant(job, case.as_ref())).collect())
     }
 
-    /// A clause for each param that the sides ran with other values of, be it by `--set` or by following the machine.
+    /// A clause for each param whose value differs among the groups, through `--set` or a machine fact.
     /// Where there is none, the same for the lengths of buffers.
     pub fn differing_params(&self) -> Vec<String> {
         let params = self.differing(params);
-        abridged(if params.is_empty() { self.differing(buffer_lengths) } else { params })
+        abridged(if params.is_empty() { self.differing(buffer_lengths) } else { params }, MAX_LISTED)
     }
 
-    fn differing(&self, of_side: fn(&Side) -> Settings) -> Vec<String> {
-        let sides = Vec::from_iter(self.sides.iter().map(|side| (&side.name, of_side(side))));
+    fn differing(&self, of_group: fn(&RunGroup) -> Settings) -> Vec<String> {
+        let groups = Vec::from_iter(self.groups.iter().map(|group| (&group.name, of_group(group))));
         let mut variants: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
-        for key in sides.iter().flat_map(|(_, settings)| settings.keys()).collect::<IndexSet<_>>() {
-            let found = Vec::from_iter(sides.iter().filter_map(|(side, settings)| Some((side, settings.get(key)?))));
+        for key in groups.iter().flat_map(|(_, settings)| settings.keys()).collect::<IndexSet<_>>() {
+            let found = Vec::from_iter(groups.iter().filter_map(|(group, settings)| Some((group, settings.get(key)?))));
             // Values that rounding would make alike keep every digit.
-            let spellings: [Spelling; 2] = [|(value, unit)| value.format(*unit), |(value, _)| value.to_string()];
-            let tells_apart = |spell: &Spelling| found.iter().any(|(_, setting)| spell(setting) != spell(found[0].1));
-            if let Some(spell) = spellings.into_iter().find(tells_apart) {
-                let values = found.iter().map(|(side, setting)| format!("{} in {side}", spell(setting)));
+            let formatters: [Formatter; 2] = [|(value, unit)| value.format(*unit), |(value, _)| value.to_string()];
+            let tells_apart = |show: &Formatter| found.iter().any(|(_, setting)| show(setting) != show(found[0].1));
+            if let Some(show) = formatters.into_iter().find(tells_apart) {
+                let values = found.iter().map(|(group, setting)| format!("{} in {group}", show(setting)));
                 variants.entry((&key.1, Vec::from_iter(values).join(" and "))).or_default().push(&key.0);
             }
         }
@@ -47,11 +46,11 @@ impl Account<'_> {
 
     /// The symptom's conditions, and then the figures that they are written in.
     pub fn symptom(&self) -> [Block; 2] {
-        let conditions = &self.lead().record.verdict.conditions;
+        let conditions = &self.primary().record.verdict.conditions;
         let symptom = conditions.iter().filter(|one| one.role == Role::Symptom);
         let mut written: Vec<&str> = symptom.map(|one| one.text.as_str()).collect();
         let conditions = Block::List(written.iter().map(code).collect());
-        let case = self.lead().case().ok();
+        let case = self.primary().case().ok();
         let mut rows = Vec::new();
         // A figure can use only those before it.
         for (case, (name, expr)) in case.iter().flat_map(|case| case.figures.iter().rev().map(move |one| (case, one))) {
@@ -67,14 +66,14 @@ impl Account<'_> {
     }
 }
 
-type Spelling = fn(&(Value, Unit)) -> String;
+type Formatter = fn(&(Value, Unit)) -> String;
 
 /// By variant and name.
 type Settings = IndexMap<(String, String), (Value, Unit)>;
 
-/// None where the machine did not tell the facts that they follow.
-fn params(side: &Side) -> Settings {
-    let case = side.lead.case().ok().filter(|case| case.assumed.is_empty());
+/// Empty if a param depends on a machine fact that the run did not record.
+fn params(group: &RunGroup) -> Settings {
+    let case = group.primary.case().ok().filter(|case| case.assumed.is_empty());
     let mut settings = Settings::new();
     for variant in case.into_iter().flat_map(|case| case.variants) {
         for (name, param) in variant.params {
@@ -84,10 +83,9 @@ fn params(side: &Side) -> Settings {
     settings
 }
 
-fn buffer_lengths(side: &Side) -> Settings {
-    let evidence = side.lead.evidence.filter(|_| side.lead.record.has_gpu_verdict());
+fn buffer_lengths(group: &RunGroup) -> Settings {
     let mut settings = Settings::new();
-    for job in evidence.into_iter().flat_map(|evidence| &evidence.jobs) {
+    for job in group.primary.jobs().iter().filter(|_| group.primary.record.has_gpu_verdict()) {
         for buffer in &job.buffers {
             let key = (job.variant.clone(), format!("the length of {}", buffer.name));
             settings.insert(key, (buffer.len.into(), Unit::PLAIN));
@@ -96,24 +94,24 @@ fn buffer_lengths(side: &Side) -> Settings {
     settings
 }
 
-fn variant(job: &Job, case: Option<&Case>) -> Line {
+fn variant(job: &Job, case: Option<&Case>) -> RichText {
     let flags = job.module.iter().flat_map(|module| &module.flags).map(|flag| shell_word(flag));
     let variables = job.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
     let affinity = job.affinity.map(|affinity| format!("affinity: {affinity}"));
-    let params = case.into_iter().flat_map(|case| own_params(case, &job.variant));
-    let settings = flags.chain(variables).chain(params).chain(affinity).map(Span::Code);
+    let params = case.into_iter().flat_map(|case| distinguishing_params(case, &job.variant));
+    let settings = flags.chain(variables).chain(params).chain(affinity).map(Inline::Code);
     let setup = if job.setup.is_empty() { String::new() } else { format!("First: {}. ", steps(&job.setup)) };
     let passes = match (job.samples, job.warmup) {
         (1, 0) => "One pass".into(),
         (kept, 0) => format!("{kept} passes"),
         (kept, warmup) => format!("{} passes, {warmup} to warm up", kept.saturating_add(warmup)),
     };
-    let plan = Span::Aside(format!("{setup}{passes}: {}", steps(&job.pass)));
-    [Span::Strong(job.variant.clone())].into_iter().chain(settings).chain([plan]).collect()
+    let plan = Inline::Aside(format!("{setup}{passes}: {}", steps(&job.pass)));
+    [Inline::Strong(job.variant.clone())].into_iter().chain(settings).chain([plan]).collect()
 }
 
-/// Those that some other variant has another value for.
-fn own_params(case: &Case, variant: &str) -> Vec<String> {
+/// The variant's params whose value differs in some other variant.
+fn distinguishing_params(case: &Case, variant: &str) -> Vec<String> {
     let params = case.variant(variant).into_iter().flat_map(|variant| &variant.params);
     let own = params.filter(|(name, param)| {
         case.variants.iter().any(|other| other.params.get(*name).is_none_or(|theirs| theirs.value != param.value))
@@ -130,5 +128,5 @@ fn steps(steps: &[Step]) -> String {
         };
         step.describe() + &detail + &step.label.as_ref().map_or(String::new(), |label| format!(" as {label}"))
     };
-    abridged(steps.iter().map(in_words).collect()).join("; ")
+    abridged(steps.iter().map(in_words).collect(), MAX_LISTED).join("; ")
 }

@@ -1,10 +1,9 @@
-//! Samples as strips of dots. Widths are in percent, so a plot fits any page while its text keeps its size.
+//! Strip plots of samples. Widths are in percent, so a plot fits any page while its text keeps its size.
 
 use super::scale::Scale;
 use crate::judge::{Bound, Role};
 use crate::model::unit::Unit;
 use crate::model::value::median;
-use crate::output::report::account::{Plot, Series};
 use crate::output::report::counted;
 use maud::{Markup, html};
 use std::collections::BTreeSet;
@@ -16,18 +15,33 @@ const LABEL_HEIGHT: usize = 14;
 const COLUMNS: f64 = 250.0;
 const LANES: usize = 7;
 
-pub fn plots(plots: &[Plot]) -> Markup {
-    let series = || plots.iter().flat_map(|plot| &plot.series);
-    let has_bound = |role| series().flat_map(|one| &one.bounds).any(|bound| bound.role == role);
+/// Strips that share an axis.
+pub struct StripPlot {
+    pub unit: Unit,
+    pub strips: Vec<Strip>,
+}
+
+/// The samples of one reading.
+pub struct Strip {
+    pub name: String,
+    /// In the order in which they were taken, each with whether it was kept.
+    pub samples: Vec<(f64, bool)>,
+    pub bounds: Vec<Bound>,
+}
+
+/// With one legend for them all.
+pub fn plots(plots: &[StripPlot]) -> Markup {
+    let strips = || plots.iter().flat_map(|plot| &plot.strips);
+    let has_bound = |role| strips().flat_map(|one| &one.bounds).any(|bound| bound.role == role);
     html! {
         @for one in plots { (plot(one)) }
-        p.legend {
+        @if !plots.is_empty() { p.legend {
             span { i.dot {} "a sample, later ones lower" }
-            @if series().flat_map(|one| &one.samples).any(|(_, counts)| !counts) { span { i.dot.thrown-away {} "thrown away" } }
+            @if strips().flat_map(|one| &one.samples).any(|(_, is_kept)| !is_kept) { span { i.dot.thrown-away {} "thrown away" } }
             span { i.median {} "median" }
             @if has_bound(Role::Symptom) { span { i.symptom {} "where a symptom condition turns, all else as measured" } }
             @if has_bound(Role::Valid) { span { i.valid {} "where a validity condition turns" } }
-        }
+        } }
     }
 }
 
@@ -44,14 +58,14 @@ fn anchor(position: f64, margin: f64) -> &'static str {
     }
 }
 
-fn plot(Plot { unit, series }: &Plot) -> Markup {
-    let numbers = series.iter().flat_map(|one| {
+fn plot(StripPlot { unit, strips }: &StripPlot) -> Markup {
+    let numbers = strips.iter().flat_map(|one| {
         one.samples.iter().map(|(sample, _)| *sample).chain(one.bounds.iter().map(|bound| bound.value))
     });
-    let scale = Scale::to_fit(numbers);
+    let scale = Scale::with_round_ticks(numbers);
     html! {
         figure.plot {
-            @for one in series { (strip(one, &scale, *unit)) }
+            @for one in strips { (draw_strip(one, &scale, *unit)) }
             svg.axis height=(LABEL_HEIGHT) aria-hidden="true" {
                 @for (at, label, is_minor) in scale.ticks(*unit) {
                     text.minor[is_minor] x=(percent(at)) y="11" text-anchor=(anchor(at, 1.0)) { (label) }
@@ -62,26 +76,26 @@ fn plot(Plot { unit, series }: &Plot) -> Markup {
     }
 }
 
-fn strip(series: &Series, scale: &Scale, unit: Unit) -> Markup {
-    let kept: Vec<f64> = series.samples.iter().filter(|(_, counts)| *counts).map(|(sample, _)| *sample).collect();
+fn draw_strip(strip: &Strip, scale: &Scale, unit: Unit) -> Markup {
+    let kept: Vec<f64> = strip.samples.iter().filter(|(_, is_kept)| *is_kept).map(|(sample, _)| *sample).collect();
     let middle = median(&kept).filter(|_| !kept.iter().any(|sample| sample.is_nan()));
-    let caption = caption(series, &kept, middle, unit);
-    let upright =
+    let caption = caption(strip, &kept, middle, unit);
+    let vertical =
         |class: &str, at: f64| html! { line class=(class) x1=(percent(at)) x2=(percent(at)) y2=(STRIP_HEIGHT) {} };
     html! {
-        div { code { (series.name) } " " span.aside { (caption) } }
-        svg role="img" aria-label={ (series.name) ": " (caption) } height=(STRIP_HEIGHT + LABEL_HEIGHT * series.bounds.len()) {
+        div { code { (strip.name) } " " span.aside { (caption) } }
+        svg role="img" aria-label={ (strip.name) ": " (caption) } height=(STRIP_HEIGHT + LABEL_HEIGHT * strip.bounds.len()) {
             rect width="100%" height=(STRIP_HEIGHT) rx="3" {}
-            @for (at, ..) in scale.ticks(unit) { (upright("grid", at)) }
-            @for (counts, column, lane) in dots(series, scale) {
-                circle.thrown-away[!counts] cx=(percent(column as f64 * 100.0 / COLUMNS)) cy=(5 + 3 * lane) r="2.6" {}
+            @for (at, ..) in scale.ticks(unit) { (vertical("grid", at)) }
+            @for (is_kept, column, lane) in dots(strip, scale) {
+                circle.thrown-away[!is_kept] cx=(percent(column as f64 * 100.0 / COLUMNS)) cy=(5 + 3 * lane) r="2.6" {}
             }
-            @if let Some(middle) = middle { (upright("median", scale.position(middle))) }
-            @for (number, Bound { value, role, condition, .. }) in series.bounds.iter().enumerate() {
+            @if let Some(middle) = middle { (vertical("median", scale.position(middle))) }
+            @for (number, Bound { value, role, condition, .. }) in strip.bounds.iter().enumerate() {
                 @let at = scale.position(*value);
                 g class=(role) {
                     title { (condition) }
-                    (upright("bound", at))
+                    (vertical("bound", at))
                     text x=(percent(at)) y=(STRIP_HEIGHT + LABEL_HEIGHT * (number + 1) - 2) text-anchor=(anchor(at, 20.0)) {
                         (role) " bound " (unit.format(*value))
                     }
@@ -91,28 +105,28 @@ fn strip(series: &Series, scale: &Scale, unit: Unit) -> Markup {
     }
 }
 
-/// Whether it counts, its column and its lane.
-fn dots(series: &Series, scale: &Scale) -> BTreeSet<(bool, usize, usize)> {
-    let count = series.samples.len();
-    let dot = |(number, (sample, counts)): (usize, &(f64, bool))| {
+/// For each dot: whether its samples were kept, its column and its lane.
+fn dots(strip: &Strip, scale: &Scale) -> BTreeSet<(bool, usize, usize)> {
+    let count = strip.samples.len();
+    let dot = |(number, (sample, is_kept)): (usize, &(f64, bool))| {
         let column = (scale.position(*sample) * COLUMNS / 100.0).round() as usize;
-        (!sample.is_nan()).then_some((*counts, column, (2 * number + 1) * LANES / (2 * count)))
+        (!sample.is_nan()).then_some((*is_kept, column, (2 * number + 1) * LANES / (2 * count)))
     };
-    series.samples.iter().enumerate().filter_map(dot).collect()
+    strip.samples.iter().enumerate().filter_map(dot).collect()
 }
 
-fn caption(series: &Series, kept: &[f64], middle: Option<f64>, unit: Unit) -> String {
+fn caption(strip: &Strip, kept: &[f64], middle: Option<f64>, unit: Unit) -> String {
     let count = |test: fn(f64) -> bool| kept.iter().filter(|sample| test(**sample)).count();
-    let oddities = [
+    let special = [
         (count(|sample| sample == 0.0), "zero"),
         (count(|sample| sample < 0.0), "below zero"),
         (count(|sample| sample == f64::INFINITY), "infinite"),
         (count(f64::is_nan), "not a number"),
-        (series.samples.len() - kept.len(), "thrown away"),
+        (strip.samples.len() - kept.len(), "thrown away"),
     ];
-    let oddities = oddities.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+    let special = special.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
     let middle = middle.map(|middle| format!("median {}", unit.format(middle)));
-    middle.into_iter().chain([counted(kept.len(), "sample")]).chain(oddities).collect::<Vec<_>>().join(", ")
+    middle.into_iter().chain([counted(kept.len(), "sample")]).chain(special).collect::<Vec<_>>().join(", ")
 }
 
 #[cfg(test)]
@@ -121,8 +135,8 @@ mod tests {
 
     /// The samples are synthetic.
     fn drawn(samples: Vec<(f64, bool)>) -> String {
-        let series = vec![Series { name: "main.copy.rate".into(), samples, bounds: Vec::new() }];
-        plots(&[Plot { unit: Unit::RATE, series }]).into_string()
+        let strips = vec![Strip { name: "main.copy.rate".into(), samples, bounds: Vec::new() }];
+        plots(&[StripPlot { unit: Unit::RATE, strips }]).into_string()
     }
 
     #[test]

@@ -1,35 +1,45 @@
 //! A run's page: the overview, each case, and the machine.
 
-use super::content::{blocks, line};
-use super::{outcome, page, table};
+use super::overview::{Overview, test_result};
 use crate::judge::Outcome;
-use crate::output::report::account::{Account, Block, Overview, Part, Sighting};
-use crate::output::report::rerun_command;
+use crate::model::machine::{Machine, facts};
+use crate::output::report::case_report::{CaseReport, CaseRun};
+use crate::output::report::document::{Block, Inline, Section, code, text};
+use crate::output::report::render::html::{self, blocks, outcome, rich_text, table};
+use crate::output::report::wording::rerun_command;
 use crate::store::record::{CaseRecord, Evidence, Standing, StoredRun};
 use maud::{Markup, html};
 
 /// `evidence` is asked for one case at a time, so that a large run is never held whole.
-pub fn run(stored: &StoredRun, mut evidence: impl FnMut(&str) -> Option<Evidence>) -> String {
+pub fn page(stored: &StoredRun, mut evidence: impl FnMut(&str) -> Option<Evidence>) -> String {
     let overview = Overview::of(stored);
     let body = html! {
         header {
-            h1 { (overview.title()) }
+            h1 { (overview.title) }
             p.muted { (overview.tally) " · " a href="#machine" { "the machine" } }
             (blocks(&overview.notices))
         }
         section.overview { (expected_against_observed(&overview)) }
         @for record in &overview.cases {
             @let evidence = evidence(&record.name);
-            (case(Sighting { header: overview.header, record, evidence: evidence.as_ref() }))
+            (case(CaseRun { header: &stored.run.header, record, evidence: evidence.as_ref() }))
         }
         section #machine {
             h2 { "Machine" }
-            (blocks(&[overview.main_facts()]))
-            details { summary { "Every fact" } (blocks(&[overview.all_facts()])) }
+            (blocks(&[overview.main_facts]))
+            details { summary { "Every fact" } (blocks(&[all_facts(&stored.run.header.machine)])) }
         }
-        footer { (overview.provenance()) "." }
+        footer { (overview.provenance) }
     };
-    page(&format!("gpu-repro: {}", overview.title()), body)
+    html::page(&format!("gpu-repro: {}", overview.title), body)
+}
+
+fn all_facts(machine: &Machine) -> Block {
+    let row = |(name, _)| {
+        let meaning = facts::find(name).map_or("inherited variable", |fact| fact.meaning);
+        vec![[code(name), vec![Inline::Aside(meaning.into())]].concat(), text(machine.display(name))]
+    };
+    Block::table(["fact", "value"], machine.iter().map(row))
 }
 
 fn anchor(case: &CaseRecord) -> String {
@@ -42,7 +52,7 @@ fn result(case: &CaseRecord) -> Markup {
         Standing::Failed => "bad",
         Standing::Ignored => "muted",
     };
-    html! { span class=(class) { (Overview::result(case)) } }
+    html! { span class=(class) { (test_result(case)) } }
 }
 
 fn expected_against_observed(overview: &Overview) -> Markup {
@@ -61,26 +71,26 @@ fn expected_against_observed(overview: &Overview) -> Markup {
     table(&["case", "expected", "observed", "result"], done.chain(missing))
 }
 
-fn case(run: Sighting) -> Markup {
-    let (account, record) = (Account::new(run, &[]), run.record);
+fn case(run: CaseRun) -> Markup {
+    let (report, record) = (CaseReport::new(run, &[]), run.record);
     let was_judged = record.verdict.observed != Outcome::Skipped;
     let advice =
         if record.verdict.observed == Outcome::Reproduced { "Cause and fix" } else { "Cause and fix, should it show" };
     let is_unfolded = record.standing() == Standing::Failed || run.header.planned.len() == 1;
-    let figures = account.sides[0].figures();
+    let figures = report.groups[0].figures();
     let explained = [
-        Part::new("Samples", [Block::Plots(account.plots())]),
-        Part::new("Conditions", was_judged.then(|| account.conditions())),
-        Part::new("Errors and output", account.output()),
-        Part::new("Notes", [account.notes()]),
-        Part::new(advice, [Block::Fields(account.advice())]),
+        Section::new("Samples", [report.plots()]),
+        Section::new("Conditions", was_judged.then(|| report.conditions())),
+        Section::new("Errors and output", report.output()),
+        Section::new("Notes", [report.notes()]),
+        Section::new(advice, [report.advice()]),
     ];
     let background = [
-        Part::new("The report", [Block::Fields(account.origin())]),
-        Part::new("Variants", [account.variants()]),
-        Part::new("Compiler report", account.compiler_report()),
-        Part::new("Link and clocks", [account.link_and_clocks()]),
-        Part::new("To run it again", [Block::Listing(rerun_command(record, run.header))]),
+        Section::new("The report", [report.origin()]),
+        Section::new("Variants", [report.variants()]),
+        Section::new("Compiler report", report.compiler_report()),
+        Section::new("Link and clocks", [report.link_and_clocks()]),
+        Section::new("To run it again", [Block::Listing(rerun_command(record, run.header))]),
     ];
     html! {
         section id=(anchor(record)) {
@@ -89,25 +99,21 @@ fn case(run: Sighting) -> Markup {
                 code { (record.name) }
                 span { span.muted { "expected " } (record.expected) }
                 span { span.muted { "observed " } (outcome(record.verdict.observed)) }
-                @if let Some(incidence) = account.sides[0].incidence() { span { span.muted { "symptom in " } (incidence) } }
+                @if let Some(incidence) = report.groups[0].incidence() { span { span.muted { "symptom in " } (incidence) } }
                 (result(record))
             }
-            (blocks(&account.reasons()))
+            (blocks(&report.reasons()))
             @if run.evidence.is_none() { p.notice { "This run is damaged: the case's samples and source cannot be read." } }
             @if !figures.is_empty() {
-                dl.figures { @for (name, value) in &figures { div { dt { (line(name)) } dd { (line(value)) } } } }
+                dl.figures { @for (name, value) in &figures { div { dt { (rich_text(name)) } dd { (rich_text(value)) } } } }
             }
-            (parts(&explained))
-            details open[is_unfolded] { summary { "Variants and compiler report" } (parts(&background)) }
+            (subsections(&explained))
+            details open[is_unfolded] { summary { "Variants and compiler report" } (subsections(&background)) }
             @if let Some(evidence) = run.evidence { details { summary { "The case's source" } pre { (evidence.text) } } }
         }
     }
 }
 
-fn parts(parts: &[Part]) -> Markup {
-    html! {
-        @for part in parts.iter().filter(|part| !part.blocks.is_empty()) {
-            div { h3 { (part.heading) } (blocks(&part.blocks)) }
-        }
-    }
+fn subsections(sections: &[Section]) -> Markup {
+    html! { @for one in sections.iter().filter(|one| one.is_shown()) { div { h3 { (one.heading) } (blocks(&one.blocks)) } } }
 }

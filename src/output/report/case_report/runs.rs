@@ -1,0 +1,82 @@
+//! The runs of one case, and which of them may be counted together.
+
+use crate::case::Case;
+use crate::judge::{Outcome, Round};
+use crate::model::machine::differences::differences;
+use crate::model::protocol::Job;
+use crate::store::record::{CaseRecord, Evidence, Header};
+
+/// One case in one run.
+#[derive(Clone, Copy)]
+pub struct CaseRun<'a> {
+    pub header: &'a Header,
+    pub record: &'a CaseRecord,
+    /// `None` where it could not be read.
+    pub evidence: Option<&'a Evidence>,
+}
+
+/// Runs of the same experiment on the same machine, whose counts may be added up. It is one column of a report.
+pub struct RunGroup<'a> {
+    /// `A`, `B` and so on; empty where there is no other group.
+    pub name: String,
+    pub runs: Vec<CaseRun<'a>>,
+    /// The latest of the most relevant runs. Its figures stand for the group.
+    pub primary: CaseRun<'a>,
+}
+
+impl<'a> CaseRun<'a> {
+    pub fn rounds(self) -> &'a [Round] {
+        self.evidence.map_or(&[], |evidence| &evidence.rounds)
+    }
+
+    pub fn jobs(self) -> &'a [Job] {
+        self.evidence.map_or(&[], |evidence| &evidence.jobs)
+    }
+
+    pub fn case(self) -> Result<Case, String> {
+        self.evidence
+            .ok_or("its source is lost")?
+            .case(self.record, &self.header.machine)
+            .map_err(|mistakes| mistakes.into_iter().next().map(|first| first.message).unwrap_or_default())
+    }
+
+    /// `expected` and `rounds` change what is asked of a result, not what is measured.
+    pub fn is_same_experiment(self, other: Self) -> bool {
+        let inputs = |one: Self| {
+            let params = one.record.edits.iter().filter(|edit| edit.key != "expected" && edit.key != "rounds");
+            let params: std::collections::BTreeMap<_, _> = params.map(|edit| (&edit.key, &edit.value)).collect();
+            (one.evidence.map(|evidence| (&evidence.text, &evidence.files)), params)
+        };
+        inputs(self) == inputs(other)
+    }
+
+    pub fn is_same_machine(self, other: Self) -> bool {
+        let (ours, theirs) = (self.header, other.header);
+        (&ours.label, ours.device) == (&theirs.label, theirs.device)
+            && differences(&[&ours.machine, &theirs.machine]).is_empty()
+    }
+
+    /// Higher for a run that says more about the symptom.
+    pub fn relevance(self) -> u8 {
+        match self.record.verdict.observed {
+            Outcome::Reproduced => 4,
+            Outcome::Absent => 3,
+            Outcome::Error => 2,
+            Outcome::Inconclusive => 1,
+            Outcome::Skipped => 0,
+        }
+    }
+}
+
+impl RunGroup<'_> {
+    /// Prefixes the text with the group's name, if it has one.
+    pub fn tag(&self, words: &str) -> String {
+        if self.name.is_empty() { words.into() } else { format!("{}: {words}", self.name) }
+    }
+}
+
+/// The card, the driver, the compiler and the owner's label.
+pub fn machine_summary(header: &Header) -> String {
+    let label = header.label.as_ref().map_or(String::new(), |label| format!(" ({label})"));
+    header.machine.summary() + &label
+}

@@ -1,0 +1,5 @@
+//! Plots as inline SVG.
+
+mod scale;
+pub mod strips;
+pub mod trend;

@@ -1,0 +1,5 @@
+//! One renderer of a `Document` for each output format.
+
+pub mod html;
+pub mod markdown;
+pub mod plain;
