@@ -32,8 +32,9 @@ const COMPLETED: &str = "main.ending == completed";
 macro_rules! snapshot_tests {
     ($($name:ident: $body:literal, $symptom:expr;)*) => {$(
         #[test]
+        #[needs(Cc, Nvrtc)]
         fn $name() {
-            let Some(sandbox) = Sandbox::with_card() else { return };
+            let sandbox = Sandbox::with_card();
             let calls = calls(&sandbox, $body, $symptom);
             insta::with_settings!({ description => $body.trim(), omit_expression => true }, {
                 insta::assert_snapshot!(stringify!($name), calls);
@@ -142,8 +143,9 @@ steps: [{ launch: idle, hold: true, flush_l2: true, as: cold }]", "main.cold.tim
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn work_on_the_host_makes_no_context() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let body = "
 buffers:
   text: { type: u8, fill: [97, 98, 99], memory: pageable }
@@ -155,8 +157,9 @@ steps: [{ sha256: text, to: digest }]";
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_context_waits_for_the_first_step_that_needs_it() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     // A program that runs as a step sees the log as it stands then.
     let case = r#"
 title: The context is late
@@ -173,8 +176,9 @@ expected: reproduced"#;
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn memory_that_does_not_fit_is_refused_before_it_is_allocated() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_MEMORY", (1 << 20).to_string());
     let case = |memory: &str, len: u32, step: &str| {
         let taken = "taken: { type: u8, len: 512 KiB }";
@@ -194,8 +198,9 @@ fn memory_that_does_not_fit_is_refused_before_it_is_allocated() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_failed_call_is_an_error_unless_a_condition_reads_it() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.faults("cuStreamSynchronize 1 stick 700");
     let body = "steps: [{ launch: idle, stream: side }, { sync: side, as: wait }, { launch: idle, as: next }]";
     run(&sandbox, body, COMPLETED).exits(3).says("cuStreamSynchronize gave CUDA_ERROR_ILLEGAL_ADDRESS");
@@ -205,22 +210,25 @@ fn a_failed_call_is_an_error_unless_a_condition_reads_it() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_buffer_that_nothing_wrote_is_never_compared() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let body = "buffers: { data: { type: i32, len: 8 } }\nsteps: [{ launch: touch, args: [data] }]";
     run(&sandbox, body, "main.data[0] != 5").exits(3).says("observed error");
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn what_a_kernel_prints_is_read_from_the_first_pass() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.faults(r#"cuLaunchKernel 1+ print {"hello": 1}"#);
     run(&sandbox, "samples: 3\nsteps: [{ launch: idle }]", r#"matches(main.stdout, "hello") == 1"#).exits(0);
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn each_round_runs_each_variant_in_a_fresh_process_in_alternating_order() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let body = "rounds: 3\nparams: { blocks: 1 }\nsteps: [{ launch: idle, grid: blocks }]\n\
         variants: { one: {}, two: { params: { blocks: 2 } } }";
     run(&sandbox, body, "one.ending == two.ending").exits(0);

@@ -20,15 +20,16 @@ symptom: [delivered > 5]
 expected: reproduced
 ";
 
-fn with_cases() -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?;
+fn with_cases() -> Sandbox {
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/copy.yaml", COPY_CASE).write("cases/sync.yaml", SYNC_CASE);
-    Some(sandbox)
+    sandbox
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn machine_spells_facts_as_requires_does() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_SM", "61").env("LIBCUDA_FIXTURE_VERSION", "12040");
     sandbox.run("machine").exits(0).says("gpu.sm 61").says("gpu.memory 8 GiB").says("gpu.pcie_max_gen unknown");
     let facts = sandbox.run("machine --format json").json();
@@ -45,8 +46,9 @@ fn machine_spells_facts_as_requires_does() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn show_prints_what_run_did_and_the_promised_keys() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     let live = sandbox.run("run --out run").exits(0).says("cause: The number is large.").says("delivered 7");
     let shown = sandbox.run("show run").exits(0).says("2 passed");
     assert!(live.stdout.starts_with(&shown.stdout), "{live}{shown}");
@@ -63,8 +65,9 @@ fn show_prints_what_run_did_and_the_promised_keys() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn set_changes_a_param_the_expectation_or_the_rounds() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     let failed = sandbox.run("run --set number=3").exits(1).says("copy: expected reproduced, observed absent");
     failed.says("cases/copy.yaml:12:11").says("gpu-repro run copy --set number=3").never_says("cause:");
     sandbox.run("run --set number=3 --set copy.expected=absent").exits(0);
@@ -81,8 +84,9 @@ fn set_changes_a_param_the_expectation_or_the_rounds() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn the_exit_code_is_the_first_that_applies() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     let (mismatch, error) = ("--set sync.expected=absent", "--set number=0");
     sandbox.run(&format!("run {mismatch}")).exits(1);
     sandbox.run(&format!("run {mismatch} {error}")).exits(3).says("`delivered > 0` is false");
@@ -95,8 +99,9 @@ fn the_exit_code_is_the_first_that_applies() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_run_that_cannot_be_saved_is_still_printed() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     sandbox
         .write("file", "")
         .run("run --out file/run")
@@ -106,8 +111,9 @@ fn a_run_that_cannot_be_saved_is_still_printed() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_second_run_sets_the_first_aside_and_spares_other_files() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     sandbox.run("run --out .").exits(0);
     sandbox.run("run sync --out .").exits(0);
     sandbox.run("show .").exits(0).says("1 case");
@@ -116,8 +122,9 @@ fn a_second_run_sets_the_first_aside_and_spares_other_files() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_damaged_run_is_shown_as_far_as_it_goes_and_a_newer_one_is_refused() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     sandbox.run("run --out run").exits(0);
     sandbox.write("run/cases/copy.json", &sandbox.read("run/cases/copy.json")[..40]);
     sandbox.run("show run").exits(3).says("copy.json is cut short").says("sync: expected reproduced");
@@ -125,8 +132,9 @@ fn a_damaged_run_is_shown_as_far_as_it_goes_and_a_newer_one_is_refused() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_stored_run_holds_nothing_private() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.env("DEPLOY_TOKEN", "not-a-real-token").env("USER", "someone-private");
     let step = "{ run: [sh, -c, 'echo $DEPLOY_TOKEN ${USER} ${HOME} ${CUDA_VISIBLE_DEVICES}'], as: echo }";
     let case = format!("title: Prints\nsteps: [{step}]\nsymptom: [main.echo.exit_code == 0]\nexpected: reproduced");

@@ -1,14 +1,13 @@
 //! Finding, choosing and fetching NVRTC, and the cache of what it compiled.
 
-use crate::support::{Sandbox, tools};
+use crate::support::{Sandbox, nvrtc, tools};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 
 /// Puts a library there that says it is NVRTC `major`.1.
-fn install(sandbox: &Sandbox, path: &str, major: u32) -> Option<()> {
-    let library = tools::shared_library("libnvrtc", &[&format!("-DMAJOR={major}")])?;
+fn install(sandbox: &Sandbox, path: &str, major: u32) {
+    let library = tools::shared_library("libnvrtc", &[&format!("-DMAJOR={major}")]);
     sandbox.write(path, std::fs::read(library).unwrap());
-    Some(())
 }
 
 fn pointing(sandbox: Sandbox, variable: &str, folder: &str) -> Sandbox {
@@ -17,6 +16,7 @@ fn pointing(sandbox: Sandbox, variable: &str, folder: &str) -> Sandbox {
 }
 
 #[test]
+#[needs(Cc)]
 fn it_is_found_in_a_toolkit_a_conda_environment_or_a_wheel() {
     for (variable, folder, library) in [
         ("CUDA_HOME", "root", "lib64/libnvrtc.so.13"),
@@ -27,17 +27,18 @@ fn it_is_found_in_a_toolkit_a_conda_environment_or_a_wheel() {
         ("PYTHONPATH", "root", "nvidia/cu13/lib/libnvrtc.so.13"),
     ] {
         let sandbox = pointing(Sandbox::bare(), variable, folder);
-        let Some(()) = install(sandbox.write("root/bin/nvcc", ""), &format!("root/{library}"), 13) else { return };
+        install(sandbox.write("root/bin/nvcc", ""), &format!("root/{library}"), 13);
         sandbox.run("machine").exits(0).says("compiler.version 13.1");
     }
 }
 
 #[test]
+#[needs(Cc)]
 fn stubs_alternates_and_broken_files_are_passed_over() {
     let sandbox = pointing(Sandbox::bare(), "CUDA_HOME", "cuda");
     for (path, major) in [("lib64/stubs/libnvrtc.so", 13), ("lib64/libnvrtc.alt.so.13", 13), ("lib/libnvrtc.so.12", 12)]
     {
-        let Some(()) = install(&sandbox, &format!("cuda/{path}"), major) else { return };
+        install(&sandbox, &format!("cuda/{path}"), major);
     }
     sandbox.write("cuda/lib64/libnvrtc.so.13", "cut short").run("machine").exits(0).says("compiler.version 12.1");
     sandbox.run("machine --nvrtc cuda/lib64/stubs").exits(2).says("there is no NVRTC library there");
@@ -45,13 +46,15 @@ fn stubs_alternates_and_broken_files_are_passed_over() {
 }
 
 #[test]
+#[needs(Cc)]
 fn the_version_suits_both_card_and_driver() {
-    let Some(driver) = tools::libcuda(&[]) else { return };
+    let driver = tools::libcuda(&[]);
     for (sm, cuda, chosen) in
         [("75", "13000", "13.1"), ("61", "13000", "12.1"), ("75", "12040", "12.1"), ("35", "12000", "unknown")]
     {
         let sandbox = pointing(pointing(Sandbox::bare(), "CUDA_HOME", "new"), "CONDA_PREFIX", "old").driver(&driver);
-        install(&sandbox, "new/lib64/libnvrtc.so.13", 13).and(install(&sandbox, "old/lib/libnvrtc.so.12", 12)).unwrap();
+        install(&sandbox, "new/lib64/libnvrtc.so.13", 13);
+        install(&sandbox, "old/lib/libnvrtc.so.12", 12);
         let sandbox = sandbox.env("LIBCUDA_FIXTURE_SM", sm).env("LIBCUDA_FIXTURE_VERSION", cuda);
         sandbox.run("machine").exits(0).says(&format!("compiler.version {chosen}"));
     }
@@ -62,10 +65,10 @@ fn kernel_case(rest: &str) -> String {
 }
 
 #[test]
+#[needs(Cc, PinnedNvrtc)]
 fn a_variant_gets_the_version_that_it_names() {
-    let Some(nvrtc) = tools::nvrtc() else { return };
-    let sandbox = pointing(Sandbox::bare(), "CUDA_HOME", "cuda").env("PYTHONPATH", nvrtc);
-    let Some(()) = install(&sandbox, "cuda/lib64/libnvrtc.so.13", 13) else { return };
+    let sandbox = pointing(Sandbox::bare(), "CUDA_HOME", "cuda").env("PYTHONPATH", nvrtc::pinned());
+    install(&sandbox, "cuda/lib64/libnvrtc.so.13", 13);
     sandbox.write("kernel.cu", "static_assert(__CUDACC_VER_MAJOR__ == 12, \"\");\n__global__ void work() {}");
     let case =
         |variant: &str| kernel_case(&format!("variants: {{ only: {variant} }}\nsymptom: [only.work.registers > 0]"));
@@ -88,17 +91,20 @@ fn with_pip(install: &str) -> Sandbox {
 }
 
 #[test]
-fn nothing_is_downloaded_without_the_flag_and_with_it_only_once() {
-    let Some(nvrtc) = tools::nvrtc() else { return };
-    let sandbox = with_pip(r#"mkdir "$target" && ln -s "$WHEELS/nvidia" "$target""#).env("WHEELS", nvrtc);
+fn nothing_is_downloaded_without_the_flag() {
+    let sandbox = with_pip("exit 1");
     sandbox.write("cases/case.yaml", kernel_case("symptom: [main.work.registers > 0]"));
     for command in ["run", "check", "machine", "list"] {
         sandbox.run(command).exits(0);
     }
     assert!(!sandbox.path("pip.log").exists());
-    if !sandbox.run("machine --format json").json()["compiler.version"].is_null() {
-        return eprintln!("skipped in part: this machine has an NVRTC that cannot be hidden");
-    }
+}
+
+#[test]
+#[needs(PinnedNvrtc, NoSystemNvrtc)]
+fn with_the_flag_it_is_downloaded_only_once() {
+    let sandbox = with_pip(r#"mkdir "$target" && ln -s "$WHEELS/nvidia" "$target""#).env("WHEELS", nvrtc::pinned());
+    sandbox.write("cases/case.yaml", kernel_case("symptom: [main.work.registers > 0]"));
     sandbox.run("run --fetch-nvrtc").exits(0).says("fetching NVRTC 12.9").says("observed reproduced");
     let log = sandbox.read("pip.log");
     assert!(log.contains("--only-binary=:all:") && log.contains("nvidia-cuda-nvrtc-cu12==12.9.86"), "{log}");
@@ -115,9 +121,9 @@ fn a_failed_download_is_reported_and_leaves_nothing() {
 }
 
 #[test]
+#[needs(PinnedNvrtc)]
 fn a_damaged_download_is_fetched_again() {
-    let Some(nvrtc) = tools::nvrtc() else { return };
-    let sandbox = with_pip(r#"mkdir "$target" && ln -s "$WHEELS/nvidia" "$target""#).env("WHEELS", nvrtc);
+    let sandbox = with_pip(r#"mkdir "$target" && ln -s "$WHEELS/nvidia" "$target""#).env("WHEELS", nvrtc::pinned());
     sandbox.write("cases/case.yaml", kernel_case("nvrtc: '12.9'\nsymptom: [main.work.registers > 0]"));
     sandbox.write("cache/nvrtc/12.9/nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "cut short");
     sandbox.run("run --fetch-nvrtc").exits(0).says("observed reproduced");
@@ -131,17 +137,18 @@ fn cache_entries(sandbox: &Sandbox) -> std::collections::BTreeMap<PathBuf, u64> 
 }
 
 /// The kernel has local memory only if its header's `SLOTS` is large.
-fn with_own_cache(flags: impl Fn(&Sandbox) -> String) -> Option<Sandbox> {
-    let sandbox = pointing(Sandbox::with_compiler()?, "GPU_REPRO_CACHE", "cache");
+fn with_own_cache(flags: impl Fn(&Sandbox) -> String) -> Sandbox {
+    let sandbox = pointing(Sandbox::with_compiler(), "GPU_REPRO_CACHE", "cache");
     let kernel = "#include \"slots.h\"\n__global__ void work() { volatile int slots[SLOTS]; slots[threadIdx.x] = 1; }";
     let case = kernel_case(&format!("{}\nsymptom: [main.work.local_bytes == 64 B]", flags(&sandbox)));
     sandbox.write("kernel.cu", kernel).write("case.yaml", case);
-    Some(sandbox)
+    sandbox
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn the_cache_is_used_until_a_header_changes_or_an_entry_is_damaged() {
-    let Some(sandbox) = with_own_cache(|_| String::new()) else { return };
+    let sandbox = with_own_cache(|_| String::new());
     sandbox.write("slots.h", "#define SLOTS 16").run("run case.yaml").exits(0);
     let entries = cache_entries(&sandbox);
     sandbox.run("run case.yaml").exits(0);
@@ -157,16 +164,18 @@ fn the_cache_is_used_until_a_header_changes_or_an_entry_is_damaged() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn a_header_outside_the_case_is_read_afresh() {
     let flags = |sandbox: &Sandbox| format!("flags: [-I{}]", sandbox.path("outside").display());
-    let Some(sandbox) = with_own_cache(flags) else { return };
+    let sandbox = with_own_cache(flags);
     sandbox.write("outside/slots.h", "#define SLOTS 16").run("run case.yaml --allow-run").exits(0);
     sandbox.write("outside/slots.h", "#define SLOTS 32").run("run case.yaml --allow-run").exits(1);
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn a_cache_that_cannot_be_written_only_costs_time() {
-    let Some(sandbox) = with_own_cache(|_| String::new()) else { return };
+    let sandbox = with_own_cache(|_| String::new());
     sandbox.write("cache", "a file").write("slots.h", "#define SLOTS 16");
     sandbox.run("run case.yaml").exits(0).says("observed reproduced");
 }

@@ -1,5 +1,6 @@
 //! Another crate runs its own cases through `Suite`, and keeps its own snapshots.
 
+use crate::runner::Need;
 use crate::support::{Printed, Sandbox, tools};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,6 +9,7 @@ const FILES: [&str; 4] = ["Cargo.toml", "tests/gpu.rs", "cases/clear-fails.yaml"
 
 /// Copies the crate into the sandbox, and gives its test's executable.
 fn build(sandbox: &Sandbox) -> PathBuf {
+    Need::Cargo.assert_declared();
     let read = |path: &str| std::fs::read_to_string(tools::in_repository(path)).unwrap();
     for file in FILES {
         let text = read(&format!("tests/fixtures/downstream/{file}"));
@@ -31,8 +33,9 @@ fn test(sandbox: &Sandbox, executable: &Path) -> Printed {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo)]
 fn a_crate_runs_its_own_cases_and_keeps_its_own_snapshots() {
-    let Some((sandbox, driver)) = Sandbox::with_compiler().zip(tools::libcuda(&[])) else { return };
+    let (sandbox, driver) = (Sandbox::with_compiler(), tools::libcuda(&[]));
     let executable = build(&sandbox);
     test(&sandbox, &executable).exits(0).says("0 passed; 0 failed; 1 ignored").says("no GPU");
     assert!(!sandbox.path("snapshots").exists());

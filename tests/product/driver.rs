@@ -2,10 +2,10 @@
 
 use crate::support::{SYNC_CASE, Sandbox, tools};
 
-fn with_sync_case() -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?;
+fn with_sync_case() -> Sandbox {
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/sync.yaml", SYNC_CASE);
-    Some(sandbox)
+    sandbox
 }
 
 /// The card on which each process after the probe made its context.
@@ -15,8 +15,9 @@ fn cards_used(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_case_runs_on_the_card_and_the_probe_makes_no_context() {
-    let Some(sandbox) = with_sync_case() else { return };
+    let sandbox = with_sync_case();
     let printed = sandbox.run("run --out run --require-gpu").exits(0).says("Test Fixture A");
     printed.says("sync: expected reproduced, observed reproduced").never_says("Nothing ran");
     let calls = sandbox.take_calls();
@@ -26,8 +27,9 @@ fn a_case_runs_on_the_card_and_the_probe_makes_no_context() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_card_is_picked_among_those_that_cuda_sees() {
-    let Some(sandbox) = with_sync_case() else { return };
+    let sandbox = with_sync_case();
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "3");
     sandbox.run("run --device 1").exits(0).says("Test Fixture B");
     assert_eq!(cards_used(&sandbox), ["(card1)"]);
@@ -41,6 +43,7 @@ fn a_card_is_picked_among_those_that_cuda_sees() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_driver_that_cannot_serve_skips_the_case_and_says_why() {
     for (variable, value, why) in [
         ("LIBCUDA_FIXTURE_FAULTS", "* 1+ fail 34", "is a toolkit's stub"),
@@ -53,7 +56,7 @@ fn a_driver_that_cannot_serve_skips_the_case_and_says_why() {
         ("LIBCUDA_FIXTURE_VERSION", "11080", "too old: it supports CUDA 11.8"),
         ("CUDA_VISIBLE_DEVICES", "", "the driver sees no card"),
     ] {
-        let Some(sandbox) = with_sync_case() else { return };
+        let sandbox = with_sync_case();
         let sandbox = sandbox.env(variable, value);
         sandbox.run("run").exits(0).says("observed skipped").says(why);
         sandbox.take_calls();
@@ -62,12 +65,14 @@ fn a_driver_that_cannot_serve_skips_the_case_and_says_why() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_driver_that_lacks_a_function_is_too_old() {
-    let (Some(sandbox), Some(old)) = (with_sync_case(), tools::libcuda(&["-DcuMemAllocAsync=absent"])) else { return };
+    let (sandbox, old) = (with_sync_case(), tools::libcuda(&["-DcuMemAllocAsync=absent"]));
     sandbox.driver(&old).run("run").exits(0).says("too old: it lacks cuMemAllocAsync");
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_worker_that_does_not_end_well_is_an_error() {
     for (fault, why) in [
         ("cuCtxSynchronize 1 abort", "the worker crashed (signal: 6"),
@@ -76,7 +81,7 @@ fn a_worker_that_does_not_end_well_is_an_error() {
         ("cuCtxSynchronize 1 flood", "killed at its timeout"),
         ("cuInit 2+ fail 100", "the card is no longer there"),
     ] {
-        let Some(sandbox) = Sandbox::with_card() else { return };
+        let sandbox = Sandbox::with_card();
         let timeout = if why.contains("timeout") { "timeout: 1 s" } else { "" };
         sandbox.write("cases/sync.yaml", format!("{SYNC_CASE}{timeout}"));
         let sandbox = sandbox.faults(fault);
@@ -86,15 +91,17 @@ fn a_worker_that_does_not_end_well_is_an_error() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_card_in_exclusive_use_is_inconclusive() {
-    let Some(sandbox) = with_sync_case() else { return };
+    let sandbox = with_sync_case();
     let sandbox = sandbox.faults("cuDevicePrimaryCtxRetain 1+ fail 46");
     sandbox.run("run").exits(0).says("observed inconclusive").says("the card was busy");
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_card_without_memory_pools_skips_a_case_that_has_one() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox
         .write("cases/pool.yaml", format!("{SYNC_CASE}buffers: {{ pooled: {{ type: u8, len: 8, memory: pool }} }}\n"));
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_FAULTS", "cuMemAllocAsync 1+ fail 801");
@@ -102,8 +109,9 @@ fn a_card_without_memory_pools_skips_a_case_that_has_one() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_card_that_is_gone_leaves_no_stale_run_in_a_reused_folder() {
-    let Some(sandbox) = with_sync_case() else { return };
+    let sandbox = with_sync_case();
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "2");
     sandbox.run("run --device all --out run").exits(0);
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "1");

@@ -8,11 +8,6 @@ use std::sync::Mutex;
 /// As a YAML string: what ends a comment, a here-document or a quotation, or starts a command.
 const HOSTILE: &str = r#"*/ <script> ]]> `touch hacked` $(touch hacked) ' \" {{helpers}} \e[2J\a\nEND\n#error ??/\n\\"#;
 
-fn installed(tool: &str) -> Option<PathBuf> {
-    let mut folders = std::env::split_paths(&std::env::var_os("PATH")?).collect::<Vec<_>>().into_iter();
-    folders.find_map(|folder| Some(folder.join(tool)).filter(|path| path.exists())).or_else(|| tools::missing(tool))
-}
-
 /// A sandbox with nvcc and shellcheck at hand.
 struct Workshop {
     sandbox: Sandbox,
@@ -20,13 +15,13 @@ struct Workshop {
 }
 
 impl Workshop {
-    fn new(sandbox: Option<Sandbox>) -> Option<Self> {
-        Some(Self { sandbox: sandbox?.env("NVCC", installed("nvcc")?), shellcheck: installed("shellcheck")? })
+    fn new(sandbox: Sandbox) -> Self {
+        Self { sandbox: sandbox.env("NVCC", tools::nvcc()), shellcheck: tools::shellcheck() }
     }
 
     /// Into a folder that outlives the test, where run.sh finds its earlier builds.
     fn export(&self, case: &Path) -> PathBuf {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("exports").join(case.file_stem().unwrap());
+        let folder = tools::in_target("exports").join(case.file_stem().unwrap());
         let output = self.sandbox.command("export --arch sm_75 --out").args([&folder, case]).output().unwrap();
         Printed::of(&format!("export {}", case.display()), output).exits(0);
         Printed::of("shellcheck", Command::new(&self.shellcheck).arg(folder.join("run.sh")).output().unwrap()).exits(0);
@@ -58,8 +53,9 @@ impl Workshop {
 }
 
 #[test]
+#[needs(Nvrtc, Nvcc, Shellcheck)]
 fn every_case_exports_to_a_program_that_builds() {
-    let Some(workshop) = Workshop::new(Sandbox::with_compiler()) else { return };
+    let workshop = Workshop::new(Sandbox::with_compiler());
     let folders = ["cases", "tests/gpu"].map(|folder| std::fs::read_dir(tools::in_repository(folder)).unwrap());
     let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let cases: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|ending| ending == "yaml")).collect();
@@ -74,8 +70,9 @@ fn every_case_exports_to_a_program_that_builds() {
 }
 
 #[test]
+#[needs(Nvrtc, Nvcc, Shellcheck)]
 fn names_that_clash_with_cpp_or_with_the_helpers_still_build() {
-    let Some(workshop) = Workshop::new(Sandbox::with_compiler()) else { return };
+    let workshop = Workshop::new(Sandbox::with_compiler());
     let case = tools::in_repository("tests/fixtures/export/clashes.yaml");
     workshop.builds_without_a_warning(&case);
     // The sandbox has no driver, so each variant stops; what the compiler reported is still there.
@@ -84,8 +81,9 @@ fn names_that_clash_with_cpp_or_with_the_helpers_still_build() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Nvcc, Shellcheck)]
 fn fills_and_digests_equal_the_workers() {
-    let Some(workshop) = Workshop::new(Sandbox::with_card()) else { return };
+    let workshop = Workshop::new(Sandbox::with_card());
     let case = tools::in_repository("tests/fixtures/export/on-host.yaml");
     Printed::of("run", workshop.sandbox.command("run --out run").arg(&case).output().unwrap()).exits(0);
     let figures = &workshop.sandbox.run("show run --format json").json()["cases"][0]["figures"];
@@ -101,8 +99,9 @@ fn fills_and_digests_equal_the_workers() {
 }
 
 #[test]
+#[needs(Nvrtc, Nvcc, Shellcheck)]
 fn hostile_text_stays_text_and_programs_end_as_they_do_under_the_harness() {
-    let Some(workshop) = Workshop::new(Sandbox::with_compiler()) else { return };
+    let workshop = Workshop::new(Sandbox::with_compiler());
     let case = format!(
         r#"
 title: "{HOSTILE}"
@@ -135,8 +134,9 @@ expected: any
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn variants_share_their_code_and_an_indexed_group_is_a_loop_again() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     sandbox.run("export serial-sha256 --out sha").exits(0).says("sizes assume gpu.sm_count");
     let program = sandbox.read("sha/repro.cu");
     assert_eq!(program.matches("Step step(\"hash\"").count(), 1);
@@ -146,8 +146,9 @@ fn variants_share_their_code_and_an_indexed_group_is_a_loop_again() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn an_export_replaces_only_what_an_export_left() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     sandbox.write("out/notes.txt", "mine").run("export debug-vs-release --out out").exits(0);
     let first = ["out/repro.cu", "out/run.sh"].map(|path| sandbox.read(path));
     sandbox.run("export small-copies --out out").exits(0);
@@ -162,8 +163,9 @@ fn an_export_replaces_only_what_an_export_left() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn what_cannot_be_mirrored_is_refused_by_name() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     sandbox.write("k.cu", "__global__ void k() {}");
     let refused = |keys: &str| {
         sandbox.write(

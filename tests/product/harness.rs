@@ -1,5 +1,6 @@
 //! `Suite` under `cargo test` and `cargo nextest`: this package's own test executables, on a sandbox's cases.
 
+use crate::runner::Need;
 use crate::support::tools::cargo;
 use crate::support::{Printed, SYNC_CASE, Sandbox, tools};
 
@@ -9,10 +10,8 @@ fn cargo_test(sandbox: &Sandbox, target: &str, arguments: &str) -> Printed {
 }
 
 /// Four at a time, and without this repository's settings for nextest.
-fn nextest(sandbox: &Sandbox, arguments: &str) -> Option<Printed> {
-    if cargo("nextest --version").code != Some(0) {
-        return tools::missing("cargo-nextest");
-    }
+fn nextest(sandbox: &Sandbox, arguments: &str) -> Printed {
+    Need::Nextest.assert_declared();
     let list = "nextest list --offline --test cases --list-type binaries-only --message-format json";
     sandbox.write("binaries.json", cargo(list).exits(0).stdout).write("Cargo.toml", "");
     sandbox.write("metadata.json", cargo("metadata --offline --no-deps --format-version 1").exits(0).stdout);
@@ -22,21 +21,22 @@ fn nextest(sandbox: &Sandbox, arguments: &str) -> Option<Printed> {
     command.env("PATH", std::env::var_os("PATH").unwrap()).env("CARGO_HOME", home);
     command.args("nextest run --binaries-metadata binaries.json --cargo-metadata metadata.json".split(' '));
     command.args("--workspace-remap . --test-threads 4".split(' ')).args(arguments.split_whitespace());
-    Some(Printed::of(arguments, command.output().unwrap()))
+    Printed::of(arguments, command.output().unwrap())
 }
 
 /// One case that passes on the fixture, one that it skips, and one that is opt-in.
-fn with_cases(sandbox: Option<Sandbox>) -> Option<Sandbox> {
-    let sandbox = sandbox?.env("GPU_REPRO_OUT", "out");
+fn with_cases(sandbox: Sandbox) -> Sandbox {
+    let sandbox = sandbox.env("GPU_REPRO_OUT", "out");
     sandbox.write("cases/plain.yaml", SYNC_CASE);
     sandbox.write("cases/newer.yaml", format!("{SYNC_CASE}requires: [gpu.sm > 80]"));
     sandbox.write("cases/optional.yaml", format!("{SYNC_CASE}tags: [opt-in]"));
-    Some(sandbox)
+    sandbox
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo)]
 fn trials_are_chosen_as_libtest_would() {
-    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = with_cases(Sandbox::with_card());
     for (arguments, [passed, ignored, filtered]) in [
         ("", [1, 2, 0]),
         ("pla new", [1, 1, 1]),
@@ -53,8 +53,9 @@ fn trials_are_chosen_as_libtest_would() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo)]
 fn listing_or_a_filter_for_other_tests_touches_no_card() {
-    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = with_cases(Sandbox::with_card());
     let sandbox = sandbox.env("GPU_REPRO_REQUIRE_GPU", "1");
     let listed = |arguments| cargo_test(&sandbox, "cases", arguments).exits(0).stdout;
     assert_eq!(listed("--list --format terse"), "newer: test\noptional: test\nplain: test\n");
@@ -64,6 +65,7 @@ fn listing_or_a_filter_for_other_tests_touches_no_card() {
 }
 
 #[test]
+#[needs(Nvrtc, Cargo)]
 fn variables_are_the_options() {
     for (name, value, code, words) in [
         ("GPU_REPRO_REQUIRE_GPU", "", 0, "3 ignored"),
@@ -72,14 +74,15 @@ fn variables_are_the_options() {
         ("GPU_REPRO_DEVICE", "first", 2, "expected a number from 0"),
         ("GPU_REPRO_SET", "plane.rounds=2", 2, "did you mean `plain`"),
     ] {
-        let Some(sandbox) = with_cases(Sandbox::with_compiler()) else { return };
+        let sandbox = with_cases(Sandbox::with_compiler());
         cargo_test(&sandbox.env(name, value), "cases", "").exits(code).says(words);
     }
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo)]
 fn two_suites_keep_their_runs_in_one_folder() {
-    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = with_cases(Sandbox::with_card());
     let sandbox = sandbox.env("GPU_REPRO_SET", "expected=absent");
     sandbox.write("tests/gpu/other.yaml", SYNC_CASE);
     for target in ["cases", "format_on_gpu", "cases", "format_on_gpu"] {
@@ -90,33 +93,36 @@ fn two_suites_keep_their_runs_in_one_folder() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo, Nextest)]
 fn nextest_shows_no_skip_as_a_pass() {
-    let Some(sandbox) = with_cases(Sandbox::with_compiler()) else { return };
-    let Some(printed) = nextest(&sandbox, "--no-tests pass") else { return };
+    let sandbox = with_cases(Sandbox::with_compiler());
+    let printed = nextest(&sandbox, "--no-tests pass");
     printed.exits(0).says("0 passed, 3 skipped");
-    nextest(&sandbox, "--run-ignored all").unwrap().says("0 passed, 3 failed").says("would show this as a pass");
-    nextest(&sandbox.env("GPU_REPRO_REQUIRE_GPU", "1"), "").unwrap().says("0 passed, 2 failed, 1 skipped");
+    nextest(&sandbox, "--run-ignored all").says("0 passed, 3 failed").says("would show this as a pass");
+    nextest(&sandbox.env("GPU_REPRO_REQUIRE_GPU", "1"), "").says("0 passed, 2 failed, 1 skipped");
 
-    let sandbox = with_cases(Sandbox::with_card()).unwrap();
-    nextest(&sandbox, "").unwrap().exits(0).says("1 passed, 2 skipped");
+    let sandbox = with_cases(Sandbox::with_card());
+    nextest(&sandbox, "").exits(0).says("1 passed, 2 skipped");
     assert_eq!(sandbox.run("show out --format json").exits(0).json()["cases"][0]["name"], "plain");
-    nextest(&sandbox.faults("cuDevicePrimaryCtxRetain 1+ fail 46"), "").unwrap().says("0 passed, 1 failed");
+    nextest(&sandbox.faults("cuDevicePrimaryCtxRetain 1+ fail 46"), "").says("0 passed, 1 failed");
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo, Nextest)]
 fn nextest_fails_a_skipped_case_that_has_a_snapshot() {
-    let Some(sandbox) = with_cases(Sandbox::with_card()) else { return };
+    let sandbox = with_cases(Sandbox::with_card());
     let sandbox = sandbox.env("GPU_REPRO_REQUIRE_GPU", "1");
-    let Some(printed) = nextest(&sandbox, "") else { return };
+    let printed = nextest(&sandbox, "");
     printed.exits(0).says("1 passed, 2 skipped");
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_SM", "90");
-    nextest(&sandbox, "").unwrap().exits(0).says("2 passed, 1 skipped");
-    nextest(&sandbox.env("LIBCUDA_FIXTURE_SM", "75"), "").unwrap().says("1 passed, 1 failed").says("has a snapshot");
+    nextest(&sandbox, "").exits(0).says("2 passed, 1 skipped");
+    nextest(&sandbox.env("LIBCUDA_FIXTURE_SM", "75"), "").says("1 passed, 1 failed").says("has a snapshot");
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Cargo, Nextest)]
 fn under_nextest_no_two_cases_share_a_card() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.env("GPU_REPRO_ALLOW_RUN", "1").env("GPU_REPRO_OUT", "out");
     let case = format!(
         "title: Nobody else is on the card
@@ -126,6 +132,6 @@ expected: reproduced",
         sandbox.path("").display()
     );
     (0..4).for_each(|number| _ = sandbox.write(&format!("cases/stay{number}.yaml"), &case));
-    let Some(printed) = nextest(&sandbox, "") else { return };
+    let printed = nextest(&sandbox, "");
     printed.exits(0).says("4 passed");
 }

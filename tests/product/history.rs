@@ -84,8 +84,9 @@ fn last_nights_verdict_and_exact_figure_show_at_once_and_first() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_brief_tells_an_edit_and_a_word_that_follows_a_timing() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let case = "title: A copy\nparams: { limit: 0.1 ms }\n\
                 buffers: { here: { type: u8, len: 1 MiB, memory: pinned, fill: 1 }, there: { type: u8, len: 1 MiB } }\n\
                 steps: [{ copy: here, to: there, as: upload }]\n\
@@ -105,8 +106,9 @@ fn a_brief_tells_an_edit_and_a_word_that_follows_a_timing() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn compare_names_the_architectures_of_runs_with_no_gpu() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     for arch in ["sm_75", "sm_90"] {
         sandbox.run(&format!("run arrays-in-local-memory --arch {arch} --out {arch}")).exits(0);
     }

@@ -1,5 +1,6 @@
 //! `show --format junit`, as Python's junitparser reads it, and `show --format github`.
 
+use crate::runner::Need;
 use crate::support::{Printed, SYNC_CASE, Sandbox, tools};
 use serde_json::{Value, json};
 use std::process::Command;
@@ -19,17 +20,14 @@ print(json.dumps([{
 ";
 
 /// The suites in a file.
-pub fn parsed(sandbox: &Sandbox, file: &str) -> Option<Value> {
-    // The distribution's package is not seen by a Python of the user's own.
-    let has_it = |python: &&str| {
-        Command::new(python).args(["-c", "import junitparser"]).output().is_ok_and(|output| output.status.success())
-    };
-    let python = ["/usr/bin/python3", "python3"].into_iter().find(has_it).or_else(|| tools::missing("junitparser"))?;
+pub fn parsed(sandbox: &Sandbox, file: &str) -> Value {
+    Need::Junitparser.assert_declared();
+    let python = tools::python_with_junitparser().unwrap();
     let output = Command::new(python).args(["-c", READER]).arg(sandbox.path(file)).output().unwrap();
-    Some(Printed::of("junitparser", output).exits(0).json())
+    Printed::of("junitparser", output).exits(0).json()
 }
 
-fn suites(sandbox: &Sandbox) -> Option<Value> {
+fn suites(sandbox: &Sandbox) -> Value {
     sandbox.write("junit.xml", sandbox.run("show run --format junit").stdout);
     parsed(sandbox, "junit.xml")
 }
@@ -39,8 +37,9 @@ fn failing_case() -> String {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Junitparser)]
 fn each_outcome_has_its_element_and_figures_are_properties() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "2");
     sandbox.write("cases/passes.yaml", format!("{SYNC_CASE}figures: {{ memory: gpu.memory, card: gpu.name }}"));
     sandbox.write("cases/fails.yaml", failing_case());
@@ -50,7 +49,7 @@ fn each_outcome_has_its_element_and_figures_are_properties() {
     for _ in 0..2 {
         sandbox.run("run --device all --label rack-7 --out run").exits(3);
     }
-    let Some(suites) = suites(&sandbox) else { return };
+    let suites = suites(&sandbox);
     assert_eq!(suites.as_array().unwrap().len(), 2);
     let (suite, cases) = (&suites[1], &suites[1]["cases"]);
     assert_eq!(suite["name"], "rack-7, Test Fixture B, device 1");
@@ -72,21 +71,23 @@ fn each_outcome_has_its_element_and_figures_are_properties() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Junitparser)]
 fn an_unfinished_or_damaged_run_is_red_although_its_cases_passed() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/a.yaml", SYNC_CASE).write("cases/b.yaml", SYNC_CASE).run("run --out run").exits(0);
     assert_eq!(sandbox.run("show run --format github").exits(0).stdout, "");
 
     std::fs::remove_file(sandbox.path("run/complete.json")).unwrap();
     sandbox.run("show run --format github").exits(0).says("::error title=").says("unfinished");
     sandbox.write("run/cases/b.json", "{").run("show run --format github").exits(3).says("b.json is cut short");
-    let Some(suites) = suites(&sandbox) else { return };
+    let suites = suites(&sandbox);
     assert_eq!(suites[0]["counts"], json!([2, 0, 1, 0]));
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Junitparser)]
 fn hostile_text_stays_text() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let title = r#""]]></failure><x a='&amp;'> \e[31m \0 \uFFFF""#;
     sandbox.write("cases/a,b::c%0A<&>.yaml", failing_case().replace("A sync succeeds", title));
     sandbox.run("run --out run --label '\"><y/>\r\n::stop-commands::x'").exits(1);
@@ -96,15 +97,16 @@ fn hostile_text_stays_text() {
                  \"><y/>\\r%0A%3A%3Astop-commands%3A%3Ax%2C Test Fixture A%2C device 0::expected absent";
     assert!(commands.starts_with(start) && commands.split(['\r', '\n']).count() == 2, "{commands}");
 
-    let Some(suites) = suites(&sandbox) else { return };
+    let suites = suites(&sandbox);
     let text = suites[0]["cases"]["a,b::c%0A<&>"]["result"]["text"].as_str().unwrap();
     assert!(text.contains("]]></failure><x a='&amp;'> \\u{1b}[31m \\u{0} \u{fffd}"), "{text}");
     assert!(suites[0]["name"].as_str().unwrap().starts_with("\"><y/>"));
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn failures_beyond_what_github_shows_are_still_named() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     (10..22).for_each(|number| _ = sandbox.write(&format!("cases/case{number}.yaml"), failing_case()));
     sandbox.run("run --out run").exits(1);
     let printed = sandbox.run("show run --format github").exits(0).says("title=3 more::case19 on").says("%0Acase21 on");

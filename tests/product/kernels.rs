@@ -39,6 +39,7 @@ fn arguments_given(sandbox: Sandbox, sizes: &str) -> String {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn arguments_take_their_types_from_the_signature() {
     for (kernel, args, sizes, expected) in [
         (
@@ -54,15 +55,16 @@ fn arguments_take_their_types_from_the_signature() {
         ("inner::typed<double, 2>", "2", "8", "0000000000000040"),
         ("plain", "255, data", "1 p", "ff, device1"),
     ] {
-        let Some(sandbox) = Sandbox::with_card() else { return };
+        let sandbox = Sandbox::with_card();
         check(&sandbox, SIGNATURES, &format!("{{ launch: '{kernel}', args: [{args}] }}"), "").exits(0);
         assert_eq!(arguments_given(sandbox, sizes), expected, "{kernel}");
     }
 }
 
 #[test]
+#[needs(Cc, Nvrtc, CudaHeaders)]
 fn half_precision_arguments_are_numbers() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let source = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n__global__ void work(half, __nv_bfloat16, half2) {}";
     let launch = |args| check(&sandbox, source, &format!("{{ launch: work, args: [{args}] }}"), "");
     launch("70000, 1, [1, 1]").exits(2).says("70000 is too large for f16");
@@ -71,8 +73,9 @@ fn half_precision_arguments_are_numbers() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn a_wrong_name_count_kind_or_range_is_found_before_anything_runs() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     for (step, message) in [
         ("plain, args: [1]", "`plain` takes 2 arguments, but gets 1"),
         ("plain, args: [data, data]", "expected a number (u8), found the buffer `data`"),
@@ -93,8 +96,9 @@ fn a_wrong_name_count_kind_or_range_is_found_before_anything_runs() {
 }
 
 #[test]
+#[needs(Nvrtc, CudaHeaders)]
 fn the_usual_includes_work() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     for (headers, statement) in [
         ("stdio.h stdint.h float.h math.h", r#"printf("%f", fminf(FLT_MAX, INFINITY) * M_PI * UINT32_MAX);"#),
         ("math.h", "constexpr float odd = NAN; static_assert(odd != odd && HUGE_VAL > DBL_MAX, \"\");"),
@@ -119,27 +123,27 @@ fn the_usual_includes_work() {
 }
 
 #[test]
+#[needs(Nvrtc, CudaHeaders)]
 fn tensor_core_headers_work() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
-    if tools::nvrtc().is_some_and(|wheels| !wheels.join("nvidia/cuda_nvcc").exists()) {
-        return tools::missing("the `crt` headers; remove NVRTC from the cache and fetch it again").unwrap_or(());
-    }
+    let sandbox = Sandbox::with_compiler();
     let source = "#include <mma.h>\nusing namespace nvcuda::wmma;\n\
         __global__ void work() { fragment<accumulator, 16, 16, 16, float> sum; fill_fragment(sum, 0.0f); }";
     check(&sandbox, source, "{ launch: work }", "").exits(0);
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn the_authors_macros_do_not_disturb_reading_a_signature() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let source = "#define T short\n#define value amount\ntemplate <class U> __global__ void work(T value, U) {}";
     check(&sandbox, source, "{ launch: work<short>, args: [1, 2] }", "flags: [-DCount=3]").exits(0);
     assert_eq!(arguments_given(sandbox, "2 2"), "0100, 0200");
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn ptx_goes_to_the_driver_as_it_is_written() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/store.ptx", std::fs::read(tools::in_repository("tests/gpu/store.ptx")).unwrap());
     write_case(&sandbox, "store.ptx", "{ launch: store_some }", "");
     sandbox.run("check").exits(2).says("has no kernel `store_some`").says("`store_sum`");
@@ -148,8 +152,9 @@ fn ptx_goes_to_the_driver_as_it_is_written() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn the_target_is_the_cases_own_even_where_the_card_differs() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     for (setting, arch, image) in [
         ("", 750, "cubin"),
         ("arch: sm_90", 900, "cubin"),
@@ -164,8 +169,9 @@ fn the_target_is_the_cases_own_even_where_the_card_differs() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn pasted_nvcc_flags_are_translated_or_explained() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     let with_flags = |line: &str| {
         let source = "static_assert(SIDE == 4, \"\");\n__global__ void work() {}";
         check(&sandbox, source, "{ launch: work }", &format!("flags: '{line}'"))
@@ -186,8 +192,9 @@ fn pasted_nvcc_flags_are_translated_or_explained() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn a_compiler_error_points_into_the_file_that_has_it() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     sandbox.write("kernels/helper.h", "\n__device__ int helper() { return missing; }");
     for (source, place, message) in [
         ("__global__ void work() {\n    int x = nowhere;\n}", "kernels/kernel.cu:2:13", "\"nowhere\" is undefined"),

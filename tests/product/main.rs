@@ -1,25 +1,39 @@
 //! The product as a user meets it: the built `gpu-repro`, in a temporary folder, with no real GPU.
-#![cfg(target_os = "linux")]
+#![allow(unexpected_cfgs, reason = "inventory names target systems that are newer than Rust 1.95")]
 
-mod architecture;
-mod calls;
-mod catalogue;
-mod commands;
-mod compilers;
-mod devices;
-mod downstream;
-mod driver;
-mod export;
-mod faults;
-mod harness;
-mod history;
-mod junit;
-mod kernels;
-mod new;
-mod nightly;
-mod no_gpu;
-mod reference;
-mod reports;
-mod snapshots;
-mod support;
-mod tutorial;
+#[cfg(target_os = "linux")]
+#[macro_use]
+extern crate test_attribute;
+
+// The tests rely on Linux's loader, signals and /proc. rustfmt finds modules in this macro, unlike in `cfg_select!`.
+cfg_if::cfg_if! {
+    if #[cfg(target_os = "linux")] {
+        mod architecture;
+        mod calls;
+        mod catalogue;
+        mod commands;
+        mod compilers;
+        mod devices;
+        mod downstream;
+        mod driver;
+        mod export;
+        mod faults;
+        mod harness;
+        mod history;
+        mod junit;
+        mod kernels;
+        mod new;
+        mod nightly;
+        mod no_gpu;
+        mod reference;
+        mod reports;
+        mod runner;
+        mod snapshots;
+        mod support;
+        mod tutorial;
+
+        use runner::main;
+    } else {
+        fn main() {}
+    }
+}

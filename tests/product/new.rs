@@ -23,8 +23,9 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_draft_runs_but_gets_no_verdict_until_it_has_a_symptom() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.run("new mine").exits(0).says("wrote mine.cu").says("gpu-repro run mine.yaml");
     sandbox.run("check mine").exits(0).says("scale in trigger").says("still TODO");
     sandbox.run("run mine.yaml --snapshots kept").exits(0).says("observed inconclusive").says("TODO").says("slowdown");
@@ -33,25 +34,38 @@ fn a_draft_runs_but_gets_no_verdict_until_it_has_a_symptom() {
     sandbox.run("run mine.yaml").exits(1).says("observed absent");
 }
 
-#[test]
-fn drafts_from_kernels_compile_and_are_the_same_with_no_compiler() {
-    let Some(sandbox) = Sandbox::with_compiler().map(with_drafts) else { return };
-    let bare = with_drafts(Sandbox::bare());
+/// Each is held to the same snapshot, with a compiler and without.
+fn draft_each_kernel(sandbox: &Sandbox) {
     for name in READABLE {
         let case = format!("{name}.yaml");
-        for each in [&sandbox, &bare] {
-            each.run(&format!("new {name} --from {name}.cu")).exits(0).never_says("no step launches");
-            each.run(&format!("check {case}")).exits(0);
-        }
-        assert_eq!(sandbox.read(&case), bare.read(&case));
+        sandbox.run(&format!("new {name} --from {name}.cu")).exits(0).never_says("no step launches");
+        sandbox.run(&format!("check {case}")).exits(0);
         insta::assert_snapshot!(name, sandbox.read(&case).split("variants:").next().unwrap());
     }
+}
+
+#[test]
+#[needs(Nvrtc, CudaHeaders)]
+fn drafts_from_kernels_compile() {
+    let sandbox = with_drafts(Sandbox::with_compiler());
+    draft_each_kernel(&sandbox);
     sandbox.run("check . --require-compiler").exits(0).says("5 cases checked;");
 }
 
 #[test]
+#[needs(Nvrtc, CudaHeaders, NoSystemNvrtc)]
+fn drafts_are_the_same_with_no_compiler() {
+    let sandboxes = [Sandbox::with_compiler(), Sandbox::bare()].map(with_drafts);
+    sandboxes.iter().for_each(draft_each_kernel);
+    for case in READABLE.map(|name| format!("{name}.yaml")) {
+        assert_eq!(sandboxes[0].read(&case), sandboxes[1].read(&case));
+    }
+}
+
+#[test]
+#[needs(Nvrtc)]
 fn the_compiler_settles_what_the_source_does_not_show() {
-    let Some(sandbox) = Sandbox::with_compiler().map(with_drafts) else { return };
+    let sandbox = with_drafts(Sandbox::with_compiler());
     sandbox.run("new hard --from needs-compiler.cu").exits(0).says("no step launches absent");
     sandbox.run("check hard.yaml").exits(0).says("remainders<int> in trigger");
     sandbox.write("wrong.cu", "__global__ void k(float* x) { x[0] = y; }");
@@ -69,8 +83,9 @@ fn ptx_needs_no_compiler() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn kernels_are_taken_as_people_save_them() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     let latin1 = KERNEL.chars().map(|c| c as u8).collect();
     let crlf = format!("\u{feff}{}", KERNEL.replace('\n', "\r\n")).into_bytes();
     let names = ["mes essais/noyau, \u{e9}t\u{e9}.cu", "#1 [old].CU", "$n.cu"];
@@ -81,8 +96,9 @@ fn kernels_are_taken_as_people_save_them() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Python)]
 fn scripts_run_however_they_were_saved() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("tools/words.py", "WORD = 'works'\n").write("tools/words.sh", "word=works\n");
     let scripts = [
         ("tools/plain.py", b"import sys, words\nprint(words.WORD)\n".to_vec()),
@@ -100,9 +116,9 @@ fn scripts_run_however_they_were_saved() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Nvcc)]
 fn a_program_from_elsewhere_is_copied_with_its_headers_and_builds() {
-    let Some((sandbox, path)) = Sandbox::with_card().zip(super::tutorial::path_with_nvcc()) else { return };
-    let sandbox = sandbox.env("PATH", path);
+    let sandbox = Sandbox::with_card().env("PATH", super::tutorial::path_with_nvcc());
     let program = "#include <cstdio>\n#include \"../inc/a.h\"\n__global__ void k() {}\nint\nmain() { puts(WORD); }\n";
     sandbox.write("d\u{e9}p\u{f4}t/src/my bug.cpp", utf16(program));
     sandbox

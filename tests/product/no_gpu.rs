@@ -1,14 +1,15 @@
 //! The built-in cases on a machine with no GPU.
 
-use crate::support::{Sandbox, tools};
+use crate::support::{Sandbox, nvrtc, tools};
 
 fn built_in_names() -> Vec<String> {
     Sandbox::bare().run("list").exits(0).stdout.lines().map(String::from).collect()
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn every_case_is_compiled_and_those_that_need_a_card_are_skipped() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     let printed = sandbox.run("run --out run").exits(0).says("30 cases").says("1 passed, 29 skipped");
     let printed = printed.says("Nothing ran on a GPU").says("gpu-repro show snapshots/runs/");
     printed.says("registers, 0 B of local memory, 0 B spilled").says("no NVIDIA driver is installed");
@@ -30,8 +31,9 @@ fn every_case_is_compiled_and_those_that_need_a_card_are_skipped() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn a_case_about_the_compiler_gets_its_verdict_but_no_snapshot() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     let run = "run arrays-in-local-memory --snapshots snapshots --profile desk";
     sandbox.run(run).exits(0).says("expected reproduced, observed reproduced").says("fix: Unroll");
     assert!(!sandbox.path("snapshots").exists());
@@ -40,11 +42,9 @@ fn a_case_about_the_compiler_gets_its_verdict_but_no_snapshot() {
 }
 
 #[test]
+#[needs(NoSystemNvrtc)]
 fn with_no_compiler_either_the_cases_are_skipped_with_advice() {
     let sandbox = Sandbox::bare();
-    if !sandbox.run("machine --format json").exits(0).json()["compiler.version"].is_null() {
-        return eprintln!("skipped: this machine has an NVRTC that cannot be hidden");
-    }
     sandbox.run("run").exits(0).says("30 skipped").says("there is no NVRTC").says("--fetch-nvrtc");
     sandbox.run("check").exits(0).says("not compiled");
     sandbox.run("run --require-compiler").exits(3).says("observed error");
@@ -52,8 +52,9 @@ fn with_no_compiler_either_the_cases_are_skipped_with_advice() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn every_case_compiles_for_the_oldest_and_newest_cards_or_says_what_it_requires() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     for arch in ["sm_50", "sm_120"] {
         let printed = sandbox.run(&format!("check --arch {arch} --require-compiler")).exits(0);
         let printed = printed.says("30 cases checked").says(&format!("{arch}:"));
@@ -88,11 +89,12 @@ fn no_source_knows_a_case_by_name() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn machine_prints_what_is_known_and_says_what_is_not() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     let printed = sandbox.run("machine").exits(0).says("no GPU: no NVIDIA driver");
     printed
         .says("gpu.name unknown")
-        .says("compiler.version 12.9")
+        .says(&format!("compiler.version {}", nvrtc::found().version))
         .says(&format!("host.arch {}", std::env::consts::ARCH));
 }

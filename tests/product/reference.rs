@@ -10,8 +10,9 @@ fn holds(sandbox: &Sandbox, case: &str) -> Printed {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn its_examples_pass_check() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     sandbox.write("kernels/small.cu", std::fs::read(tools::in_repository("kernels/small.cu")).unwrap());
     for page in ["format", "expressions"] {
         let text = std::fs::read_to_string(tools::in_repository(&format!("docs/{page}.md"))).unwrap();
@@ -23,8 +24,9 @@ fn its_examples_pass_check() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn setup_runs_once_and_each_pass_runs_the_steps() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let case = r#"
 setup: [{ run: [sh, -c, "echo setup >> $log"] }]
 steps: [{ run: [sh, -c, "echo pass >> $log"], as: pass }]
@@ -38,8 +40,9 @@ figures: { kept: count(main.pass.wall) }
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_program_gets_the_files_variables_and_folder_of_its_variant() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("data/word.txt", "copied\n").write("unlisted.txt", "");
     let case = r#"
 files: [data]
@@ -62,8 +65,9 @@ symptom:
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_note_is_shown_only_where_its_condition_holds() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let case = "
 params: { least: 70 }
 steps: [{ sync: device, as: wait }]
@@ -76,8 +80,9 @@ notes:
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_rate_is_the_bytes_of_a_step_or_group_over_its_time() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("idle.cu", "__global__ void idle() {}");
     let case = "
 kernel: idle.cu
@@ -96,8 +101,9 @@ symptom: [main.to == 1]
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn an_exact_symptom_that_shows_in_one_of_its_rounds_is_reproduced() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let case = r#"
 rounds: 4
 steps: [{ run: [sh, -c, 'echo round >> $tmp/tally; cat $tmp/tally'], as: tally }]

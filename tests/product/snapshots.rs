@@ -12,11 +12,11 @@ const ERROR: &str = "cuCtxSynchronize 1+ abort";
 const INCONCLUSIVE: &str = "cuDevicePrimaryCtxRetain 1+ fail 46";
 
 /// After a first run of this case.
-fn with_snapshot(case: &str) -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?;
+fn with_snapshot(case: &str) -> Sandbox {
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/sync.yaml", case).run(RUN).exits(0).says("wrote its snapshot");
     sandbox.take_calls();
-    Some(sandbox)
+    sandbox
 }
 
 /// Changes with any write, also one of the same text.
@@ -26,8 +26,9 @@ fn stamp(sandbox: &Sandbox) -> impl PartialEq + std::fmt::Debug + use<> {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_first_run_writes_it_and_a_second_touches_no_file() {
-    let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+    let sandbox = with_snapshot(SYNC_CASE);
     let stored = insta::Snapshot::from_file(&sandbox.path(SNAPSHOT)).unwrap();
     let body = "expected: reproduced\nobserved: reproduced\nsymptom:\n  - main.wait.error == none";
     assert_eq!(stored.as_text().unwrap().to_string(), body);
@@ -41,8 +42,9 @@ fn a_first_run_writes_it_and_a_second_touches_no_file() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_loosened_condition_fails_until_it_is_accepted() {
-    let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+    let sandbox = with_snapshot(SYNC_CASE);
     let (stored, loosened) = (sandbox.read(SNAPSHOT), SYNC_CASE.replace("== none", "!= cudaErrorUnknown"));
     let printed = sandbox.write("cases/sync.yaml", &loosened).run(RUN).exits(1).says("--accept");
     printed.says("- - main.wait.error == none").says("+ - main.wait.error != cudaErrorUnknown");
@@ -56,8 +58,9 @@ fn a_loosened_condition_fails_until_it_is_accepted() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn accepting_a_changed_verdict_does_not_make_it_expected() {
-    let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+    let sandbox = with_snapshot(SYNC_CASE);
     let sandbox = sandbox.faults(ABSENT);
     sandbox.run(RUN).exits(1).says("+ observed: absent");
     sandbox.take_calls();
@@ -66,9 +69,10 @@ fn accepting_a_changed_verdict_does_not_make_it_expected() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn an_error_or_an_inconclusive_run_is_never_accepted() {
     for (fault, observed, code) in [(ERROR, "observed error", 3), (INCONCLUSIVE, "observed inconclusive", 0)] {
-        let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+        let sandbox = with_snapshot(SYNC_CASE);
         let (before, sandbox) = (stamp(&sandbox), sandbox.faults(fault));
         sandbox.run(&format!("{RUN} --accept")).exits(code).says(observed);
         assert_eq!(stamp(&sandbox), before);
@@ -78,18 +82,20 @@ fn an_error_or_an_inconclusive_run_is_never_accepted() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_case_that_expects_any_may_change_its_outcome() {
-    let Some(sandbox) = with_snapshot(&SYNC_CASE.replace("expected: reproduced", "expected: any")) else { return };
+    let sandbox = with_snapshot(&SYNC_CASE.replace("expected: reproduced", "expected: any"));
     let (before, sandbox) = (stamp(&sandbox), sandbox.faults(ABSENT));
     sandbox.run(RUN).exits(0).says("expected any, observed absent");
     assert_eq!(stamp(&sandbox), before);
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn require_gpu_wants_a_verdict_from_each_case_that_has_a_snapshot() {
     for (expected, code) in [("expected: reproduced", 3), ("expected: any", 0)] {
         let case = SYNC_CASE.replace("expected: reproduced", expected);
-        let Some(sandbox) = with_snapshot(&case) else { return };
+        let sandbox = with_snapshot(&case);
         sandbox.write("cases/other.yaml", SYNC_CASE).write("cases/sync.yaml", case + "requires: [gpu.sm > 200]");
         sandbox.run(RUN).exits(0).says("1 passed, 1 skipped");
         sandbox.run(&format!("{RUN} --require-gpu")).exits(code);
@@ -97,16 +103,18 @@ fn require_gpu_wants_a_verdict_from_each_case_that_has_a_snapshot() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn an_overridden_expectation_leaves_it_alone() {
-    let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+    let sandbox = with_snapshot(SYNC_CASE);
     let before = stamp(&sandbox);
     sandbox.run(&format!("{RUN} --accept --set expected=any")).exits(0);
     assert_eq!(stamp(&sandbox), before);
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_profile_has_snapshots_of_its_own() {
-    let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+    let sandbox = with_snapshot(SYNC_CASE);
     let before = stamp(&sandbox);
     sandbox.write("cases/sync.yaml", SYNC_CASE.replace("wait", "pause"));
     sandbox.run(&format!("{RUN} --profile rack-7")).exits(0);
@@ -115,9 +123,10 @@ fn a_profile_has_snapshots_of_its_own() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_damaged_one_fails_until_it_is_written_anew() {
     for damage in ["", "---\nsource: [\n", "<<<<<<< HEAD\n"] {
-        let Some(sandbox) = with_snapshot(SYNC_CASE) else { return };
+        let sandbox = with_snapshot(SYNC_CASE);
         let printed = sandbox.write(SNAPSHOT, damage).run(RUN).says("sync.snap").says("--accept");
         assert!(matches!(printed.code, Some(1 | 3)), "{printed}");
         sandbox.run(&format!("{RUN} --accept")).exits(0);

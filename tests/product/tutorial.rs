@@ -5,11 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// A `PATH` of the system's folders and nvcc's.
-pub fn path_with_nvcc() -> Option<OsString> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folder = std::env::split_paths(&path).find(|folder| folder.join("nvcc").is_file());
-    let folders = [folder.or_else(|| tools::missing("nvcc on PATH"))?, "/usr/bin".into(), "/bin".into()];
-    std::env::join_paths(folders).ok()
+pub fn path_with_nvcc() -> OsString {
+    std::env::join_paths([tools::nvcc().parent().unwrap(), "/usr/bin".as_ref(), "/bin".as_ref()]).unwrap()
 }
 
 /// Runs a line as a user would who has installed the command.
@@ -34,8 +31,9 @@ fn apply(diff: &str, file: &Path) {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn following_it_gives_the_examples() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     std::os::unix::fs::symlink(tools::in_repository("examples"), sandbox.path("examples")).unwrap();
     let page = std::fs::read_to_string(tools::in_repository("docs/tutorial.md")).unwrap();
     let (mut folder, mut case, mut finished) = (sandbox.path(""), PathBuf::new(), 0);
@@ -64,8 +62,9 @@ fn following_it_gives_the_examples() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Nvcc)]
 fn the_example_program_builds_as_its_case_says() {
-    let Some((sandbox, path)) = Sandbox::with_card().zip(path_with_nvcc()) else { return };
+    let (sandbox, path) = (Sandbox::with_card(), path_with_nvcc());
     let case = tools::in_repository("examples/lost-counts.yaml");
     // The fixture is no driver that CUDA's runtime can use, so the program gets as far as its first call.
     let ran = sandbox.env("PATH", path).run(&format!("run '{}' --allow-run", case.display()));

@@ -1,7 +1,8 @@
 //! Full disks, a read-only checkout, and damage to what was stored.
 
 use super::{WAITS, assert_finished, finish, for_programs, run, script_case, stored};
-use crate::support::{Printed, SYNC_CASE, Sandbox, tools, users};
+use crate::runner::Need;
+use crate::support::{Printed, SYNC_CASE, Sandbox, users};
 use rustix::process::Signal;
 
 /// Its buffers pass through the temporary folder, and a lost or shortened one would change the verdict.
@@ -23,10 +24,10 @@ mkdir -p "$disk" && mount -t tmpfs -o "size=${size}k" none "$disk" || exit 99
 "$@"; code=$?
 cp -a "$disk" kept && umount "$disk" && cp -a kept/. "$disk" && rm -r kept && exit $code"#;
 
-fn with_cases() -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?;
+fn with_cases() -> Sandbox {
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/copy.yaml", COPY_CASE).write("cases/sync.yaml", SYNC_CASE);
-    Some(sandbox)
+    sandbox
 }
 
 fn run_through(sandbox: &Sandbox, starter: &[&str], arguments: &str) -> Printed {
@@ -35,27 +36,16 @@ fn run_through(sandbox: &Sandbox, starter: &[&str], arguments: &str) -> Printed 
     finish(sandbox, command)
 }
 
-fn can_mount() -> bool {
-    let mount = std::process::Command::new("unshare").args(["-rm", "mount", "-t", "tmpfs", "none", "/tmp"]).output();
-    let can_mount = mount.is_ok_and(|mount| mount.status.success());
-    if !can_mount {
-        tools::skip("the right to mount a tmpfs in a namespace of its own");
-    }
-    can_mount
-}
-
 fn run_on_small_disk(sandbox: &Sandbox, disk: &str, kib: u32) -> Printed {
+    Need::Mount.assert_declared();
     let starter = ["unshare", "-rm", "sh", "-c", ON_A_SMALL_DISK, "sh", disk, &kib.to_string()];
     run_through(sandbox, &starter, "run --out run --snapshots snapshots")
 }
 
 /// Runs both cases on ever larger disks, until all is saved. `check` gets each run that failed.
 fn fill_up(disk: &str, step_in_kib: usize, check: impl Fn(&Sandbox, Printed)) {
-    if !can_mount() {
-        return;
-    }
     for size in (4..1024).step_by(step_in_kib) {
-        let Some(sandbox) = with_cases() else { return };
+        let sandbox = with_cases();
         let printed = run_on_small_disk(&sandbox, disk, size);
         if printed.code == Some(0) {
             assert!(size > 4, "the smallest disk was not too small");
@@ -67,6 +57,7 @@ fn fill_up(disk: &str, step_in_kib: usize, check: impl Fn(&Sandbox, Printed)) {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Mount)]
 fn with_the_output_full_every_result_is_printed_and_what_is_saved_is_whole() {
     fill_up("run", 4, |sandbox, printed| {
         printed.says("2 passed").says("cannot save run/");
@@ -75,6 +66,7 @@ fn with_the_output_full_every_result_is_printed_and_what_is_saved_is_whole() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Mount)]
 fn with_the_snapshots_full_the_run_is_saved_and_fails() {
     fill_up("snapshots", 4, |sandbox, printed| {
         printed.says("cannot save snapshots/test-fixture-a/sync.snap");
@@ -83,6 +75,7 @@ fn with_the_snapshots_full_the_run_is_saved_and_fails() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Mount)]
 fn a_full_temporary_folder_is_an_error_and_never_a_skip_or_another_verdict() {
     fill_up("../tmp", 8, |_, printed| {
         printed.says("temporary folder").never_says("skipped").never_says("absent").never_says("inconclusive");
@@ -91,8 +84,9 @@ fn a_full_temporary_folder_is_an_error_and_never_a_skip_or_another_verdict() {
 
 /// It needs no right to mount.
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_limit_on_the_size_of_files_is_an_error_like_a_full_disk() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     let limited =
         |kib: u32, arguments| run_through(&sandbox, &["prlimit", &format!("--fsize={}", kib << 10)], arguments);
     limited(8, "run").exits(3).says("cannot use the temporary folder").says("File too large");
@@ -102,24 +96,27 @@ fn a_limit_on_the_size_of_files_is_an_error_like_a_full_disk() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Mount)]
 fn a_full_cache_only_costs_time() {
-    let Some(sandbox) = with_cases().filter(|_| can_mount()) else { return };
+    let sandbox = with_cases();
     let sandbox = sandbox.env("GPU_REPRO_CACHE", "cache");
     run_on_small_disk(&sandbox, "cache", 4).exits(0).says("2 passed");
     run(&sandbox, "run").exits(0).says("2 passed");
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_full_standard_output_does_not_cost_the_run() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     let printed = run_through(&sandbox, &["sh", "-c", r#""$@" >/dev/full"#, "sh"], "run --out run");
     printed.exits(3).says("cannot write the output: No space left");
     assert_finished(&sandbox, "run", &BOTH);
 }
 
 #[test]
+#[needs(Cc)]
 fn a_read_only_checkout_needs_only_another_folder_for_the_run() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     script_case(&sandbox, "known", "true");
     run(&sandbox, "run --out first --snapshots snapshots").exits(0);
     script_case(&sandbox, "new", "true");
@@ -141,8 +138,9 @@ fn a_read_only_checkout_needs_only_another_folder_for_the_run() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_damaged_cache_is_made_again() {
-    let Some(sandbox) = with_cases() else { return };
+    let sandbox = with_cases();
     let cache = sandbox.path("cache");
     let sandbox = sandbox.env("GPU_REPRO_CACHE", &cache);
     run(&sandbox, "run").exits(0);
@@ -162,8 +160,9 @@ fn a_damaged_cache_is_made_again() {
 }
 
 #[test]
+#[needs(Cc)]
 fn a_damaged_runs_results_never_pass_for_those_of_the_next() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     script_case(&sandbox, "script", "true");
     run(&sandbox, "run --out run").exits(0);
     script_case(sandbox.write("run/run.json", "{\"format\": 1, \"vers"), "script", WAITS);
@@ -174,8 +173,9 @@ fn a_damaged_runs_results_never_pass_for_those_of_the_next() {
 }
 
 #[test]
+#[needs(Cc)]
 fn a_run_of_a_newer_format_is_refused_by_each_reader_and_set_aside_whole() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     script_case(&sandbox, "script", "true");
     run(&sandbox, "run --out run").exits(0);
     let newer = sandbox.read("run/run.json").replace("\"format\": 1", "\"format\": 99");

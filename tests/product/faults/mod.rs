@@ -11,8 +11,8 @@ use crate::support::{Printed, Running, Sandbox, tools};
 use std::process::Command;
 
 /// A sandbox with the fixture's card and no need of a compiler, for cases that only start programs.
-fn for_programs() -> Option<Sandbox> {
-    Some(Sandbox::bare().driver(&tools::libcuda(&[])?).env("GPU_REPRO_ALLOW_RUN", "1"))
+fn for_programs() -> Sandbox {
+    Sandbox::bare().driver(&tools::libcuda(&[])).env("GPU_REPRO_ALLOW_RUN", "1")
 }
 
 /// It is `reproduced` if the script ends well. `$WORK` is the folder where commands run.

@@ -1,13 +1,13 @@
 //! Runs at the same time, on one card and in one folder.
 
 use super::{WAITS, assert_finished, finish, for_programs, run, script_case, stored};
-use crate::support::users::{USERS, is_root, set_mode};
-use crate::support::{Running, Sandbox, tools};
+use crate::support::users::{USERS, set_mode};
+use crate::support::{Running, Sandbox};
 use rustix::process::Signal;
 
 /// The first has the card and the folder `run`, and the second is waiting for the card.
-fn two_at_once(users: [u32; 2]) -> Option<(Sandbox, Running, Running)> {
-    let sandbox = for_programs()?;
+fn two_at_once(users: [u32; 2]) -> (Sandbox, Running, Running) {
+    let sandbox = for_programs();
     script_case(&sandbox, "first", WAITS);
     script_case(&sandbox, "second", "true");
     std::fs::create_dir(sandbox.path("run")).unwrap();
@@ -16,11 +16,11 @@ fn two_at_once(users: [u32; 2]) -> Option<(Sandbox, Running, Running)> {
     let first = start(users[0], "first").until(|| sandbox.path("started").exists());
     let second = start(users[1], "second").until_it_says("waiting for the card");
     assert!(sandbox.card_lock().exists());
-    Some((sandbox, first, second))
+    (sandbox, first, second)
 }
 
 fn take_turns(users: [u32; 2]) {
-    let Some((sandbox, first, second)) = two_at_once(users) else { return };
+    let (sandbox, first, second) = two_at_once(users);
     assert_eq!(stored(&sandbox, "run/run-2"), (Vec::new(), false));
     sandbox.write("go", "");
     first.end().exits(0).says("The run is in run");
@@ -31,26 +31,30 @@ fn take_turns(users: [u32; 2]) {
 }
 
 #[test]
+#[needs(Cc)]
 fn two_runs_take_turns_on_a_card_and_share_a_folder() {
     take_turns([USERS[0]; 2]);
 }
 
 #[test]
+#[needs(Cc, Root)]
 fn so_do_two_users() {
-    if is_root() { take_turns(USERS) } else { tools::skip("root, to be two users") }
+    take_turns(USERS);
 }
 
 #[test]
+#[needs(Cc)]
 fn a_killed_run_frees_the_card() {
-    let Some((sandbox, first, second)) = two_at_once([USERS[0]; 2]) else { return };
+    let (sandbox, first, second) = two_at_once([USERS[0]; 2]);
     first.signal(Signal::KILL).end();
     second.end().exits(0);
     sandbox.assert_nothing_is_left();
 }
 
 #[test]
+#[needs(Cc)]
 fn a_lock_that_another_user_left_does_no_harm() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     script_case(&sandbox, "script", "true");
     std::fs::write(sandbox.card_lock(), "").unwrap();
     set_mode(sandbox.card_lock(), 0o444);
@@ -60,8 +64,9 @@ fn a_lock_that_another_user_left_does_no_harm() {
 }
 
 #[test]
+#[needs(Cc)]
 fn an_earlier_run_that_cannot_be_moved_stays_whole() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     script_case(&sandbox, "script", "true");
     run(&sandbox, "run --out run").exits(0);
     // As another user's would be.
@@ -75,9 +80,10 @@ fn an_earlier_run_that_cannot_be_moved_stays_whole() {
 }
 
 #[test]
+#[needs(Cc)]
 fn many_runs_at_once_never_overlap_on_the_card_and_all_are_kept() {
     const RUNS: usize = 6;
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     for name in ["a", "b"] {
         script_case(&sandbox, name, "mkdir $WORK/alone && sleep 0.05 && rmdir $WORK/alone");
     }

@@ -22,11 +22,8 @@ struct Way {
 }
 
 impl Way {
-    fn all() -> Vec<Self> {
-        let with_signals = |suite: Option<String>| {
-            [Signal::INT, Signal::TERM, Signal::KILL].map(|signal| Self { suite: suite.clone(), signal })
-        };
-        [None, Some(tools::test_executable("cases"))].into_iter().flat_map(with_signals).collect()
+    fn each_signal(suite: Option<String>) -> [Self; 3] {
+        [Signal::INT, Signal::TERM, Signal::KILL].map(|signal| Self { suite: suite.clone(), signal })
     }
 
     fn start(&self, sandbox: &Sandbox) -> Running {
@@ -47,22 +44,21 @@ impl Way {
     }
 }
 
-fn with_cases(faults: &str) -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?.faults(faults);
+fn with_cases(faults: &str) -> Sandbox {
+    let sandbox = Sandbox::with_card().faults(faults);
     NAMES.iter().for_each(|name| _ = sandbox.write(&format!("cases/{name}.yaml"), CASE));
-    Some(sandbox)
+    sandbox
 }
 
-fn with_hanging_compiler() -> Option<Sandbox> {
-    let sandbox =
-        Sandbox::bare().env("GPU_REPRO_NVRTC", tools::shared_library("libnvrtc", &["-DMAJOR=12", "-DHANGS"])?);
+fn with_hanging_compiler() -> Sandbox {
+    let sandbox = Sandbox::bare().env("GPU_REPRO_NVRTC", tools::shared_library("libnvrtc", &["-DMAJOR=12", "-DHANGS"]));
     let case =
         "title: Compiles\nkernel: work.cu\nsteps: [{ launch: work }]\nsymptom: [main.error == none]\nexpected: any";
     sandbox.write("cases/work.cu", "__global__ void work() {}").write("cases/work.yaml", case);
-    Some(sandbox)
+    sandbox
 }
 
-fn with_hanging_pip() -> Option<Sandbox> {
+fn with_hanging_pip() -> Sandbox {
     let sandbox = Sandbox::bare().env("GPU_REPRO_FETCH_NVRTC", "1").env("PATH", "bin");
     let pip = "#!/bin/sh\nPATH=/usr/bin:/bin\n[ \"$3\" = install ] || exit 0\nmktemp; touch hanging; sleep 600";
     let case = "title: Fetches\nkernel: work.cu\nnvrtc: '12.99'\nsteps: [{ launch: work }]\n\
@@ -72,14 +68,13 @@ fn with_hanging_pip() -> Option<Sandbox> {
         .write("cases/work.yaml", case)
         .write("bin/python3", pip);
     users::set_mode(sandbox.path("bin/python3"), 0o755);
-    Some(sandbox)
+    sandbox
 }
 
-#[test]
-fn while_probing_fetching_or_compiling_no_run_is_begun() {
+fn while_probing_fetching_or_compiling_no_run_is_begun(ways: &[Way]) {
     for prepare in [|| with_cases("cuInit 1 hang"), with_hanging_pip, with_hanging_compiler] {
-        for way in Way::all() {
-            let Some(sandbox) = prepare() else { return };
+        for way in ways {
+            let sandbox = prepare();
             way.interrupt(way.start(&sandbox).until(|| sandbox.path("hanging").exists()));
             sandbox.assert_nothing_is_left();
             assert!(!sandbox.path("run").exists());
@@ -87,11 +82,10 @@ fn while_probing_fetching_or_compiling_no_run_is_begun() {
     }
 }
 
-#[test]
-fn mid_round_the_finished_cases_are_kept_and_the_round_is_not_judged() {
-    for way in Way::all() {
+fn mid_round_the_finished_cases_are_kept_and_the_round_is_not_judged(ways: &[Way]) {
+    for way in ways {
         // In the second round of the second case.
-        let Some(sandbox) = with_cases("cuCtxSetCurrent 4 hang") else { return };
+        let sandbox = with_cases("cuCtxSetCurrent 4 hang");
         let printed = way.interrupt(way.start(&sandbox).until(|| sandbox.path("hanging").exists()));
         if way.signal != Signal::KILL {
             printed.says("1 of 3 planned cases have a result").says("The run is in run");
@@ -102,20 +96,18 @@ fn mid_round_the_finished_cases_are_kept_and_the_round_is_not_judged() {
     }
 }
 
-#[test]
-fn a_cases_programs_and_their_children_end_too() {
-    for way in Way::all() {
-        let Some(sandbox) = for_programs() else { return };
+fn a_cases_programs_and_their_children_end_too(ways: &[Way]) {
+    for way in ways {
+        let sandbox = for_programs();
         script_case(&sandbox, "script", &format!("trap '' INT TERM HUP; sleep 600 & {WAITS}"));
         way.interrupt(way.start(&sandbox).until(|| sandbox.path("started").exists()));
         sandbox.assert_nothing_is_left();
     }
 }
 
-#[test]
-fn while_waiting_for_the_card_its_holder_is_left_alone() {
-    for way in Way::all() {
-        let Some(sandbox) = for_programs() else { return };
+fn while_waiting_for_the_card_its_holder_is_left_alone(ways: &[Way]) {
+    for way in ways {
+        let sandbox = for_programs();
         script_case(&sandbox, "waits", WAITS);
         let holder = sandbox.start("run --out holder").until(|| sandbox.path("started").exists());
         way.interrupt(way.start(&sandbox).until_it_says("waiting for the card"));
@@ -129,17 +121,16 @@ fn while_waiting_for_the_card_its_holder_is_left_alone() {
 }
 
 /// Nothing is held still here, so the signal lands inside writes, between rounds and between cases too.
-#[test]
-fn at_any_moment_what_was_reported_is_stored_and_nothing_else_is_judged() {
-    let Some(whole) = with_cases("") else { return };
+fn at_any_moment_what_was_reported_is_stored_and_nothing_else_is_judged(ways: &[Way]) {
+    let whole = with_cases("");
     whole.run("run").exits(0);
     let by_calls = (1..whole.calls_so_far()).step_by(23).map(Ok);
     let by_files =
         ["run", "run/run.json", "run/evidence", "run/evidence/b.json", "run/cases/b.json", "run/cases/c.json"];
     let moments: Vec<Result<usize, &str>> = by_calls.chain(by_files.map(Err)).collect();
-    in_parallel(2, &Way::all(), |way| {
+    in_parallel(2, ways, |way| {
         for moment in &moments {
-            let sandbox = with_cases("").unwrap();
+            let sandbox = with_cases("");
             let has_come = || moment.map_or_else(|file| sandbox.path(file).exists(), |at| sandbox.calls_so_far() >= at);
             let printed = way.start(&sandbox).until(has_come).signal(way.signal).end();
             let printed =
@@ -159,9 +150,41 @@ fn at_any_moment_what_was_reported_is_stored_and_nothing_else_is_judged() {
     });
 }
 
+/// Makes two tests of each check: one signals the command, and one a `cargo test` executable.
+macro_rules! for_both_entry_points {
+    ($($(#[ignore = $reason:literal])? $check:ident needs $($need:ident),+;)*) => {$(
+        mod $check {
+            use super::*;
+
+            #[test]
+            #[needs($($need),+)]
+            $(#[ignore = $reason])?
+            fn command() {
+                $check(&Way::each_signal(None));
+            }
+
+            #[test]
+            #[needs($($need),+, Cargo)]
+            fn suite() {
+                $check(&Way::each_signal(Some(tools::test_executable("cases"))));
+            }
+        }
+    )*};
+}
+
+for_both_entry_points! {
+    while_probing_fetching_or_compiling_no_run_is_begun needs Cc, Nvrtc;
+    mid_round_the_finished_cases_are_kept_and_the_round_is_not_judged needs Cc, Nvrtc;
+    a_cases_programs_and_their_children_end_too needs Cc;
+    while_waiting_for_the_card_its_holder_is_left_alone needs Cc;
+    #[ignore = "it sweeps the moments of a run"]
+    at_any_moment_what_was_reported_is_stored_and_nothing_else_is_judged needs Cc, Nvrtc;
+}
+
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_scheduler_that_signals_the_worker_first_causes_no_verdict() {
-    let Some(sandbox) = with_cases("cuCtxSynchronize 1 hang") else { return };
+    let sandbox = with_cases("cuCtxSynchronize 1 hang");
     let running = sandbox.start("run --out run").until(|| sandbox.path("hanging").exists());
     let started = sandbox.processes().into_iter().filter(|process| process.arguments.contains("--gpu-repro-"));
     started.for_each(|process| kill_process(process.id, Signal::TERM).unwrap());
@@ -172,13 +195,14 @@ fn a_scheduler_that_signals_the_worker_first_causes_no_verdict() {
 }
 
 #[test]
+#[needs(Cc)]
 fn a_hangup_ends_a_run_unless_it_is_under_nohup() {
     let start = |sandbox: &Sandbox, mut starter: Command| {
         script_case(sandbox, "waits", WAITS);
         starter.args([env!("CARGO_BIN_EXE_gpu-repro"), "run", "--out", "run"]);
         Running::start(starter).until(|| sandbox.path("started").exists()).signal(Signal::HUP)
     };
-    let (Some(plain), Some(sheltered)) = (for_programs(), for_programs()) else { return };
+    let (plain, sheltered) = (for_programs(), for_programs());
     // The tests themselves may be under nohup.
     let mut env = plain.other_command("env");
     env.arg("--default-signal=HUP");

@@ -49,22 +49,22 @@ struct Call {
 }
 
 /// `swept` runs first, and `then` shows that the next case is unharmed.
-fn sandbox(timeout: u32, fault: &str) -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?.faults(fault);
+fn sandbox(timeout: u32, fault: &str) -> Sandbox {
+    let sandbox = Sandbox::with_card().faults(fault);
     sandbox.write("kernel.cu", KERNEL).write("cases/then.yaml", SYNC_CASE);
     sandbox.write("cases/swept.yaml", format!("{CASE}timeout: {timeout} s"));
-    Some(sandbox)
+    sandbox
 }
 
 /// Those of the probe, and those of the case's worker.
-fn calls() -> Option<[Vec<Call>; 2]> {
-    let sandbox = sandbox(600, "")?;
+fn calls() -> [Vec<Call>; 2] {
+    let sandbox = sandbox(600, "");
     run(&sandbox, "run").exits(0).says("2 passed");
     let (processes, mut numbers) = (sandbox.take_calls(), 1..);
-    Some([&processes[0], &processes[1]].map(|process| {
+    [&processes[0], &processes[1]].map(|process| {
         let functions = process.lines().map(|line| line.split('(').next().unwrap().into());
         functions.zip(&mut numbers).map(|(function, number)| Call { number, function }).collect()
-    }))
+    })
 }
 
 fn is_an_error_of_one_case(sandbox: &Sandbox, why: &str) {
@@ -75,7 +75,7 @@ fn is_an_error_of_one_case(sandbox: &Sandbox, why: &str) {
 /// A loaded machine can spend a short timeout before it comes to the call, so the timeout grows until it does.
 fn hang_at(call: &Call, check: impl Fn(&Sandbox, u32)) {
     let was_reached = [2, 8, 32, 100].into_iter().any(|timeout| {
-        let sandbox = sandbox(timeout, &format!("* {} hang", call.number)).unwrap();
+        let sandbox = sandbox(timeout, &format!("* {} hang", call.number));
         check(&sandbox, timeout);
         sandbox.path("hanging").exists()
     });
@@ -83,8 +83,9 @@ fn hang_at(call: &Call, check: impl Fn(&Sandbox, u32)) {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn the_swept_case_makes_every_call_that_the_product_knows() {
-    let Some(calls) = calls() else { return };
+    let calls = calls();
     let source = std::fs::read_to_string(crate::support::tools::in_repository("src/process/worker/driver.rs")).unwrap();
     let known = source.lines().filter_map(|line| line.strip_prefix("    cu")?.split(['(', '_']).next());
     let (made, missed): (Vec<_>, Vec<_>) =
@@ -93,25 +94,31 @@ fn the_swept_case_makes_every_call_that_the_product_knows() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
+#[ignore = "it sweeps every call"]
 fn a_failure_of_any_call_of_a_case_is_an_error() {
-    let Some([_, calls]) = calls() else { return };
+    let [_, calls] = calls();
     in_parallel(FEW, &calls, |call| {
-        let sandbox = sandbox(600, &format!("* {} fail 999", call.number)).unwrap();
+        let sandbox = sandbox(600, &format!("* {} fail 999", call.number));
         is_an_error_of_one_case(&sandbox, "CUDA_ERROR_UNKNOWN");
     });
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
+#[ignore = "it sweeps every call"]
 fn an_abort_in_any_call_of_a_case_is_an_error() {
-    let Some([_, calls]) = calls() else { return };
+    let [_, calls] = calls();
     in_parallel(FEW, &calls, |call| {
-        is_an_error_of_one_case(&sandbox(600, &format!("* {} abort", call.number)).unwrap(), "the worker crashed");
+        is_an_error_of_one_case(&sandbox(600, &format!("* {} abort", call.number)), "the worker crashed");
     });
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
+#[ignore = "it sweeps every call"]
 fn a_hang_in_any_call_of_a_case_ends_at_the_timeout() {
-    let Some([_, calls]) = calls() else { return };
+    let [_, calls] = calls();
     in_parallel(MANY, &calls, |call| {
         hang_at(call, |sandbox, timeout| {
             run(sandbox, "run swept --out run").exits(3).says(&format!("killed at its timeout of {timeout}"));
@@ -121,15 +128,17 @@ fn a_hang_in_any_call_of_a_case_ends_at_the_timeout() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
+#[ignore = "it sweeps every call"]
 fn a_driver_that_crashes_or_hangs_in_the_probe_is_an_error() {
-    let Some([calls, _]) = calls() else { return };
+    let [calls, _] = calls();
     let check = |sandbox: &Sandbox, options: &str, why: &str| {
         let printed = run(sandbox, &format!("run --out run {options}")).exits(3);
         printed.says(&format!("asking the NVIDIA driver for its cards failed: the worker {why}"));
         assert_finished(sandbox, "run", &["swept: error", "then: error"]);
     };
     in_parallel(MANY, &calls, |call| {
-        check(&sandbox(600, &format!("* {} abort", call.number)).unwrap(), "", "ended with signal: 6");
+        check(&sandbox(600, &format!("* {} abort", call.number)), "", "ended with signal: 6");
         hang_at(call, |sandbox, seconds| {
             check(sandbox, &format!("--driver-timeout {seconds}"), &format!("gave no answer in {seconds} s"));
         });
@@ -137,10 +146,12 @@ fn a_driver_that_crashes_or_hangs_in_the_probe_is_an_error() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
+#[ignore = "it sweeps every call"]
 fn a_failure_in_the_probe_is_an_error_unless_the_driver_never_started_or_only_a_fact_is_lost() {
-    let Some([calls, _]) = calls() else { return };
+    let [calls, _] = calls();
     in_parallel(FEW, &calls, |call| {
-        let sandbox = sandbox(600, &format!("* {} fail 999", call.number)).unwrap();
+        let sandbox = sandbox(600, &format!("* {} fail 999", call.number));
         let printed = run(&sandbox, "run then --out run");
         let why = format!("{} gave CUDA_ERROR_UNKNOWN", call.function);
         match (call.function.as_str(), stored(&sandbox, "run").0[0].as_str()) {

@@ -19,8 +19,9 @@ fn ending_case(ending: &str) -> String {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_workers_flood_is_dropped_as_it_comes() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.faults(&format!("cuCtxSetCurrent 1 flood {FLOOD_MIB};cuCtxSynchronize 1 hang"));
     let running = sandbox.write("cases/sync.yaml", SYNC_CASE).start("run").until(|| sandbox.path("hanging").exists());
     assert_no_process_holds_the_flood(&sandbox);
@@ -29,8 +30,9 @@ fn a_workers_flood_is_dropped_as_it_comes() {
 }
 
 #[test]
+#[needs(Cc)]
 fn a_programs_flood_is_dropped_as_it_comes() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     let flood = format!("yes | head -c {FLOOD_MIB}M");
     script_case(&sandbox, "floods", &format!("{flood}; {flood} >&2; {WAITS}"));
     let running = sandbox.start("run --out run").until(|| sandbox.path("started").exists());
@@ -41,8 +43,9 @@ fn a_programs_flood_is_dropped_as_it_comes() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn output_that_was_cut_short_gives_no_verdict() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.faults("cuCtxSetCurrent 1+ flood 2");
     let case =
         "title: Prints\nsteps: [{ sync: device }]\nsymptom: ['matches(main.stdout, \"late\") > 0']\nexpected: absent";
@@ -50,22 +53,23 @@ fn output_that_was_cut_short_gives_no_verdict() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Ptrace)]
+#[ignore = "it waits out the 20 s that a killed worker gets"]
 fn a_worker_that_will_not_die_is_an_error_even_where_a_timeout_is_the_symptom() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.faults("cuCtxSynchronize 1 linger");
     sandbox.write("cases/stuck.yaml", ending_case("timeout") + "timeout: 10 s").write("cases/then.yaml", SYNC_CASE);
     let printed = sandbox.start("run --out run").end();
-    if std::fs::remove_file(sandbox.path("lingering")).is_err() {
-        return crate::support::tools::skip("a system that lets a child trace its parent");
-    }
+    std::fs::remove_file(sandbox.path("lingering")).unwrap();
     printed.exits(3).says("outlived a kill");
     sandbox.assert_nothing_is_left();
     assert_finished(&sandbox, "run", &["stuck: error", "then: reproduced"]);
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_worker_that_another_kills_is_an_error_even_where_a_crash_is_the_symptom() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let sandbox = sandbox.faults("cuCtxSynchronize 1 hang");
     sandbox.write("case.yaml", ending_case("crashed"));
     let running = sandbox.start("run case.yaml").until(|| sandbox.path("hanging").exists());
@@ -76,8 +80,9 @@ fn a_worker_that_another_kills_is_an_error_even_where_a_crash_is_the_symptom() {
 }
 
 #[test]
+#[needs(Cc)]
 fn what_a_program_leaves_running_or_read_only_is_removed() {
-    let Some(sandbox) = for_programs() else { return };
+    let sandbox = for_programs();
     script_case(&sandbox, "untidy", "sleep 600 >/dev/null 2>&1 & mkdir -p $tmp/a/b && chmod 500 $tmp/a");
     finish(&sandbox, sandbox.open_to_all().command_as(users::USERS[0], "run")).exits(0);
 }

@@ -1,6 +1,7 @@
 //! Plays a job of a workflow in a sandbox: its `run:` steps for real, and its uploads into a folder that
 //! `tests/fixtures/gh` serves. Only the build is left out. An expression that is not known here fails the test.
 
+use crate::runner::Need;
 use crate::support::{Printed, Sandbox, tools};
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
@@ -45,12 +46,10 @@ fn expand(text: &Value, matrix: &Value) -> String {
 }
 
 impl Actions {
-    pub fn new() -> Option<Self> {
-        let is_missing = |tool: &&str| !Path::new("/usr/bin").join(tool).exists();
-        match ["jq", "unzip", "zip"].into_iter().find(is_missing) {
-            Some(tool) => tools::missing(tool),
-            None => Some(Self { store: tempfile::tempdir().unwrap(), artifacts: Vec::new() }),
-        }
+    pub fn new() -> Self {
+        Need::Jq.assert_declared();
+        Need::Zip.assert_declared();
+        Self { store: tempfile::tempdir().unwrap(), artifacts: Vec::new() }
     }
 
     pub fn archive(&self, id: usize) -> PathBuf {

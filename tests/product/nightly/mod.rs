@@ -12,10 +12,10 @@ const GREEN: &[i32] = &[];
 const FAULT: &str = "cuCtxSynchronize 1 fail 999";
 
 /// A repository with one case, which a healthy card passes.
-fn set_up() -> Option<(Actions, Sandbox)> {
-    let sandbox = Sandbox::with_card()?;
+fn set_up() -> (Actions, Sandbox) {
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/fault.yaml", SYNC_CASE.replace("== none", "!= none").replace("reproduced", "absent"));
-    Some((Actions::new()?, sandbox))
+    (Actions::new(), sandbox)
 }
 
 fn night(actions: &mut Actions, sandbox: &Sandbox, runner: Value) -> Job {
@@ -46,8 +46,9 @@ fn no_forks_code_reaches_a_gpu_runner() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
 fn a_healthy_night_is_green_and_hands_over_new_snapshots() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "2");
     let job = night(&mut actions, &sandbox, json!({ "label": "rack-7", "profile": "x8-slot" })).fails_with(GREEN);
     assert!(!job.log.contains("::error"), "{}", job.log);
@@ -59,8 +60,9 @@ fn a_healthy_night_is_green_and_hands_over_new_snapshots() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
 fn the_timer_case_gets_38_rounds_and_is_held_against_its_snapshot() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     sandbox.write("cases/headless-timer-zeros.yaml", SYNC_CASE).run("run --snapshots snapshots").exits(0);
     usual_night(&mut actions, &sandbox).fails_with(GREEN);
     let case = &sandbox.run("show night/run --format json").json()["cases"][1];
@@ -68,8 +70,9 @@ fn the_timer_case_gets_38_rounds_and_is_held_against_its_snapshot() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
 fn a_fault_is_red_until_it_is_known_and_red_again_when_it_goes() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     usual_night(&mut actions, &sandbox).fails_with(GREEN);
     let (snapshot, sandbox) = (sandbox.read("snapshots/test-fixture-a/fault.snap"), sandbox.faults(FAULT));
     usual_night(&mut actions, &sandbox).fails_with(&[1]).says("::error file=cases/fault.yaml,line=3,");
@@ -84,18 +87,20 @@ fn a_fault_is_red_until_it_is_known_and_red_again_when_it_goes() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Junitparser, Jq, Zip)]
 fn a_broken_driver_is_red_in_every_output() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     let sandbox = sandbox.faults("cuInit 1+ fail 803");
     usual_night(&mut actions, &sandbox).fails_with(&[3]).says("::error title=rack-7%2C no GPU::");
     assert!(sandbox.read("summary.md").contains("MISMATCH"));
-    let Some(suites) = junit::parsed(&sandbox, "night/junit.xml") else { return };
+    let suites = junit::parsed(&sandbox, "night/junit.xml");
     assert_eq!(suites[0]["cases"]["the run"]["result"]["kind"], "Error");
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Junitparser, Jq, Zip)]
 fn a_case_with_a_snapshot_and_no_verdict_is_red_also_as_a_known_fault() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     sandbox.write("cases/needy.yaml", format!("{SYNC_CASE}requires: [gpu.memory > 4 GiB]"));
     usual_night(&mut actions, &sandbox).fails_with(GREEN);
     let sandbox = sandbox.env("LIBCUDA_FIXTURE_MEMORY", (2u64 << 30).to_string());
@@ -103,13 +108,14 @@ fn a_case_with_a_snapshot_and_no_verdict_is_red_also_as_a_known_fault() {
         let job = night(&mut actions, &sandbox, json!({ "label": "rack-7", "set": set })).fails_with(&[3]);
         job.says("::error file=cases/needy.yaml,").says("it has a snapshot");
     }
-    let Some(suites) = junit::parsed(&sandbox, "night/junit.xml") else { return };
+    let suites = junit::parsed(&sandbox, "night/junit.xml");
     assert_eq!(suites[0]["counts"], json!([2, 0, 1, 0]));
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
 fn a_run_that_wrote_nothing_fails_one_step_and_no_history_follows() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     let job = night(&mut actions, &sandbox, json!({ "label": "rack-7", "set": "falt.expected=reproduced" }));
     job.fails_with(&[2]).says("did you mean `fault`");
     history(&mut actions, &sandbox).0.fails_with(GREEN);
@@ -117,8 +123,9 @@ fn a_run_that_wrote_nothing_fails_one_step_and_no_history_follows() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
 fn the_history_outlives_its_artifacts_and_takes_each_run_once() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     let gathered = |actions: &mut Actions| {
         let (job, count) = history(actions, &sandbox);
         job.fails_with(GREEN);
@@ -148,8 +155,9 @@ fn the_history_outlives_its_artifacts_and_takes_each_run_once() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
 fn a_history_that_cannot_be_fetched_is_not_replaced() {
-    let Some((mut actions, sandbox)) = set_up() else { return };
+    let (mut actions, sandbox) = set_up();
     usual_night(&mut actions, &sandbox);
     history(&mut actions, &sandbox).0.fails_with(GREEN);
     std::fs::remove_file(actions.archive(1)).unwrap();

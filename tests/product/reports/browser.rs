@@ -2,7 +2,8 @@
 
 use super::hostile::{HOSTILE, reports, with_run_of};
 use super::{assert_has, real_run, unzip, with_five_outcomes};
-use crate::support::{Sandbox, tools};
+use crate::runner::Need;
+use crate::support::Sandbox;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
@@ -44,7 +45,8 @@ fn serve(mut stream: TcpStream, page: &str, requests: &mpsc::Sender<String>) {
 
 /// What the browser made of a page, once it is known to ask for nothing and to fit.
 #[track_caller]
-fn render(page: &str) -> Option<serde_json::Value> {
+fn render(page: &str) -> serde_json::Value {
+    Need::Chromium.assert_declared();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, (sender, requests)) = (listener.local_addr().unwrap(), mpsc::channel());
     let page = page.to_string();
@@ -63,7 +65,7 @@ fn render(page: &str) -> Option<serde_json::Value> {
     chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     chromium.arg(format!("--user-data-dir={}", profile.path().display()));
     chromium.args(["--enable-logging=stderr", "--dump-dom", &format!("http://{address}/")]);
-    let Ok(output) = chromium.output() else { return tools::missing("Chromium, as `chromium`") };
+    let output = chromium.output().unwrap();
 
     let [dom, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let seen = dom.split_once("id=\"seen\">").and_then(|(_, rest)| rest.split_once('<'));
@@ -74,25 +76,27 @@ fn render(page: &str) -> Option<serde_json::Value> {
     assert!(!log.contains("Content Security Policy"), "the page tried what its policy forbids:\n{log}");
     assert_eq!(seen["overflow"], serde_json::json!([0, 0]), "pixels too wide, at {NARROW} and {WIDE}");
     assert_eq!(seen["active"], 0);
-    Some(seen)
+    seen
 }
 
 #[test]
+#[needs(Chromium)]
 fn a_real_run_and_its_bundle_draw_their_plots() {
     let (sandbox, run) = (Sandbox::bare(), real_run());
     sandbox.run(&format!("bundle serial-sha256 {run} --out b.zip")).exits(0);
     let bundled = unzip(&sandbox, "b.zip").remove("serial-sha256/report.html").unwrap();
     for page in [sandbox.run(&format!("show {run} --format html")).stdout, bundled] {
-        let Some(seen) = render(&page) else { return };
+        let seen = render(&page);
         assert!(seen["drawn"] != 0 && seen["drawn"] == page.matches("<circle").count(), "{}", seen["drawn"]);
         assert_has(seen["text"].as_str().unwrap(), &["NVIDIA H100", "many.hash.rate"]);
     }
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Chromium)]
 fn each_outcome_has_a_word_and_a_mark_of_its_own() {
-    let Some(sandbox) = with_five_outcomes() else { return };
-    let Some(seen) = render(&sandbox.run("show run --format html").stdout) else { return };
+    let sandbox = with_five_outcomes();
+    let seen = render(&sandbox.run("show run --format html").stdout);
     assert_eq!(seen["marks"], 5);
     for outcome in ["reproduced", "absent", "inconclusive", "skipped", "error"] {
         assert_has(seen["text"].as_str().unwrap(), &[&format!("observed {outcome}")]);
@@ -100,11 +104,12 @@ fn each_outcome_has_a_word_and_a_mark_of_its_own() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc, Chromium)]
 fn hostile_text_is_shown_and_never_run() {
-    let Some(sandbox) = with_run_of(HOSTILE) else { return };
+    let sandbox = with_run_of(HOSTILE);
     for page in reports(&sandbox, "html", "report.html") {
         assert_has(&page, &["http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"]);
-        let Some(seen) = render(&page) else { return };
+        let seen = render(&page);
         assert_has(seen["title"].as_str().unwrap(), &[HOSTILE]);
         assert!(seen["text"].as_str().unwrap().matches(HOSTILE).count() >= 7, "{}", seen["text"]);
     }

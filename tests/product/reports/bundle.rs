@@ -8,15 +8,15 @@ const ABSENT: &str = "cuCtxSynchronize 1 fail 999";
 const BUSY: &str = "cuDevicePrimaryCtxRetain 1+ fail 46";
 
 /// A run of the sync case in `1`, `2` and so on: one for each set of arguments and faults.
-fn with_runs(runs: &[(&str, &str)]) -> Option<Sandbox> {
-    let mut sandbox = Sandbox::with_card()?.env("LIBCUDA_FIXTURE_CARDS", "2");
+fn with_runs(runs: &[(&str, &str)]) -> Sandbox {
+    let mut sandbox = Sandbox::with_card().env("LIBCUDA_FIXTURE_CARDS", "2");
     sandbox.write("cases/sync.yaml", SYNC_CASE);
     for (number, (arguments, faults)) in (1..).zip(runs) {
         sandbox = sandbox.faults(faults);
         sandbox.run(&format!("run --out {number} {arguments}")).says("observed");
         sandbox.take_calls();
     }
-    Some(sandbox)
+    sandbox
 }
 
 #[track_caller]
@@ -53,8 +53,9 @@ fn a_real_run_gives_all_that_a_vendor_needs_with_no_gpu_or_compiler() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn the_same_runs_give_the_same_bytes_in_any_place_order_or_time_zone() {
-    let Some(sandbox) = with_runs(&[("", ""), ("", ABSENT), ("--device 1", "")]) else { return };
+    let sandbox = with_runs(&[("", ""), ("", ABSENT), ("--device 1", "")]);
     sandbox.run("bundle sync 1 2 3 --out first.zip").exits(0);
     let first = std::fs::read(sandbox.path("first.zip")).unwrap();
 
@@ -75,9 +76,10 @@ fn the_same_runs_give_the_same_bytes_in_any_place_order_or_time_zone() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn runs_of_one_machine_are_added_up_and_machines_stand_side_by_side() {
     let runs = [("--device 1", ABSENT), ("--set rounds=3", ""), ("", ABSENT), ("", BUSY)];
-    let Some(sandbox) = with_runs(&runs) else { return };
+    let sandbox = with_runs(&runs);
     let said = [
         "**A:** **reproduced** on Test Fixture A",
         "- A: 1 of 2 runs (3 of 4 rounds); not counting 1 with no verdict.",
@@ -92,8 +94,9 @@ fn runs_of_one_machine_are_added_up_and_machines_stand_side_by_side() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn runs_of_different_experiments_are_not_added_up() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/copy.yaml", TIMED_CASE).run("run --out 1").exits(0);
     sandbox.run("run --out 2 --set limit=1s").exits(1);
     sandbox.write("cases/copy.yaml", TIMED_CASE.replace("0.1 ms", "2 s")).run("run --out 3").exits(1);
@@ -113,15 +116,17 @@ fn params_that_follow_the_card_are_named_for_each_run() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_symptom_between_processes_is_not_told_as_a_single_try() {
-    let Some(sandbox) = with_runs(&[("--set rounds=6", "")]) else { return };
+    let sandbox = with_runs(&[("--set rounds=6", "")]);
     edit_json(&sandbox, "1/cases/sync.json", |json| json["incidence"] = serde_json::Value::Null);
     assert_has(&report(&sandbox, "sync", "1"), &["1 of 1 run (6 rounds in all;", "| between its 6 rounds |"]);
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_missing_case_and_a_missing_verdict_are_named() {
-    let Some(sandbox) = with_five_outcomes() else { return };
+    let sandbox = with_five_outcomes();
     sandbox.run("run absent --out other").exits(0);
     sandbox
         .run("bundle cases/reproduced.yaml run other --out b.zip")
@@ -136,8 +141,9 @@ fn a_missing_case_and_a_missing_verdict_are_named() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_bundle_that_fails_leaves_every_file_as_it_was() {
-    let Some(sandbox) = with_runs(&[("", "")]) else { return };
+    let sandbox = with_runs(&[("", "")]);
     sandbox.write("b.zip", "earlier").write("1/evidence/sync.json", "{");
     let before = files_under(&sandbox.path(""));
     sandbox.run("bundle sync 1 --out 1/run.json").exits(2).says("is no .zip");
@@ -146,8 +152,9 @@ fn a_bundle_that_fails_leaves_every_file_as_it_was() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn no_stored_name_leads_out_of_the_zips_folder() {
-    let Some(sandbox) = with_runs(&[("", "")]) else { return };
+    let sandbox = with_runs(&[("", "")]);
     edit_json(&sandbox, "1/evidence/sync.json", |json| {
         for path in ["../../../up", "/from/root", "a/../../../../b", "..\\..\\back"] {
             json["files"][path] = "text".into();
@@ -165,8 +172,9 @@ fn no_stored_name_leads_out_of_the_zips_folder() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn the_unzipped_case_runs_again_as_the_report_says() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     let case = "title: All its files come along\nkernel: store.cu\nparams: { value: 1 }\nfiles: [tool.sh]\n\
                 buffers: { out: { type: u8, len: 4, fill: { file: ../../data/bytes } } }\n\
                 steps: [{ launch: store, grid: 1, block: 1, args: [out, value] }, { run: [./tool.sh], as: tool }]\n\

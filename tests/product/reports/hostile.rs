@@ -10,7 +10,7 @@ pub const HOSTILE: &str = "</title></pre></svg><script>document.title='ran'</scr
 const CONTROL: &str = "\u{1b}[2J\u{7}\u{9b}";
 
 /// With a run in `run`, in which every text that a user or a kernel chooses is `text`.
-pub fn with_run_of(text: &str) -> Option<Sandbox> {
+pub fn with_run_of(text: &str) -> Sandbox {
     let quoted = serde_json::to_string(text).unwrap().replace('\u{9b}', "\\u009b");
     let case = format!(
         "title: {quoted}\nsource: {quoted}\nreported: {quoted}\ncause: {quoted}\nfix: {quoted}\n\
@@ -18,11 +18,11 @@ pub fn with_run_of(text: &str) -> Option<Sandbox> {
          figures: {{ printed: main.stdout }}\nsymptom: [main.wait.error == none, main.stdout != '|``<b>']\n\
          expected: reproduced\n"
     );
-    let sandbox = Sandbox::with_card()?.faults(&format!("cuCtxSynchronize 1 print {text}"));
+    let sandbox = Sandbox::with_card().faults(&format!("cuCtxSynchronize 1 print {text}"));
     let [word, label] = [format!("word={quoted}"), format!("--label={text}")];
     let mut command = sandbox.write("cases/odd.yaml", case).command("run --allow-run --out run --set");
     crate::support::Printed::of("run", command.args([word, label]).output().unwrap()).exits(0);
-    Some(sandbox)
+    sandbox
 }
 
 /// The run's report and the bundle's, in one format.
@@ -48,11 +48,12 @@ fn parsed(markdown: &str) -> (Vec<String>, String) {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn markdown_has_the_same_structure_whatever_the_text() {
-    let Some(plain) = with_run_of("plain") else { return };
+    let plain = with_run_of("plain");
     let expected = reports(&plain, "markdown", "report.md").map(|report| parsed(&report).0);
     for text in [HOSTILE, "# a #", "1. a", "- a", "---", "> a", "[a]: b", "http://a.invalid<b>"] {
-        let Some(sandbox) = with_run_of(text) else { return };
+        let sandbox = with_run_of(text);
         for (report, expected) in reports(&sandbox, "markdown", "report.md").iter().zip(&expected) {
             let (structure, words) = parsed(report);
             assert!(structure == *expected, "{text} changes the structure of:\n{report}");
@@ -63,8 +64,9 @@ fn markdown_has_the_same_structure_whatever_the_text() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn control_characters_are_spelled_out() {
-    let Some(sandbox) = with_run_of(&format!("a{CONTROL}b")) else { return };
+    let sandbox = with_run_of(&format!("a{CONTROL}b"));
     for report in [reports(&sandbox, "markdown", "report.md"), reports(&sandbox, "html", "report.html")].concat() {
         assert!(!report.contains(|c: char| c.is_control() && c != '\n'), "{report:?}");
         assert_has(&report, &["u{1b}", "u{9b}"]);
@@ -72,8 +74,9 @@ fn control_characters_are_spelled_out() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn html_gains_no_tag() {
-    let (Some(plain), Some(hostile)) = (with_run_of("plain"), with_run_of(HOSTILE)) else { return };
+    let (plain, hostile) = (with_run_of("plain"), with_run_of(HOSTILE));
     let tags = |page: String| -> Vec<String> {
         page.split('<').map(|rest| rest.split('>').next().unwrap().to_string()).collect()
     };

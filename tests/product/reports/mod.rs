@@ -27,8 +27,8 @@ fn real_run() -> String {
 }
 
 /// With a run in `run` whose cases are named by their outcomes.
-fn with_five_outcomes() -> Option<Sandbox> {
-    let sandbox = Sandbox::with_card()?;
+fn with_five_outcomes() -> Sandbox {
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/reproduced.yaml", TIMED_CASE);
     sandbox.write("cases/absent.yaml", TIMED_CASE.replace("0.1 ms", "1 s").replace("reproduced", "absent"));
     sandbox.write(
@@ -38,7 +38,7 @@ fn with_five_outcomes() -> Option<Sandbox> {
     sandbox.write("cases/skipped.yaml", format!("{SYNC_CASE}requires: [gpu.sm > 900]"));
     sandbox.write("cases/error.yaml", format!("{SYNC_CASE}valid: [main.wait.error != none]"));
     sandbox.run("run --out run").exits(3);
-    Some(sandbox)
+    sandbox
 }
 
 /// Each file under a folder, by its path in it.

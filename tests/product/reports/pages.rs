@@ -22,8 +22,9 @@ fn every_case_of_a_real_run_is_shown_with_each_of_its_bounds() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_failure_comes_first_and_an_outcome_that_is_no_verdict_has_its_reason() {
-    let Some(sandbox) = with_five_outcomes() else { return };
+    let sandbox = with_five_outcomes();
     for format in FORMATS {
         let shown = sandbox.run(&format!("show run --format {format}")).exits(0).stdout;
         let reasons = ["No verdict: the experiment is not valid", "No verdict: a reading is missing", "gpu.sm"];
@@ -34,8 +35,9 @@ fn a_failure_comes_first_and_an_outcome_that_is_no_verdict_has_its_reason() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn a_round_on_a_busy_card_is_drawn_apart() {
-    let Some(sandbox) = Sandbox::with_card() else { return };
+    let sandbox = Sandbox::with_card();
     sandbox.write("cases/copy.yaml", TIMED_CASE).run("run --out run --set rounds=2").exits(0);
     edit_json(&sandbox, "run/evidence/copy.json", |json| {
         json["rounds"][0]["processes"]["main"]["contention"] = 0.5.into()
@@ -44,8 +46,9 @@ fn a_round_on_a_busy_card_is_drawn_apart() {
 }
 
 #[test]
+#[needs(Nvrtc)]
 fn a_run_with_no_gpu_says_so() {
-    let Some(sandbox) = Sandbox::with_compiler() else { return };
+    let sandbox = Sandbox::with_compiler();
     sandbox.write("cases/copy.yaml", TIMED_CASE).run("run --out run").exits(0);
     for format in FORMATS {
         let shown = sandbox.run(&format!("show run --format {format}")).exits(0);
@@ -54,8 +57,9 @@ fn a_run_with_no_gpu_says_so() {
 }
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn an_unfinished_or_damaged_run_says_what_it_lacks() {
-    let Some(sandbox) = with_five_outcomes() else { return };
+    let sandbox = with_five_outcomes();
     for file in ["run/complete.json", "run/cases/skipped.json"] {
         std::fs::remove_file(sandbox.path(file)).unwrap();
     }

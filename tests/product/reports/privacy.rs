@@ -24,10 +24,9 @@ expected: reproduced
 ";
 
 #[test]
+#[needs(Cc, Nvrtc)]
 fn nothing_planted_is_in_a_run_a_snapshot_a_page_or_a_bundle() {
-    let (Some(sandbox), Some(nvml)) = (Sandbox::with_card(), tools::shared_library("libnvidia-ml", &[])) else {
-        return;
-    };
+    let (sandbox, nvml) = (Sandbox::with_card(), tools::shared_library("libnvidia-ml", &[]));
     for name in ["libnvidia-ml.so", "libnvidia-ml.so.1"] {
         std::fs::copy(&nvml, sandbox.path("../lib").join(name)).unwrap();
     }

@@ -1,11 +1,12 @@
 //! Runs the built `gpu-repro` in a temporary folder, with a clean environment and no sight of a real GPU.
 //!
 //! ```ignore
-//! let Some(sandbox) = Sandbox::with_card() else { return };
+//! let sandbox = Sandbox::with_card();
 //! sandbox.write("sync.yaml", SYNC_CASE);
 //! sandbox.run("run sync.yaml --out run").exits(0).says("observed reproduced");
 //! ```
 
+pub mod nvrtc;
 mod printed;
 mod running;
 pub mod tools;
@@ -32,6 +33,8 @@ expected: reproduced
 /// The loader gives up at a file that is no library, so empty ones hide the machine's own.
 const HIDDEN_LIBRARIES: [&str; 4] = ["libcuda.so", "libcuda.so.1", "libnvidia-ml.so", "libnvidia-ml.so.1"];
 
+const SANDBOX_PATH: &str = "/usr/bin:/bin";
+
 pub struct Sandbox {
     /// Holds `work`, where commands run, and beside it `home`, `tmp`, `lib` and the fixture's log.
     root: TempDir,
@@ -51,18 +54,19 @@ impl Sandbox {
         for library in HIDDEN_LIBRARIES {
             std::fs::write(sandbox.root.path().join("lib").join(library), "").unwrap();
         }
-        sandbox.env("PATH", "/usr/bin:/bin")
+        sandbox.env("PATH", SANDBOX_PATH)
     }
 
-    /// No driver; NVRTC 12.9, and a compile cache that all tests share. `None` means that the test is skipped.
-    pub fn with_compiler() -> Option<Self> {
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("product-cache");
-        Some(Self::bare().env("GPU_REPRO_NVRTC", tools::nvrtc()?).env("GPU_REPRO_CACHE", cache))
+    /// No driver; the user's NVRTC, and a compile cache that all tests share. It needs `Nvrtc`.
+    pub fn with_compiler() -> Self {
+        let sandbox = Self::bare().env("GPU_REPRO_NVRTC", &nvrtc::found().library);
+        sandbox.env("GPU_REPRO_CACHE", tools::in_target("product-cache"))
     }
 
-    /// The compiler, and the `libcuda` fixture as the driver. `tests/fixtures/libcuda/fixture.h` lists its cues.
-    pub fn with_card() -> Option<Self> {
-        Some(Self::with_compiler()?.driver(&tools::libcuda(&[])?))
+    /// The compiler, and the `libcuda` fixture as the driver. It needs `Cc` and `Nvrtc`.
+    /// `tests/fixtures/libcuda/fixture.h` lists the fixture's cues.
+    pub fn with_card() -> Self {
+        Self::with_compiler().driver(&tools::libcuda(&[]))
     }
 
     pub fn driver(self, library: &Path) -> Self {
