@@ -231,7 +231,7 @@ impl Names for CaseNames<'_> {
 /// The work of writing a figure into an expression.
 fn weight(figure: &Expr) -> usize {
     let own = |part: &Expr| match &part.node {
-        crate::case::expr::Node::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),
+        crate::case::expr::ExprNode::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),
         _ => 0,
     };
     figure.walk().into_iter().map(|part| 32 + own(part)).sum()

@@ -257,7 +257,8 @@ impl<'a> Params<'a> {
     }
 
     pub fn evaluate(&self, expr: &Expr) -> Option<Value> {
-        let is_search = |part: &&Expr| matches!(part.node, expr::Node::Call(Function::Matches | Function::Number, _));
+        let is_search =
+            |part: &&Expr| matches!(part.node, expr::ExprNode::Call(Function::Matches | Function::Number, _));
         self.reader.spend(10 * REGEX_WORK * expr.walk().into_iter().filter(is_search).count(), expr.span).ok()?;
         match expr::evaluate(expr, self.reader) {
             Ok(value) => Some(value),

@@ -14,13 +14,13 @@ pub struct Args {
     format: Format,
 }
 
-/// Neither news nor a damaged run is a failure: the report is wanted most on the morning after a bad night.
+/// Neither a change nor a damaged run is a failure: the report is wanted most on the morning after a bad night.
 pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
     if !folder.is_dir() {
         return Err(Stop::usage(format!("there is no folder at {}", folder.display())));
     }
     let history = crate::analysis::history::read(&folder);
-    if history.runs == 0 && history.passed_over.is_empty() {
+    if history.runs == 0 && history.excluded_runs.is_empty() {
         return Err(Stop::usage(format!(
             "there is no run under {}; `gpu-repro run --out DIR` stores one",
             folder.display()

@@ -4,7 +4,7 @@ use super::comparison::{Point, Term, Varying};
 use super::figures::typical;
 use super::{Bound, CountedRounds, Role};
 use crate::case::Case;
-use crate::case::expr::{self, Expr, Function, Node, ReadingClass};
+use crate::case::expr::{self, Expr, ExprNode, Function, ReadingClass};
 
 /// A bound is sought within 2 to this power of what was measured.
 const OCTAVES: i32 = 40;
@@ -26,20 +26,20 @@ pub fn bounds(case: &Case, evidence: &CountedRounds) -> Vec<Bound> {
 }
 
 fn is_ordering(expr: &Expr) -> bool {
-    matches!(&expr.node, Node::Apply(operator, _) if operator.is_ordering())
+    matches!(&expr.node, ExprNode::Apply(operator, _) if operator.is_ordering())
 }
 
 fn series_of(term: &Term) -> Option<&str> {
     match &term.expr.node {
-        Node::Call(Function::Count, _) => None,
-        Node::Call(_, args) => bare_series(&args[0]),
+        ExprNode::Call(Function::Count, _) => None,
+        ExprNode::Call(_, args) => bare_series(&args[0]),
         _ => bare_series(&term.expr),
     }
 }
 
 fn bare_series(expr: &Expr) -> Option<&str> {
     match &expr.node {
-        Node::Reading(name, ReadingClass::Series) => Some(name),
+        ExprNode::Reading(name, ReadingClass::Series) => Some(name),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use super::condition::Truth;
 use super::rule::{self, Search, Vote};
 use super::{CountedRounds, Readings};
-use crate::case::expr::{self, Elements, Expr, Function, Node, ReadingClass, Scope};
+use crate::case::expr::{self, Elements, Expr, ExprNode, Function, ReadingClass, Scope};
 use crate::model::value::{Evaluated, NoValue, Value};
 use std::rc::Rc;
 
@@ -76,7 +76,7 @@ impl Varying {
         let points = printed.points(evidence);
         let is_fraction = |value: &Evaluated| matches!(value, Ok(Value::Number(crate::model::value::Number::Float(_))));
         let repeats = points.len() > 1 && points.iter().all(|point| point.values == points[0].values);
-        let is_ordering = matches!(&expr.node, Node::Apply(operator, _) if operator.is_ordering());
+        let is_ordering = matches!(&expr.node, ExprNode::Apply(operator, _) if operator.is_ordering());
         if !is_ordering || repeats || !points.iter().flat_map(|point| &point.values).any(is_fraction) {
             return None;
         }
@@ -137,7 +137,7 @@ impl Varying {
     /// By how much the left side of an ordering exceeds the right.
     fn excess(&self, point: &Point) -> Option<f64> {
         match &self.skeleton.node {
-            Node::Apply(operator, sides) if operator.is_ordering() => {
+            ExprNode::Apply(operator, sides) if operator.is_ordering() => {
                 let [left, right] = [0, 1].map(|side| expr::evaluate(&sides[side], point).ok()?.as_f64());
                 Some(left? - right?)
             }
@@ -157,7 +157,7 @@ impl Varying {
     fn pushed<'a>(&self, point: &Point<'a>, term: usize, by: f64) -> Option<Point<'a>> {
         let extreme = self.terms[term].extreme?;
         // A difference can fall below zero; a time or a rate stops there.
-        let is_bare = matches!(self.terms[term].expr.children()[0].node, Node::Reading(..));
+        let is_bare = matches!(self.terms[term].expr.children()[0].node, ExprNode::Reading(..));
         Some(point.changed(&[term], |value| match extreme {
             Function::Count => value + by - 1.0,
             Function::Min if value > 0.0 || (is_bare && value == 0.0) => value / by,
@@ -181,7 +181,7 @@ impl Varying {
         let turns = |point: Option<Point>| point.is_some_and(|point| self.holds_at(&point) == Ok(!holds));
         let all_at_once = extremes.iter().try_fold(point.clone(), |point, term| self.pushed(&point, *term, FAR));
         let literals = self.skeleton.walk().into_iter().filter_map(|part| match &part.node {
-            Node::Literal(value) => value.as_f64(),
+            ExprNode::Literal(value) => value.as_f64(),
             _ => None,
         });
         // No factor leads to zero or infinity, nor to the very number that a count is asked to equal.
@@ -241,11 +241,11 @@ impl Varying {
 
 fn cut_terms(expr: &mut Expr, terms: &mut Vec<Term>, printed_too: bool) {
     let extreme = match &expr.node {
-        Node::Call(Function::Known, _) => return,
+        ExprNode::Call(Function::Known, _) => return,
         _ if expr.reduces_buffers() => return,
-        Node::Reading(_, class) if class.varies() => None,
-        Node::Call(Function::Number, _) if printed_too => None,
-        Node::Call(function, args)
+        ExprNode::Reading(_, class) if class.varies() => None,
+        ExprNode::Call(Function::Number, _) if printed_too => None,
+        ExprNode::Call(function, args)
             if function.is_aggregate(args.len()) && args[0].ranges_over(ReadingClass::Series) =>
         {
             matches!(function, Function::Min | Function::Max | Function::Count).then_some(*function)

@@ -4,7 +4,7 @@
 use super::comparison::{Point, Varying};
 use super::figures::typical;
 use super::{CountedRounds, Role};
-use crate::case::expr::{self, Expr, Node, Operator};
+use crate::case::expr::{self, Expr, ExprNode, Operator};
 use crate::model::value::{NoValue, Value};
 
 const LONGEST_SHOWN_TEXT: usize = 80;
@@ -103,7 +103,7 @@ pub fn showing_round(symptom: &[Assessed]) -> usize {
 }
 
 pub fn assess(expr: &Expr, evidence: &CountedRounds) -> Assessed {
-    let Node::Apply(operator @ (Operator::And | Operator::Or | Operator::Not), operands) = &expr.node else {
+    let ExprNode::Apply(operator @ (Operator::And | Operator::Or | Operator::Not), operands) = &expr.node else {
         return assess_comparison(expr, evidence);
     };
     let parts: Vec<Assessed> = operands.iter().map(|operand| assess(operand, evidence)).collect();
@@ -160,7 +160,7 @@ fn detail(varying: &Varying, points: &[Point]) -> Option<String> {
     };
     let sides: Vec<&Expr> = match &varying.skeleton.node {
         _ if varying.skeleton.reduces_buffers() => return None,
-        Node::Apply(_, sides) => sides.iter().filter(|side| side.readings().next().is_some()).collect(),
+        ExprNode::Apply(_, sides) => sides.iter().filter(|side| side.readings().next().is_some()).collect(),
         _ => return None,
     };
     let mut text = sides.iter().map(|side| shown(side)).collect::<Option<Vec<_>>>()?.join(" against ");

@@ -13,7 +13,7 @@ mod verdict;
 
 pub use failure::failure;
 pub use round::{Readings, Round, reduce};
-pub use verdict::{Bound, Checked, Figure, Incidence, Outcome, Role, Verdict};
+pub use verdict::{Bound, ConditionResult, Figure, Incidence, Outcome, Role, Verdict};
 
 use crate::case::Case;
 use crate::case::expr;
@@ -87,7 +87,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
             let (truth, detail) = assessed.summary(role, shown_in);
             let holds = truth.known().filter(|_| !is_cut_short);
             let detail = if is_cut_short { String::new() } else { detail };
-            Checked { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
+            ConditionResult { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
         })
     });
     let has_verdict = observed.is_verdict();

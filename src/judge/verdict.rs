@@ -30,7 +30,7 @@ pub struct Verdict {
     /// Of an outcome that is no verdict.
     pub reason: Option<String>,
     pub figures: IndexMap<String, Figure>,
-    pub conditions: Vec<Checked>,
+    pub conditions: Vec<ConditionResult>,
     /// Those of the case's notes that apply.
     pub notes: Vec<String>,
     /// That counted; 0 where nothing ran on a GPU.
@@ -43,7 +43,7 @@ pub struct Verdict {
 
 impl Verdict {
     /// Without a verdict, an unknown figure is no news.
-    pub fn telling_figures(&self) -> impl Iterator<Item = (&String, &Figure)> {
+    pub fn reportable_figures(&self) -> impl Iterator<Item = (&String, &Figure)> {
         self.figures.iter().filter(|(_, figure)| figure.value.is_some() || self.observed.is_verdict())
     }
 
@@ -58,7 +58,7 @@ impl Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checked {
+pub struct ConditionResult {
     pub role: Role,
     /// As written.
     pub text: String,

@@ -2,7 +2,7 @@
 
 use super::noise::{Place, Reach, WIDEST};
 use super::{Basis, Trial};
-use crate::case::expr::{self, Elements, Expr, Node, ReadingClass, Scope};
+use crate::case::expr::{self, Elements, Expr, ExprNode, ReadingClass, Scope};
 use crate::case::{Reading, StepReading};
 use crate::judge::{Figure, Readings, Round};
 use crate::model::value::{Evaluated, Number, Value, median};
@@ -90,7 +90,9 @@ fn marked(expr: &Expr, nth: usize) -> Expr {
     let mut pending = vec![&mut marked];
     while let Some(part) = pending.pop() {
         match part {
-            Expr { node: Node::Reading(name, ReadingClass::Series | ReadingClass::Noisy), .. } => mentions.push(name),
+            Expr { node: ExprNode::Reading(name, ReadingClass::Series | ReadingClass::Noisy), .. } => {
+                mentions.push(name)
+            }
             _ => pending.extend(part.children_mut().iter_mut().rev()),
         }
     }

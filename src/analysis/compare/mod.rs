@@ -23,21 +23,21 @@ use std::collections::BTreeSet;
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     pub format: u32,
-    pub runs: [Side; 2],
+    pub runs: [ComparedRun; 2],
     pub facts: Vec<Difference>,
-    pub verdicts: Vec<Outcomes>,
+    pub verdicts: Vec<OutcomePair>,
     /// By basis, and then largest first.
     pub figures: Vec<FigureChange>,
     /// How many other figures both runs have.
     pub figures_within_noise: usize,
     /// Outcomes that differ and are no changed verdict: one run has none, or healthy hardware gives both.
-    pub other_outcomes: Vec<Outcomes>,
+    pub other_outcomes: Vec<OutcomePair>,
     /// Why a case's two results are not quite of one experiment.
     pub caveats: Vec<Caveat>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Side {
+pub struct ComparedRun {
     pub folder: String,
     pub label: Option<String>,
     pub started: String,
@@ -48,7 +48,7 @@ pub struct Side {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Outcomes {
+pub struct OutcomePair {
     pub case: String,
     pub observed: [Outcome; 2],
     pub reason: Option<String>,
@@ -165,9 +165,9 @@ fn architectures(runs: [&StoredRun; 2]) -> Option<Difference> {
     (!values[0].is_empty()).then(|| Difference { fact: "built for".into(), values: values.into() })
 }
 
-fn side(stored: &StoredRun, other: &StoredRun) -> Side {
+fn side(stored: &StoredRun, other: &StoredRun) -> ComparedRun {
     let (header, names) = (&stored.run.header, stored.run.cases.iter().map(|case| &case.name));
-    Side {
+    ComparedRun {
         folder: stored.folder.display().to_string(),
         label: header.label.clone(),
         started: header.started.clone(),
@@ -203,13 +203,13 @@ impl Comparison {
             return;
         }
         let reason = records.iter().rev().find_map(|record| record.verdict.reason.clone());
-        let outcomes = Outcomes { case: case.clone(), observed, reason };
+        let outcomes = OutcomePair { case: case.clone(), observed, reason };
         let may_be_chance =
             records.iter().any(|record| record.expected == Expected::Any) && self.figures.len() == figures_before;
         match observed.map(Outcome::is_verdict) {
             [true, true] if may_be_chance => {
                 let reason = Some("healthy hardware gives either, and its figures are within noise".into());
-                self.other_outcomes.push(Outcomes { reason, ..outcomes })
+                self.other_outcomes.push(OutcomePair { reason, ..outcomes })
             }
             [true, true] => self.verdicts.push(outcomes),
             _ if observed.contains(&Outcome::Error) => self.verdicts.push(outcomes),

@@ -217,7 +217,7 @@ fn only_a_verdict_that_chance_cannot_turn_counts_as_changed() {
         (first.case(case).verdict.observed, second.case(case).verdict.observed) = (Outcome::Reproduced, observed);
     }
     let found = first.against(&second);
-    let cases = |outcomes: &[Outcomes]| Vec::from_iter(outcomes.iter().map(|one| one.case.clone()));
+    let cases = |outcomes: &[OutcomePair]| Vec::from_iter(outcomes.iter().map(|one| one.case.clone()));
     assert_eq!(cases(&found.verdicts), ["bank-conflicts", "sticky-error"]);
     assert_eq!(cases(&found.other_outcomes), ["debug-vs-release", "pcie-bandwidth-swings"]);
 }

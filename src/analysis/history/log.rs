@@ -72,15 +72,16 @@ pub struct Logs {
     pub machines: BTreeMap<Identity, Log>,
     pub runs: usize,
     /// What is wrong with each run that is left out.
-    pub passed_over: Vec<String>,
+    pub excluded_runs: Vec<String>,
 }
 
 pub fn read(root: &Path) -> Logs {
     let found = walk::runs_under(root);
-    let mut logs = Logs { machines: BTreeMap::new(), runs: 0, passed_over: found.unreadable };
+    let mut logs = Logs { machines: BTreeMap::new(), runs: 0, excluded_runs: found.unreadable };
     let (mut met, mut without_gpu) = (HashSet::new(), Vec::new());
     for folder in found.runs {
-        let Ok((started, RunSummary { header, completion })) = open(&folder).map_err(|why| logs.passed_over.push(why))
+        let Ok((started, RunSummary { header, completion })) =
+            open(&folder).map_err(|why| logs.excluded_runs.push(why))
         else {
             continue;
         };

@@ -8,7 +8,7 @@ mod tests;
 mod turns;
 mod walk;
 
-pub use news::{FigureStep, GpuNews, News};
+pub use news::{ChangeSet, FigureShift, GpuChange};
 
 use crate::case::Expected;
 use crate::judge::Outcome;
@@ -29,12 +29,15 @@ pub struct History {
     pub format: u32,
     pub runs: usize,
     /// Most recent first.
-    pub news: Vec<News>,
+    #[serde(rename = "news")]
+    pub changes: Vec<ChangeSet>,
     /// How many of `news` came to light in the newest night.
-    pub news_of_last_night: usize,
+    #[serde(rename = "news_of_last_night")]
+    pub changes_last_night: usize,
     pub machines: Vec<MachineHistory>,
     /// What is wrong with each run that is left out.
-    pub passed_over: Vec<String>,
+    #[serde(rename = "passed_over")]
+    pub excluded_runs: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -101,14 +104,14 @@ pub fn read(root: &Path) -> History {
             cases: cases(&log),
         });
     }
-    all_news.sort_by(|one, other| other.came_to_light().cmp(one.came_to_light()));
+    all_news.sort_by(|one, other| other.detected_at().cmp(one.detected_at()));
     History {
         format: FORMAT,
         runs: logs.runs,
-        news_of_last_night: all_news.iter().take_while(|news| is_last_night(news.came_to_light())).count(),
-        news: all_news,
+        changes_last_night: all_news.iter().take_while(|news| is_last_night(news.detected_at())).count(),
+        changes: all_news,
         machines,
-        passed_over: logs.passed_over,
+        excluded_runs: logs.excluded_runs,
     }
 }
 

@@ -14,17 +14,18 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// What was first seen in one visit to one machine.
 #[derive(Debug, Default, Serialize)]
-pub struct News {
+pub struct ChangeSet {
     pub machine: String,
     /// In RFC 3339, UTC.
     pub started: String,
     pub folder: String,
     /// The start of the machine's latest run, if it took that run to tell a step from noise.
-    pub just_confirmed: Option<String>,
-    pub gpu: Option<GpuNews>,
-    pub verdicts: Vec<VerdictStep>,
+    #[serde(rename = "just_confirmed")]
+    pub confirmed_at: Option<String>,
+    pub gpu: Option<GpuChange>,
+    pub verdicts: Vec<VerdictTransition>,
     /// Largest first.
-    pub figures: Vec<FigureStep>,
+    pub figures: Vec<FigureShift>,
     pub facts: Vec<Difference>,
     /// Changes to the cases themselves.
     pub caveats: Vec<Caveat>,
@@ -32,21 +33,21 @@ pub struct News {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum GpuNews {
+pub enum GpuChange {
     /// With the reason.
     Lost(String),
     Back,
 }
 
 #[derive(Debug, Serialize)]
-pub struct VerdictStep {
+pub struct VerdictTransition {
     pub case: String,
     pub observed: [Outcome; 2],
     pub standing: Standing,
 }
 
 #[derive(Debug, Serialize)]
-pub struct FigureStep {
+pub struct FigureShift {
     pub case: String,
     pub figure: String,
     #[serde(flatten)]
@@ -55,14 +56,14 @@ pub struct FigureStep {
     pub confirmed: bool,
 }
 
-impl News {
+impl ChangeSet {
     /// When a reader could first have heard of all of it, as far as that matters for the last night.
-    pub fn came_to_light(&self) -> &str {
-        self.just_confirmed.as_ref().unwrap_or(&self.started)
+    pub fn detected_at(&self) -> &str {
+        self.confirmed_at.as_ref().unwrap_or(&self.started)
     }
 }
 
-impl FigureStep {
+impl FigureShift {
     fn new(case: &str, series: &Series, values: [Value; 2], confirmed: bool) -> Self {
         Self { case: case.into(), figure: series.name.clone(), shift: Shift::new(values, series.unit), confirmed }
     }
@@ -70,7 +71,7 @@ impl FigureStep {
 
 #[derive(Default)]
 struct Draft<'a> {
-    news: News,
+    news: ChangeSet,
     /// The runs between which the facts are compared: the widest pair of all its changes.
     span: Option<[usize; 2]>,
     /// For each case that changed, a run before and the run after.
@@ -86,7 +87,7 @@ struct Reporter<'a> {
 }
 
 /// Oldest first.
-pub fn news(machine: &str, log: &Log) -> Vec<News> {
+pub fn news(machine: &str, log: &Log) -> Vec<ChangeSet> {
     let mut reporter = Reporter { log, drafts: BTreeMap::new(), eras: Vec::new() };
     reporter.follow_the_machine();
     for (case, track) in &log.cases {
@@ -101,7 +102,7 @@ pub fn news(machine: &str, log: &Log) -> Vec<News> {
     }
     let finish = |(visit, Draft { mut news, span, cases }): (usize, Draft)| {
         news.figures.sort_by(|one, other| one.shift.largest_first(&other.shift));
-        News {
+        ChangeSet {
             machine: machine.into(),
             started: log.runs[visit].started.to_string(),
             folder: log.runs[visit].folder.display().to_string(),
@@ -115,7 +116,7 @@ pub fn news(machine: &str, log: &Log) -> Vec<News> {
 
 impl<'a> Reporter<'a> {
     /// The news of the later run's visit.
-    fn between(&mut self, runs: [usize; 2], case: Option<&'a str>) -> &mut News {
+    fn between(&mut self, runs: [usize; 2], case: Option<&'a str>) -> &mut ChangeSet {
         let draft = self.drafts.entry(self.log.runs[runs[1]].visit).or_default();
         draft.span = Some(draft.span.map_or(runs, |span| [span[0].min(runs[0]), span[1].max(runs[1])]));
         draft.cases.extend(case.map(|case| (case, runs)));
@@ -127,7 +128,7 @@ impl<'a> Reporter<'a> {
         let (mut last_counted, mut era) = (None::<usize>, 0);
         for (run, entry) in log.runs.iter().enumerate() {
             if run > 0 && log.had_gpu(run) != log.had_gpu(run - 1) {
-                let gpu = entry.header.no_gpu.clone().map_or(GpuNews::Back, GpuNews::Lost);
+                let gpu = entry.header.no_gpu.clone().map_or(GpuChange::Back, GpuChange::Lost);
                 self.drafts.entry(entry.visit).or_default().news.gpu = Some(gpu);
             }
             if counts(run) {
@@ -156,7 +157,7 @@ impl<'a> Reporter<'a> {
         };
         for [before, at] in turns(&outcomes, steadiness) {
             let observed = [outcomes[before], outcomes[at]];
-            let step = VerdictStep { case: case.into(), observed, standing: results[at].standing };
+            let step = VerdictTransition { case: case.into(), observed, standing: results[at].standing };
             self.between([runs[at - 1], runs[at]], Some(case)).verdicts.push(step);
         }
     }
@@ -172,10 +173,10 @@ impl<'a> Reporter<'a> {
         for step in found {
             let last_run = &self.log.runs[runs[runs.len() - 1]];
             let news = self.between([runs[step.at - 1], runs[step.at]], Some(case));
-            news.figures.push(FigureStep::new(case, series, step.levels.map(Into::into), step.is_confirmed));
+            news.figures.push(FigureShift::new(case, series, step.levels.map(Into::into), step.is_confirmed));
             let is_it = |earlier: &Step| earlier.is_confirmed && earlier.at.abs_diff(step.at) < SHORTEST_STRETCH;
             if step.is_confirmed && !found_before.iter().any(is_it) {
-                news.just_confirmed = news.just_confirmed.take().max(Some(last_run.started.to_string()));
+                news.confirmed_at = news.confirmed_at.take().max(Some(last_run.started.to_string()));
             }
         }
     }
@@ -194,7 +195,7 @@ impl<'a> Reporter<'a> {
         // In words, so that NaN equals NaN.
         let words = Vec::from_iter(points.iter().map(|(_, value)| value.to_string()));
         for [before, at] in turns(&words, |_| steadiness) {
-            let step = FigureStep::new(case, series, [before, at].map(|at| points[at].1.clone()), true);
+            let step = FigureShift::new(case, series, [before, at].map(|at| points[at].1.clone()), true);
             self.between([points[at - 1].0, points[at].0], Some(case)).figures.push(step);
         }
     }

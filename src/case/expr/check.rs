@@ -1,7 +1,7 @@
 //! Resolves names and checks kinds and units, so that a mistake shows when the case is read.
 
 use super::parse::MAX_DEPTH;
-use super::{Expr, Function, Node, Operator, ReadingClass, Syntax, SyntaxKind, comparison, idiom, signature};
+use super::{Expr, ExprNode, Function, Operator, ReadingClass, Syntax, SyntaxKind, comparison, idiom, signature};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Element, Word};
@@ -50,16 +50,16 @@ fn depth(expr: &Expr) -> usize {
 fn reject_loose_buffers(expr: &Expr, reduced: bool) -> Result<(), Mistake> {
     let children = expr.children();
     let reducing = match &expr.node {
-        Node::Reading(name, ReadingClass::Buffer) if !reduced => {
+        ExprNode::Reading(name, ReadingClass::Buffer) if !reduced => {
             return Err(Mistake::new(expr.span, format!("`{name}` is a whole buffer, where one value is needed"))
                 .help(format!("take an element, `{name}[0]`, or use max_abs_diff, count, min, max or sum")));
         }
-        Node::Apply(operator, _) if reduced || operator.is_comparison() => children.len(),
-        Node::Call(function, _) if reduced && function.is_elementwise(children.len()) => children.len(),
-        Node::Call(Function::MaxAbsDiff | Function::MaxUlpDiff, _) => 2,
-        Node::Call(Function::Known, _) => usize::from(matches!(children[0].node, Node::Reading(..))),
-        Node::Call(function, _) if *function == Function::IsNan || function.is_aggregate(children.len()) => 1,
-        Node::Index(_) => 1,
+        ExprNode::Apply(operator, _) if reduced || operator.is_comparison() => children.len(),
+        ExprNode::Call(function, _) if reduced && function.is_elementwise(children.len()) => children.len(),
+        ExprNode::Call(Function::MaxAbsDiff | Function::MaxUlpDiff, _) => 2,
+        ExprNode::Call(Function::Known, _) => usize::from(matches!(children[0].node, ExprNode::Reading(..))),
+        ExprNode::Call(function, _) if *function == Function::IsNan || function.is_aggregate(children.len()) => 1,
+        ExprNode::Index(_) => 1,
         _ => 0,
     };
     // Elsewhere a comparison stands for one truth, and whatever is inside it is its own affair.
@@ -104,18 +104,19 @@ pub(super) fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> 
                 (_, [many, ..]) if function.is_aggregate(written.len()) => super::samples::settle(&written[0], many)?,
                 _ => {}
             }
-            scalar(signature::result_kind(function, &args, span)?, Node::Call(function, args))
+            scalar(signature::result_kind(function, &args, span)?, ExprNode::Call(function, args))
         }
         SyntaxKind::Index(target, index) => {
             let (target, index) = (bind(target, names)?, bind(index, names)?);
-            if !target.is_list && !matches!(target.node, Node::Reading(_, ReadingClass::Buffer)) {
+            if !target.is_list && !matches!(target.node, ExprNode::Reading(_, ReadingClass::Buffer)) {
                 return Err(Mistake::new(target.span, "only a buffer or a list has elements"));
             }
             expect(&index, Kind::PLAIN)?;
-            if let (Node::Reading(buffer, _), Ok(at)) = (&target.node, super::evaluate(&index, &Machine::default())) {
+            if let (ExprNode::Reading(buffer, _), Ok(at)) = (&target.node, super::evaluate(&index, &Machine::default()))
+            {
                 names.check_index(buffer, &at).map_err(|why| Mistake::new(index.span, why))?;
             }
-            scalar(target.kind, Node::Index(vec![target, index]))
+            scalar(target.kind, ExprNode::Index(vec![target, index]))
         }
     };
     Ok(placed(expr, span, matches!(syntax.kind, SyntaxKind::Name(_))))
@@ -146,13 +147,13 @@ pub(super) fn placed(mut expr: Expr, span: Span, throughout: bool) -> Expr {
     expr
 }
 
-pub(super) fn scalar(kind: Kind, node: Node) -> Expr {
+pub(super) fn scalar(kind: Kind, node: ExprNode) -> Expr {
     Expr { node, kind, is_list: false, span: Span::default() }
 }
 
 pub(super) fn list(items: Vec<Expr>) -> Result<Expr, Mistake> {
     let kind = common_kind(&items)?;
-    Ok(Expr { node: Node::List(items), kind, is_list: true, span: Span::default() })
+    Ok(Expr { node: ExprNode::List(items), kind, is_list: true, span: Span::default() })
 }
 
 pub(super) fn common_kind(exprs: &[Expr]) -> Result<Kind, Mistake> {
@@ -164,7 +165,7 @@ pub(super) fn common_kind(exprs: &[Expr]) -> Result<Kind, Mistake> {
 
 /// Zero needs no unit, and a plain number that the author fixed may stand for bytes.
 pub fn same_unit(expr: &Expr, wanted: Kind) -> Result<(), Mistake> {
-    let is_zero = matches!(&expr.node, Node::Literal(value) if value.as_f64() == Some(0.0));
+    let is_zero = matches!(&expr.node, ExprNode::Literal(value) if value.as_f64() == Some(0.0));
     let adapts = match wanted {
         Kind::Number(unit) => is_zero || (unit == Unit::BYTES && expr.is_constant()),
         _ => false,
@@ -213,5 +214,5 @@ fn operation(operator: Operator, operands: Vec<Expr>) -> Result<Expr, Mistake> {
             _ => common_kind(&operands)?,
         }
     };
-    Ok(scalar(kind, Node::Apply(operator, operands)))
+    Ok(scalar(kind, ExprNode::Apply(operator, operands)))
 }

@@ -1,7 +1,7 @@
 //! Checks comparisons, where one side tells how to read the other.
 
 use super::check::{self, common_kind, list, placed, scalar};
-use super::{Expr, Names, Node, Operator, ReadingClass, Syntax, SyntaxKind};
+use super::{Expr, ExprNode, Names, Operator, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
 use crate::model::protocol::{Element, Ending, FloatFormat, Word, cuda_error};
 use crate::model::unit::Unit;
@@ -47,7 +47,7 @@ pub fn bind(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names
             Mistake::new(left.span, format!("{} has no order", kind.describe())).help("compare it with `==` or `!=`")
         );
     }
-    Ok(scalar(Kind::Bool, Node::Apply(operator, operands)))
+    Ok(scalar(Kind::Bool, ExprNode::Apply(operator, operands)))
 }
 
 fn is_word(syntax: &Syntax) -> bool {
@@ -67,9 +67,9 @@ pub fn match_precision(left: &mut Expr, right: &mut Expr, names: &dyn Names) {
 fn stored_type(expr: &Expr, names: &dyn Names) -> Option<Element> {
     use super::Function::{Abs, Max, Min};
     match &expr.node {
-        Node::Reading(name, ReadingClass::Buffer) => names.element(name),
-        Node::Index(parts) => stored_type(&parts[0], names),
-        Node::Call(Min | Max | Abs, args) => {
+        ExprNode::Reading(name, ReadingClass::Buffer) => names.element(name),
+        ExprNode::Index(parts) => stored_type(&parts[0], names),
+        ExprNode::Call(Min | Max | Abs, args) => {
             args.iter().map(|arg| stored_type(arg, names)).reduce(|one, other| one.filter(|_| one == other))?
         }
         _ => None,
@@ -91,9 +91,9 @@ fn narrow(expr: &mut Expr, format: &FloatFormat) {
         }
     }
     match &mut expr.node {
-        Node::Literal(value) => narrow_value(value, format),
-        Node::List(items) => items.iter_mut().for_each(|item| narrow(item, format)),
-        Node::Apply(Operator::Subtract, negated) if negated.len() == 1 => narrow(&mut negated[0], format),
+        ExprNode::Literal(value) => narrow_value(value, format),
+        ExprNode::List(items) => items.iter_mut().for_each(|item| narrow(item, format)),
+        ExprNode::Apply(Operator::Subtract, negated) if negated.len() == 1 => narrow(&mut negated[0], format),
         _ => {}
     }
 }
@@ -127,7 +127,7 @@ fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dy
         {
             name.clone()
         }
-        (_, Ok(Expr { node: Node::Literal(Value::Text(text)), .. })) => text.clone(),
+        (_, Ok(Expr { node: ExprNode::Literal(Value::Text(text)), .. })) => text.clone(),
         _ => return bound,
     };
     let word = match kind {

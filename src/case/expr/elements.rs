@@ -1,7 +1,7 @@
 //! Evaluation over many values: samples, lists and buffers. Buffers can be larger than memory,
 //! so they are read a stretch at a time.
 
-use super::{Expr, Function, Node, Operator, ReadingClass, Scope, evaluate};
+use super::{Expr, ExprNode, Function, Operator, ReadingClass, Scope, evaluate};
 use crate::model::protocol::{Element, FloatFormat};
 use crate::model::value::{Evaluated, NoValue, Number, Value, percentile};
 use std::ops::Range;
@@ -47,11 +47,11 @@ impl<'a> Lane<'a> {
             });
         }
         let operand = |(position, child)| match expr.node {
-            Node::Apply(Operator::In, _) if position == 1 => evaluate(child, scope).map(Self::Same),
+            ExprNode::Apply(Operator::In, _) if position == 1 => evaluate(child, scope).map(Self::Same),
             _ => Self::new(child, scope),
         };
         match &expr.node {
-            Node::Reading(name, _) => match scope.elements(name)? {
+            ExprNode::Reading(name, _) => match scope.elements(name)? {
                 // Otherwise "none of them is zero" would hold where nothing was measured.
                 source if source.len() == 0 => Err(NoValue::Unknown(format!("{name} has no values"))),
                 source => Ok(Self::Source(source)),
@@ -82,8 +82,8 @@ impl<'a> Lane<'a> {
                     row.clear();
                     row.extend(columns.iter().map(|column| &column[position]));
                     match &expr.node {
-                        Node::Apply(operator, operands) => operator.apply(&row, operands[0].kind),
-                        Node::Call(function, _) => function.apply(&row),
+                        ExprNode::Apply(operator, operands) => operator.apply(&row, operands[0].kind),
+                        ExprNode::Call(function, _) => function.apply(&row),
                         _ => Err(NoValue::Fault(format!("{expr} has no elements"))),
                     }
                 };

@@ -1,7 +1,7 @@
 //! Gives a checked expression its value.
 
 use super::elements::{self, Elements};
-use super::{Expr, Function, Node, Operator, ReadingClass};
+use super::{Expr, ExprNode, Function, Operator, ReadingClass};
 use crate::model::machine::Machine;
 use crate::model::value::{Evaluated, NoValue, Value};
 use std::rc::Rc;
@@ -35,25 +35,27 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Evaluated {
     }
     let all = |exprs: &[Expr]| exprs.iter().map(|expr| evaluate(expr, scope)).collect::<Evaluated<Vec<_>>>();
     match &expr.node {
-        Node::Literal(value) => Ok(value.clone()),
-        Node::Reading(name, _) => scope.value(name),
-        Node::List(items) => all(items).map(Value::List),
-        Node::Index(parts) => elements::index(&parts[0], &evaluate(&parts[1], scope)?, scope),
-        Node::Apply(operator @ (Operator::And | Operator::Or), operands) => either(*operator, operands, scope),
-        Node::Apply(operator, _) if is_reduction => elements::holds(expr, *operator != Operator::Unequal, scope),
-        Node::Apply(operator, operands) => operator.apply(&all(operands)?.iter().collect::<Vec<_>>(), operands[0].kind),
-        Node::Call(Function::IsNan, _) if is_reduction => elements::holds(expr, false, scope),
-        Node::Call(Function::Known, args) => known(&args[0], scope),
-        Node::Call(Function::If, args) => {
+        ExprNode::Literal(value) => Ok(value.clone()),
+        ExprNode::Reading(name, _) => scope.value(name),
+        ExprNode::List(items) => all(items).map(Value::List),
+        ExprNode::Index(parts) => elements::index(&parts[0], &evaluate(&parts[1], scope)?, scope),
+        ExprNode::Apply(operator @ (Operator::And | Operator::Or), operands) => either(*operator, operands, scope),
+        ExprNode::Apply(operator, _) if is_reduction => elements::holds(expr, *operator != Operator::Unequal, scope),
+        ExprNode::Apply(operator, operands) => {
+            operator.apply(&all(operands)?.iter().collect::<Vec<_>>(), operands[0].kind)
+        }
+        ExprNode::Call(Function::IsNan, _) if is_reduction => elements::holds(expr, false, scope),
+        ExprNode::Call(Function::Known, args) => known(&args[0], scope),
+        ExprNode::Call(Function::If, args) => {
             evaluate(&args[if evaluate(&args[0], scope)? == Value::Bool(true) { 1 } else { 2 }], scope)
         }
-        Node::Call(function @ (Function::MaxAbsDiff | Function::MaxUlpDiff), args) => {
+        ExprNode::Call(function @ (Function::MaxAbsDiff | Function::MaxUlpDiff), args) => {
             elements::largest_difference(*function, &args[0], &args[1], scope)
         }
-        Node::Call(function, args) if function.is_aggregate(args.len()) => {
+        ExprNode::Call(function, args) if function.is_aggregate(args.len()) => {
             elements::aggregate(*function, &args[0], &all(&args[1..])?, scope)
         }
-        Node::Call(function, args) => function.apply(&all(args)?.iter().collect::<Vec<_>>()),
+        ExprNode::Call(function, args) => function.apply(&all(args)?.iter().collect::<Vec<_>>()),
     }
 }
 
@@ -74,7 +76,7 @@ fn either(operator: Operator, operands: &[Expr], scope: &dyn Scope) -> Evaluated
 
 fn known(expr: &Expr, scope: &dyn Scope) -> Evaluated {
     let gap = match &expr.node {
-        Node::Reading(name, ReadingClass::Buffer) => scope.elements(name).err(),
+        ExprNode::Reading(name, ReadingClass::Buffer) => scope.elements(name).err(),
         _ => evaluate(expr, scope).err(),
     };
     match gap {

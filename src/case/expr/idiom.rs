@@ -1,7 +1,7 @@
 //! C's way of dividing and rounding up, which every CUDA program uses to count its blocks.
 
 use super::check::{placed, scalar};
-use super::{Expr, Function, Node, Operator, Syntax, SyntaxKind, evaluate};
+use super::{Expr, ExprNode, Function, Operator, Syntax, SyntaxKind, evaluate};
 use crate::model::machine::Machine;
 use crate::model::value::Number;
 
@@ -11,7 +11,7 @@ pub fn round_as_c(written: &Syntax, expr: Expr) -> Expr {
     if !is_ceiling(written, &expr) {
         return expr;
     }
-    scalar(expr.kind, Node::Call(Function::Floor, vec![placed(expr, written.span, false)]))
+    scalar(expr.kind, ExprNode::Call(Function::Floor, vec![placed(expr, written.span, false)]))
 }
 
 fn is_ceiling(written: &Syntax, expr: &Expr) -> bool {
@@ -35,7 +35,7 @@ fn added_digits(division: &Syntax) -> Option<i128> {
 }
 
 fn operands(expr: &Expr, wanted: Operator) -> Option<(&Expr, &Expr)> {
-    let is_wanted = matches!(expr.node, Node::Apply(operator, _) if operator == wanted);
+    let is_wanted = matches!(expr.node, ExprNode::Apply(operator, _) if operator == wanted);
     if let ([left, right], true) = (expr.children(), is_wanted) { Some((left, right)) } else { None }
 }
 
@@ -49,7 +49,7 @@ fn is_same(left: &Expr, right: &Expr) -> bool {
 
 /// Params are written in by now, and nothing else is worth the work of evaluating here.
 fn fixed(expr: &Expr) -> Option<Number> {
-    let is_arithmetic = |part: &&Expr| matches!(part.node, Node::Literal(_) | Node::Apply(..));
+    let is_arithmetic = |part: &&Expr| matches!(part.node, ExprNode::Literal(_) | ExprNode::Apply(..));
     expr.walk().iter().all(is_arithmetic).then(|| evaluate(expr, &Machine::default()).ok()?.number())?
 }
 

@@ -30,7 +30,7 @@ use std::fmt;
 /// A checked expression. Params and figures are already written into it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
-    pub node: Node,
+    pub node: ExprNode,
     /// For a list, the kind of its items.
     pub kind: Kind,
     pub is_list: bool,
@@ -38,7 +38,7 @@ pub struct Expr {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Node {
+pub enum ExprNode {
     Literal(Value),
     Reading(String, ReadingClass),
     List(Vec<Expr>),
@@ -51,24 +51,28 @@ pub enum Node {
 
 impl Expr {
     pub fn literal(value: Value, kind: Kind) -> Self {
-        Self { is_list: matches!(value, Value::List(_)), node: Node::Literal(value), kind, span: Span::default() }
+        Self { is_list: matches!(value, Value::List(_)), node: ExprNode::Literal(value), kind, span: Span::default() }
     }
 
     pub fn reading(name: &str, class: ReadingClass, kind: Kind) -> Self {
-        Self { node: Node::Reading(name.into(), class), kind, is_list: false, span: Span::default() }
+        Self { node: ExprNode::Reading(name.into(), class), kind, is_list: false, span: Span::default() }
     }
 
     pub fn children(&self) -> &[Self] {
         match &self.node {
-            Node::Literal(_) | Node::Reading(..) => &[],
-            Node::List(items) | Node::Apply(_, items) | Node::Call(_, items) | Node::Index(items) => items,
+            ExprNode::Literal(_) | ExprNode::Reading(..) => &[],
+            ExprNode::List(items) | ExprNode::Apply(_, items) | ExprNode::Call(_, items) | ExprNode::Index(items) => {
+                items
+            }
         }
     }
 
     pub fn children_mut(&mut self) -> &mut [Self] {
         match &mut self.node {
-            Node::Literal(_) | Node::Reading(..) => &mut [],
-            Node::List(items) | Node::Apply(_, items) | Node::Call(_, items) | Node::Index(items) => items,
+            ExprNode::Literal(_) | ExprNode::Reading(..) => &mut [],
+            ExprNode::List(items) | ExprNode::Apply(_, items) | ExprNode::Call(_, items) | ExprNode::Index(items) => {
+                items
+            }
         }
     }
 
@@ -85,7 +89,7 @@ impl Expr {
 
     pub fn readings(&self) -> impl Iterator<Item = (&str, ReadingClass)> {
         self.walk().into_iter().filter_map(|expr| match &expr.node {
-            Node::Reading(name, class) => Some((name.as_str(), *class)),
+            ExprNode::Reading(name, class) => Some((name.as_str(), *class)),
             _ => None,
         })
     }
@@ -102,7 +106,7 @@ impl Expr {
 
     /// Whether it takes a number from printed text. The text is an exact reading, but the number is often a time.
     pub fn parses_output(&self) -> bool {
-        self.walk().iter().any(|part| matches!(part.node, Node::Call(Function::Number, _)) && !part.is_constant())
+        self.walk().iter().any(|part| matches!(part.node, ExprNode::Call(Function::Number, _)) && !part.is_constant())
     }
 
     /// Whether another process on the card can change the value.
@@ -114,9 +118,9 @@ impl Expr {
     /// sample (`Series`) or element (`Buffer`).
     pub fn ranges_over(&self, class: ReadingClass) -> bool {
         match &self.node {
-            Node::Reading(_, own) => *own == class,
-            Node::Apply(..) => self.children().iter().any(|child| child.ranges_over(class)),
-            Node::Call(function, args) if function.is_elementwise(args.len()) => {
+            ExprNode::Reading(_, own) => *own == class,
+            ExprNode::Apply(..) => self.children().iter().any(|child| child.ranges_over(class)),
+            ExprNode::Call(function, args) if function.is_elementwise(args.len()) => {
                 args.iter().any(|arg| arg.ranges_over(class))
             }
             _ => false,
@@ -126,13 +130,13 @@ impl Expr {
     /// Whether this node turns buffers into one value, the only thing a run keeps of them.
     pub fn reduces_buffers(&self) -> bool {
         let takes_whole_buffers = match &self.node {
-            Node::Index(_) => true,
-            Node::Apply(operator, _) => operator.is_comparison(),
-            Node::Call(function, args) => *function == Function::IsNan || !function.is_elementwise(args.len()),
+            ExprNode::Index(_) => true,
+            ExprNode::Apply(operator, _) => operator.is_comparison(),
+            ExprNode::Call(function, args) => *function == Function::IsNan || !function.is_elementwise(args.len()),
             _ => false,
         };
         let is_buffer = |child: &Self| {
-            let already_reduced = child.kind == Kind::Bool && !matches!(self.node, Node::Call(Function::Count, _));
+            let already_reduced = child.kind == Kind::Bool && !matches!(self.node, ExprNode::Call(Function::Count, _));
             child.ranges_over(ReadingClass::Buffer) && !already_reduced
         };
         takes_whole_buffers && self.children().iter().any(is_buffer)
@@ -144,17 +148,17 @@ impl fmt::Display for Expr {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let joined = |items: &[Self]| items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
         let operand = |expr: &Self| match expr.node {
-            Node::Apply(..) => format!("({expr})"),
+            ExprNode::Apply(..) => format!("({expr})"),
             _ => expr.to_string(),
         };
         match &self.node {
-            Node::Literal(Value::Text(text)) => write!(out, "{text:?}"),
-            Node::Literal(value) => write!(out, "{value}"),
-            Node::Reading(name, _) => out.write_str(name),
-            Node::List(items) => write!(out, "[{}]", joined(items)),
-            Node::Call(function, args) => write!(out, "{function}({})", joined(args)),
-            Node::Index(parts) => write!(out, "{}[{}]", operand(&parts[0]), parts[1]),
-            Node::Apply(operator, operands) => match operands.as_slice() {
+            ExprNode::Literal(Value::Text(text)) => write!(out, "{text:?}"),
+            ExprNode::Literal(value) => write!(out, "{value}"),
+            ExprNode::Reading(name, _) => out.write_str(name),
+            ExprNode::List(items) => write!(out, "[{}]", joined(items)),
+            ExprNode::Call(function, args) => write!(out, "{function}({})", joined(args)),
+            ExprNode::Index(parts) => write!(out, "{}[{}]", operand(&parts[0]), parts[1]),
+            ExprNode::Apply(operator, operands) => match operands.as_slice() {
                 [left, right] => write!(out, "{} {operator} {}", operand(left), operand(right)),
                 _ => write!(out, "{operator} {}", operand(&operands[0])),
             },

@@ -1,6 +1,6 @@
 //! Decides, inside `count` and the like, which series stand for each sample and which for their median.
 
-use super::{Expr, Function, Node, ReadingClass, Syntax, SyntaxKind};
+use super::{Expr, ExprNode, Function, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
 use std::collections::BTreeSet;
 
@@ -28,8 +28,8 @@ fn find_named_series<'e>(written: &Syntax, expr: &'e mut Expr, found: &mut Vec<(
 }
 
 fn take_medians(expr: &mut Expr) {
-    if matches!(expr.node, Node::Reading(_, ReadingClass::Series)) {
-        expr.node = Node::Call(Function::Median, vec![expr.clone()]);
+    if matches!(expr.node, ExprNode::Reading(_, ReadingClass::Series)) {
+        expr.node = ExprNode::Call(Function::Median, vec![expr.clone()]);
     } else if expr.ranges_over(ReadingClass::Series) {
         expr.children_mut().iter_mut().for_each(take_medians);
     }
@@ -37,7 +37,7 @@ fn take_medians(expr: &mut Expr) {
 
 fn series_in(expr: &Expr) -> BTreeSet<&str> {
     match &expr.node {
-        Node::Reading(name, ReadingClass::Series) => [name.as_str()].into(),
+        ExprNode::Reading(name, ReadingClass::Series) => [name.as_str()].into(),
         _ if expr.ranges_over(ReadingClass::Series) => expr.children().iter().flat_map(series_in).collect(),
         _ => BTreeSet::new(),
     }
@@ -45,7 +45,7 @@ fn series_in(expr: &Expr) -> BTreeSet<&str> {
 
 /// No sample is three times itself, so such a count would be zero whatever the card did.
 fn reject_comparison_with_itself(expr: &Expr) -> Result<(), Mistake> {
-    let Node::Apply(operator, operands) = &expr.node else { return Ok(()) };
+    let ExprNode::Apply(operator, operands) = &expr.node else { return Ok(()) };
     if !operator.is_comparison() {
         return operands.iter().try_for_each(reject_comparison_with_itself);
     }

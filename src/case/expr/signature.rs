@@ -2,7 +2,7 @@
 
 use super::check::{common_kind, expect, unit_of};
 use super::function::check_regex;
-use super::{Expr, Function, Node, ReadingClass};
+use super::{Expr, ExprNode, Function, ReadingClass};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::unit::Unit;
 use crate::model::value::{Kind, Value};
@@ -19,8 +19,8 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
             expect(percent, Kind::PLAIN)?;
             let outside = Mistake::new(percent.span, "a percentile lies between 0 and 100");
             match &percent.node {
-                Node::Literal(value) if value.as_f64() > Some(100.0) => return Err(outside),
-                Node::Literal(value) if value.as_f64().is_some_and(|share| share > 0.0 && share < 1.0) => {
+                ExprNode::Literal(value) if value.as_f64() > Some(100.0) => return Err(outside),
+                ExprNode::Literal(value) if value.as_f64().is_some_and(|share| share > 0.0 && share < 1.0) => {
                     let mistake = Mistake::new(percent.span, "a percentile is given in percent, not as a share of 1");
                     return Err(mistake.help("write 99 for the 99th, or `1 / 10` for a tenth of a percent"));
                 }
@@ -53,7 +53,7 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
                 expect(text, Kind::Text)?;
             }
             expect(pattern, Kind::Text)?;
-            if let Node::Literal(Value::Text(written)) = &pattern.node {
+            if let ExprNode::Literal(Value::Text(written)) = &pattern.node {
                 check_regex(written).map_err(|why| Mistake::new(pattern.span, why))?;
             }
             Ok(Kind::PLAIN)
@@ -78,7 +78,7 @@ fn parameters(function: Function) -> &'static str {
 }
 
 fn is_element(expr: &Expr) -> bool {
-    matches!(expr.node, Node::Index(_))
+    matches!(expr.node, ExprNode::Index(_))
 }
 
 fn expect_many(expr: &Expr) -> Result<(), Mistake> {

@@ -154,7 +154,9 @@ fn given(value: &Value, span: Span) -> Option<Given> {
 /// Elsewhere a plain number beside a size is bytes, but in `table + 1` it is elements.
 fn mixes_units(offset: &expr::Expr) -> bool {
     match (&offset.node, offset.children()) {
-        (expr::Node::Apply(Operator::Add | Operator::Subtract, _), [left, right]) if !left.children().is_empty() => {
+        (expr::ExprNode::Apply(Operator::Add | Operator::Subtract, _), [left, right])
+            if !left.children().is_empty() =>
+        {
             left.kind != right.kind || mixes_units(left)
         }
         _ => false,

@@ -1,6 +1,6 @@
 //! Works out what the worker must measure and keep. A step gets events only if something reads them.
 
-use crate::case::expr::{self, Expr, Node, ReadingClass};
+use crate::case::expr::{self, Expr, ExprNode, ReadingClass};
 use crate::case::{Case, Reading, StepReading, Variant, VariantReading};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Job, Kept, Step, Timer};
@@ -53,11 +53,11 @@ impl Read {
 /// One element of a huge buffer costs eight bytes: the aligned word in which poison shows.
 fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
     let (target, index) = match &expr.node {
-        Node::Index(both) => (&both[0], expr::evaluate(&both[1], &Machine::default()).ok()),
+        ExprNode::Index(both) => (&both[0], expr::evaluate(&both[1], &Machine::default()).ok()),
         _ => (expr, None),
     };
     let index = index.and_then(|index| u64::try_from(index.number()?.whole()?).ok());
-    if let Node::Reading(name, ReadingClass::Buffer) = &target.node
+    if let ExprNode::Reading(name, ReadingClass::Buffer) = &target.node
         && let Some(Reading::Buffer(owner, name)) = Reading::parse(name)
         && let Some(buffer) = variant.buffer(name).filter(|_| owner == variant.name)
     {

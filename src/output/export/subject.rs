@@ -1,6 +1,6 @@
 //! What an export is made from: plain data, taken from a case and its jobs.
 
-use crate::case::expr::{self, Expr, Node, ReadingClass};
+use crate::case::expr::{self, Expr, ExprNode, ReadingClass};
 use crate::case::{Case, Condition, Description, Kernel, Variant};
 use crate::compile::flags;
 use crate::model::files::Files;
@@ -103,12 +103,12 @@ fn include_folders(kernel: &Kernel) -> BTreeSet<String> {
 }
 
 fn collect_readings(expr: &Expr, readings: &mut BTreeSet<String>) {
-    if let Node::Index(parts) = &expr.node
-        && let Node::Reading(name, ReadingClass::Buffer) = &parts[0].node
+    if let ExprNode::Index(parts) = &expr.node
+        && let ExprNode::Reading(name, ReadingClass::Buffer) = &parts[0].node
         && let Some(index) = expr::evaluate(&parts[1], &Machine::default()).ok().and_then(|at| at.number()?.whole())
     {
         readings.insert(format!("{name}[{index}]"));
-    } else if let Node::Reading(name, _) = &expr.node {
+    } else if let ExprNode::Reading(name, _) = &expr.node {
         readings.insert(name.clone());
     } else {
         expr.children().iter().for_each(|child| collect_readings(child, readings));

@@ -12,7 +12,7 @@ pub fn machine_name(header: &Header) -> String {
 
 /// Under `--require-gpu`, a case that has a snapshot fails the run if it gets no verdict.
 pub fn lacks_required_verdict(case: &CaseRecord, header: &Header) -> bool {
-    header.require_gpu && case.owes_a_verdict()
+    header.require_gpu && case.lacks_required_verdict()
 }
 
 /// Why a case did not pass.

@@ -2,7 +2,7 @@
 
 use super::counted;
 use super::document::{Block, Document, Section};
-use crate::analysis::compare::{Basis, Comparison, Outcomes, Shift, Side};
+use crate::analysis::compare::{Basis, ComparedRun, Comparison, OutcomePair, Shift};
 use crate::model::unit::Unit;
 use crate::model::value::Value;
 
@@ -28,7 +28,7 @@ pub fn document(comparison: &Comparison) -> Document {
 }
 
 fn intro(comparison: &Comparison) -> Section {
-    let describe = |(side, name): (&Side, &str)| {
+    let describe = |(side, name): (&ComparedRun, &str)| {
         let label = side.label.as_ref().map_or(String::new(), |label| format!("{label}, "));
         let unfinished = if side.finished { "" } else { ", unfinished or damaged" };
         format!("{name}: {label}{} ({}, {}{unfinished})", side.machine, side.folder, side.started)
@@ -49,8 +49,8 @@ fn intro(comparison: &Comparison) -> Section {
     Section::new(format!("{verdicts}, and {figures}"), lines.map(Block::paragraph))
 }
 
-fn outcomes(heading: &str, outcomes: &[Outcomes]) -> Section {
-    let row = |one: &Outcomes| {
+fn outcomes(heading: &str, outcomes: &[OutcomePair]) -> Section {
+    let row = |one: &OutcomePair| {
         let [first, second] = one.observed.map(|outcome| outcome.to_string());
         vec![one.case.clone(), first, second, one.reason.clone().unwrap_or_default()]
     };

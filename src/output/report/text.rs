@@ -1,7 +1,7 @@
 //! A run for the terminal, printed case by case as each one ends.
 
 use super::wording::{counted, discarded_rounds, rerun_command, truth};
-use crate::judge::{Checked, Outcome, Role};
+use crate::judge::{ConditionResult, Outcome, Role};
 use crate::model::diagnostic::quote;
 use crate::model::text::{printable, shell_word};
 use crate::store::record::{CaseRecord, Header, KernelReport, Run, SnapshotState, Standing};
@@ -36,13 +36,13 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
     let mut out = format!("{mark:8}{}: expected {}, observed {}\n", case.name, case.expected, verdict.observed);
     out += &paragraph("", &case.description.title);
     out += &verdict.reason.as_ref().map_or(String::new(), |reason| paragraph("reason:  ", reason));
-    out += &table(verdict.telling_figures().map(|(name, figure)| (name.clone(), figure.display())).collect());
+    out += &table(verdict.reportable_figures().map(|(name, figure)| (name.clone(), figure.display())).collect());
     if verdict.rounds == 0 {
         out += &case.kernels.iter().map(|kernel| paragraph("kernel:  ", &compiled(kernel))).collect::<String>();
     }
     let is_failed = case.standing() == Standing::Failed;
     let is_shown =
-        |condition: &&Checked| condition.role == Role::Symptom && !(is_failed && is_to_blame(condition, case));
+        |condition: &&ConditionResult| condition.role == Role::Symptom && !(is_failed && is_to_blame(condition, case));
     for condition in verdict.conditions.iter().filter(is_shown).filter(|_| verdict.observed.is_verdict()) {
         out += &paragraph("symptom: ", &format!("{} {}", condition.text, finding(condition)));
     }
@@ -62,7 +62,7 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
 }
 
 /// Whether a condition is why the case failed.
-pub fn is_to_blame(condition: &Checked, case: &CaseRecord) -> bool {
+pub fn is_to_blame(condition: &ConditionResult, case: &CaseRecord) -> bool {
     match (case.verdict.observed, condition.role) {
         (Outcome::Error, _) => {
             case.verdict.reason.as_ref().is_some_and(|why| why.contains(&format!("`{}`", condition.text)))
@@ -74,7 +74,7 @@ pub fn is_to_blame(condition: &Checked, case: &CaseRecord) -> bool {
 }
 
 /// To follow the condition's text: `is true: 19.9, in 1 round`.
-pub fn finding(condition: &Checked) -> String {
+pub fn finding(condition: &ConditionResult) -> String {
     let truth = truth(condition);
     if condition.detail.is_empty() { format!("is {truth}") } else { format!("is {truth}: {}", condition.detail) }
 }

@@ -1,6 +1,6 @@
 //! Phrases and commands that several reports share.
 
-use crate::judge::Checked;
+use crate::judge::ConditionResult;
 use crate::model::text::shell_word;
 use crate::store::record::{CaseRecord, Header};
 
@@ -18,7 +18,7 @@ pub fn abridged(mut items: Vec<String>, limit: usize) -> Vec<String> {
     items
 }
 
-pub fn truth(condition: &Checked) -> String {
+pub fn truth(condition: &ConditionResult) -> String {
     condition.holds.map_or("undecided".into(), |holds| holds.to_string())
 }
 

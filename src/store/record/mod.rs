@@ -183,7 +183,7 @@ impl CaseRecord {
     }
 
     /// It had a verdict on this kind of machine once, so `--require-gpu` wants one now.
-    pub fn owes_a_verdict(&self) -> bool {
+    pub fn lacks_required_verdict(&self) -> bool {
         self.snapshot == SnapshotState::NotCompared
             && self.expected != Expected::Any
             && !self.verdict.observed.is_verdict()
@@ -227,7 +227,7 @@ impl Run {
     /// What `--require-gpu` misses in this run.
     pub fn unmet_requirement(&self) -> Option<String> {
         let owing: Vec<&str> =
-            self.cases.iter().filter(|case| case.owes_a_verdict()).map(|case| case.name.as_str()).collect();
+            self.cases.iter().filter(|case| case.lacks_required_verdict()).map(|case| case.name.as_str()).collect();
         match owing.as_slice() {
             _ if !self.header.require_gpu => None,
             _ if !self.cases.iter().any(CaseRecord::has_gpu_verdict) => Some("no case got a verdict from a GPU".into()),

@@ -1,7 +1,7 @@
 //! What the runs found: figures, conditions, and how often the symptom showed.
 
 use super::{CaseReport, CaseRun, RunGroup};
-use crate::judge::{Checked, Figure, Outcome};
+use crate::judge::{ConditionResult, Figure, Outcome};
 use crate::model::value::min_max;
 use crate::output::report::document::{Block, Inline, RichText, code, text};
 use crate::output::report::wording::{counted, discarded_rounds, truth};
@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 impl RunGroup<'_> {
     /// Name and value.
     pub fn figures(&self) -> Vec<(RichText, RichText)> {
-        self.primary.record.verdict.telling_figures().map(|(name, one)| (code(name), figure(one))).collect()
+        self.primary.record.verdict.reportable_figures().map(|(name, one)| (code(name), figure(one))).collect()
     }
 
     /// Such as `2 of 3 runs, 4 of 9 rounds`. Only runs with a verdict count.
@@ -56,7 +56,7 @@ impl CaseReport<'_> {
 
     pub fn conditions(&self) -> Block {
         self.side_by_side(["condition", "result"], |group| {
-            let row = |one: &Checked| {
+            let row = |one: &ConditionResult| {
                 let detail = (!one.detail.is_empty()).then(|| Inline::Aside(one.detail.clone()));
                 let key = vec![Inline::Text(format!("{}:", one.role)), Inline::Code(one.text.clone())];
                 (key, [Inline::Strong(truth(one))].into_iter().chain(detail).collect())

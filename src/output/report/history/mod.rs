@@ -7,7 +7,7 @@ pub use page::page;
 use super::comparison::shift;
 use super::document::{Block, Document, Section};
 use super::wording::{abridged, counted};
-use crate::analysis::history::{CaseHistory, GpuNews, History, MachineHistory, News};
+use crate::analysis::history::{CaseHistory, ChangeSet, GpuChange, History, MachineHistory};
 use crate::judge::Outcome;
 use crate::store::record::Standing;
 use indexmap::IndexSet;
@@ -30,8 +30,8 @@ pub fn document(history: &History) -> Document {
 }
 
 /// The last night's changes with this many older ones, and the rest.
-fn split_changes(history: &History, older: usize) -> (&[News], &[News]) {
-    history.news.split_at(history.news.len().min(history.news_of_last_night + older))
+fn split_changes(history: &History, older: usize) -> (&[ChangeSet], &[ChangeSet]) {
+    history.changes.split_at(history.changes.len().min(history.changes_last_night + older))
 }
 
 /// `2026-03-01 02:00` of `2026-03-01T02:00:07Z`.
@@ -46,7 +46,7 @@ fn is_failing(case: &CaseHistory) -> bool {
 /// The summary at a glance: which machines changed, fail, lost their GPU or did not run.
 fn intro(history: &History) -> Section {
     let changed =
-        IndexSet::<&str>::from_iter(history.news[..history.news_of_last_night].iter().map(|news| &*news.machine));
+        IndexSet::<&str>::from_iter(history.changes[..history.changes_last_night].iter().map(|night| &*night.machine));
     let heading = match Vec::from_iter(changed)[..] {
         _ if history.machines.is_empty() => "No run could be read".into(),
         [] => "Last night showed no change".into(),
@@ -65,16 +65,16 @@ fn intro(history: &History) -> Section {
         named("Cases fail on", |machine| machine.cases.values().any(is_failing)),
         named("No GPU on", |machine| machine.no_gpu.is_some()),
         named("No finished run last night on", |machine| !machine.ran_last_night),
-        (!history.passed_over.is_empty())
-            .then(|| format!("{} passed over.", counted(history.passed_over.len(), "run"))),
+        (!history.excluded_runs.is_empty())
+            .then(|| format!("{} passed over.", counted(history.excluded_runs.len(), "run"))),
     ];
     Section::new(heading, lines.into_iter().flatten().map(Block::paragraph))
 }
 
-fn changes(news: &News, max_figures: usize) -> Section {
+fn changes(night: &ChangeSet, max_figures: usize) -> Section {
     let row =
         |what: &str, name: String, [before, after, note]: [String; 3]| vec![what.into(), name, before, after, note];
-    let verdicts = news.verdicts.iter().map(|change| {
+    let verdicts = night.verdicts.iter().map(|change| {
         let note = if change.standing == Standing::Failed { "fails" } else { "" };
         row(
             "verdict",
@@ -82,28 +82,28 @@ fn changes(news: &News, max_figures: usize) -> Section {
             [change.observed[0].to_string(), change.observed[1].to_string(), note.into()],
         )
     });
-    let figures = news.figures.iter().take(max_figures).map(|change| {
+    let figures = night.figures.iter().take(max_figures).map(|change| {
         let what = if change.confirmed { "figure" } else { "figure, unconfirmed" };
         row(what, format!("{}: {}", change.case, change.figure), shift(&change.shift))
     });
-    let more = news.figures.len().checked_sub(max_figures).filter(|more| *more > 0);
+    let more = night.figures.len().checked_sub(max_figures).filter(|more| *more > 0);
     let more = more.map(|more| row("figure", format!("and {more} more"), Default::default()));
-    let facts = news
+    let facts = night
         .facts
         .iter()
         .map(|one| row("fact", one.fact.clone(), [one.values[0].clone(), one.values[1].clone(), String::new()]));
     let rows = verdicts.chain(figures).chain(more).chain(facts);
 
-    let confirmed = news.just_confirmed.iter().map(|time| format!("The run of {} confirmed it.", minute(time)));
-    let gpu = news.gpu.iter().map(|gpu| match gpu {
-        GpuNews::Lost(why) => format!("No GPU: {why}"),
-        GpuNews::Back => "The GPU is back.".into(),
+    let confirmed = night.confirmed_at.iter().map(|time| format!("The run of {} confirmed it.", minute(time)));
+    let gpu = night.gpu.iter().map(|gpu| match gpu {
+        GpuChange::Lost(why) => format!("No GPU: {why}"),
+        GpuChange::Back => "The GPU is back.".into(),
     });
-    let caveats = news.caveats.iter().map(|caveat| format!("{} itself changed: {}.", caveat.case, caveat.says));
-    let no_facts = (news.facts.is_empty() && news.gpu.is_none()).then(|| "No fact of the machine changed.".into());
+    let caveats = night.caveats.iter().map(|caveat| format!("{} itself changed: {}.", caveat.case, caveat.says));
+    let no_facts = (night.facts.is_empty() && night.gpu.is_none()).then(|| "No fact of the machine changed.".into());
     let paragraphs = confirmed.chain(gpu).chain(caveats).chain(no_facts).map(Block::paragraph);
     let table = Block::text_table(["what", "name", "before", "after", ""], rows);
-    Section::new(format!("{}, {}", news.machine, minute(&news.started)), paragraphs.chain([table]))
+    Section::new(format!("{}, {}", night.machine, minute(&night.started)), paragraphs.chain([table]))
 }
 
 fn machines(history: &History) -> Section {
@@ -156,5 +156,5 @@ fn cases(history: &History) -> Section {
 }
 
 fn unreadable_runs(history: &History, limit: usize) -> Section {
-    Section::new("Passed over", abridged(history.passed_over.clone(), limit).iter().map(Block::paragraph))
+    Section::new("Passed over", abridged(history.excluded_runs.clone(), limit).iter().map(Block::paragraph))
 }

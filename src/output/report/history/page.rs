@@ -1,7 +1,7 @@
 //! A history as one page: the changes, the table of cases, and a plot for each figure.
 
 use super::{MAX_NAMED_COLUMNS, case_names, changes, intro, machines, split_changes, unreadable_runs};
-use crate::analysis::history::{FigureStep, History, MachineHistory, News, Trend};
+use crate::analysis::history::{ChangeSet, FigureShift, History, MachineHistory, Trend};
 use crate::judge::Outcome;
 use crate::model::protocol::Word;
 use crate::output::report::plot::trend::{TrendLine, plot};
@@ -24,7 +24,7 @@ pub fn page(history: &History) -> String {
         (html::header(&intro))
         @for (index, one) in recent.iter().enumerate() {
             @let section = changes(one, usize::MAX);
-            section .fresh[index < history.news_of_last_night] {
+            section .fresh[index < history.changes_last_night] {
                 h2 { (section.heading) }
                 (html::blocks(&section.blocks))
                 .plots { @for change in one.figures.iter().take(PLOTS_PER_CHANGE) { (change_plot(history, one, change).unwrap_or_default()) } }
@@ -75,13 +75,13 @@ fn cases(history: &History) -> Markup {
 }
 
 fn change_times(history: &History, machine: &str, case: &str, figure: &str) -> Vec<i64> {
-    let is_wanted = |change: &FigureStep| change.case == case && change.figure == figure;
-    let nights = history.news.iter().filter(|news| news.machine == machine && news.figures.iter().any(is_wanted));
-    nights.filter_map(|news| Some(news.started.parse::<jiff::Timestamp>().ok()?.as_second())).collect()
+    let is_wanted = |change: &FigureShift| change.case == case && change.figure == figure;
+    let nights = history.changes.iter().filter(|night| night.machine == machine && night.figures.iter().any(is_wanted));
+    nights.filter_map(|night| Some(night.started.parse::<jiff::Timestamp>().ok()?.as_second())).collect()
 }
 
-fn change_plot(history: &History, news: &News, change: &FigureStep) -> Option<Markup> {
-    let machine = history.machines.iter().find(|machine| machine.name == news.machine)?;
+fn change_plot(history: &History, night: &ChangeSet, change: &FigureShift) -> Option<Markup> {
+    let machine = history.machines.iter().find(|machine| machine.name == night.machine)?;
     let is_wanted = |trend: &&Trend| trend.name == change.figure && trend.unit == change.shift.unit;
     let trend = machine.cases.get(&change.case)?.figures.iter().find(is_wanted)?;
     let change_points = change_times(history, &machine.name, &change.case, &change.figure);
