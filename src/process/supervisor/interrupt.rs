@@ -9,15 +9,15 @@ use std::sync::{Arc, LazyLock, Once};
 /// What a shell reports for a process that Ctrl-C ended.
 pub const EXIT_CODE: u8 = 130;
 
-static HAPPENED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// A second signal ends the process at once; its workers and its sweeper notice and clean up.
 pub fn listen() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         for signal in signals() {
-            _ = flag::register_conditional_shutdown(signal, EXIT_CODE.into(), Arc::clone(&HAPPENED));
-            _ = flag::register(signal, Arc::clone(&HAPPENED));
+            _ = flag::register_conditional_shutdown(signal, EXIT_CODE.into(), Arc::clone(&INTERRUPTED));
+            _ = flag::register(signal, Arc::clone(&INTERRUPTED));
         }
         // A write past `ulimit -f` then fails like one to a full disk, instead of ending the process.
         #[cfg(unix)]
@@ -26,7 +26,7 @@ pub fn listen() {
 }
 
 pub fn happened() -> bool {
-    HAPPENED.load(Ordering::SeqCst)
+    INTERRUPTED.load(Ordering::SeqCst)
 }
 
 /// For a process that must outlive the signal with which a scheduler ends all of a job.

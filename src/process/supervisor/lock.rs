@@ -1,8 +1,8 @@
 //! Locks between processes, also those of different users. The system frees one when its holder dies.
 
 use super::interrupt;
-use super::sweeper::{Use, Watched};
-use super::temporary::patiently;
+use super::retry::retry_while_denied;
+use super::watched::{PathRole, Watched};
 use sha2::{Digest, Sha256};
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -22,8 +22,8 @@ impl FileLock {
         let path = shared_folder().join(format!("gpu-repro-{}.lock", hex::encode(&Sha256::digest(uuid)[..8])));
         let mut waiting = Some(waiting);
         loop {
-            let placed = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
-            if let Some(lock) = Self::try_at(&path).map_err(placed)? {
+            let with_path = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+            if let Some(lock) = Self::try_at(&path).map_err(with_path)? {
                 return Ok(lock);
             }
             if interrupt::happened() {
@@ -38,9 +38,9 @@ impl FileLock {
 
     /// `None` while another process holds it.
     pub fn try_at(path: &Path) -> io::Result<Option<Self>> {
-        let (watched, held) = (Watched::new(path.into(), Use::Lock), hold(path));
+        let (watched, held) = (Watched::new(path.into(), PathRole::Lock), acquire(path));
         if !matches!(held, Ok(Some(_))) {
-            watched.end();
+            watched.release();
         }
         Ok(held?.map(|file| Self { _file: file, watched }))
     }
@@ -50,14 +50,14 @@ impl Drop for FileLock {
     /// Another user's file cannot be removed; unlocked, it does no harm.
     fn drop(&mut self) {
         _ = std::fs::remove_file(&self.watched.path);
-        self.watched.end();
+        self.watched.release();
     }
 }
 
-fn hold(path: &Path) -> io::Result<Option<File>> {
+fn acquire(path: &Path) -> io::Result<Option<File>> {
     loop {
         // Access is refused until another user's new file has its mode, and on Windows while a file is being removed.
-        let file = match patiently(|| open(path)) {
+        let file = match retry_while_denied(|| open(path)) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && !path.is_symlink() => continue,
             opened => opened?,
         };

@@ -1,6 +1,18 @@
-//! A worker and all that it starts, as each system keeps them together.
+//! Starts a child so that it can be killed with all its descendants: a process group on Unix, a job object on Windows.
 
-pub use platform::{Family, detach, detach_from_console, was_ended_from_outside};
+pub use platform::{ProcessGroup, detach, detach_from_console, was_ended_from_outside};
+
+use std::io;
+use std::process::{Command, Stdio};
+
+/// Runs this executable in another role. The child takes EOF on its stdin to mean that its parent has died.
+pub fn own_executable(role: &str) -> io::Result<Command> {
+    let path = std::env::current_exe()?;
+    // On Linux, this still works after a rebuild has replaced the file.
+    let mut command = Command::new(if path.exists() { path } else { "/proc/self/exe".into() });
+    command.arg(role).stdin(Stdio::piped());
+    Ok(command)
+}
 
 #[cfg(unix)]
 mod platform {
@@ -9,7 +21,7 @@ mod platform {
     use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::{Child, Command, ExitStatus};
 
-    /// Those of a user, a scheduler, a resource limit or the out-of-memory killer. No bug in a case raises them.
+    /// Signals from a user, a scheduler, a resource limit or the out-of-memory killer. No bug in a case raises them.
     const FROM_OUTSIDE: [Signal; 7] =
         [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM, Signal::KILL, Signal::XCPU, Signal::XFSZ];
 
@@ -25,10 +37,10 @@ mod platform {
         FROM_OUTSIDE.iter().any(|signal| status.signal() == Some(signal.as_raw()))
     }
 
-    /// A process group. At the parent's death, the worker itself kills it.
-    pub struct Family(Pid);
+    /// If the parent dies, the worker kills the group itself.
+    pub struct ProcessGroup(Pid);
 
-    impl Family {
+    impl ProcessGroup {
         pub fn of(child: &Child) -> io::Result<Self> {
             Ok(Self(Pid::from_child(child)))
         }
@@ -66,9 +78,9 @@ mod platform {
     }
 
     /// A job object, which ends its processes when its one handle closes, also at the parent's death.
-    pub struct Family(Job);
+    pub struct ProcessGroup(Job);
 
-    impl Family {
+    impl ProcessGroup {
         /// Only what the child starts after this joins the job.
         pub fn of(child: &Child) -> io::Result<Self> {
             let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
