@@ -4,7 +4,7 @@ use super::{print, warn};
 use crate::case::{Library, Source};
 use crate::compile::{Builder, Needs, TranslationUnit};
 use crate::engine::{Host, Setup, Stop, USUAL_ARCHITECTURE};
-use crate::investigate::scaffold::{Draft, Signature};
+use crate::investigate::scaffold::{CaseDraft, SignatureLookup};
 use crate::model::text::{printable, shell_word};
 use crate::process::supervisor::{WorkerError, interrupt};
 use std::cell::LazyCell;
@@ -34,9 +34,10 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
         let opened = Host::open(&Setup { nvrtc, ..Setup::default() });
         opened.inspect_err(|why| warn(&why.to_string().replacen("error", "warning", 1))).ok()
     });
-    let compile =
-        |unit: &TranslationUnit| host.as_ref().and_then(|host| signature(host, unit)).unwrap_or(Signature::NoCompiler);
-    let draft = Draft::new(&name, from.as_deref(), &compile).map_err(Stop::usage)?;
+    let compile = |unit: &TranslationUnit| {
+        host.as_ref().and_then(|host| signature(host, unit)).unwrap_or(SignatureLookup::NoCompiler)
+    };
+    let draft = CaseDraft::new(&name, from.as_deref(), &compile).map_err(Stop::usage)?;
     if interrupt::happened() {
         return Err(Stop::Interrupted);
     }
@@ -60,14 +61,13 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
     print(&printable(&format!("{written}{notes}\n{advice}\n{next}"))).map(|()| 0)
 }
 
-fn signature(host: &Host, unit: &TranslationUnit) -> Option<Signature> {
+fn signature(host: &Host, unit: &TranslationUnit) -> Option<SignatureLookup> {
     let architecture = host.compile_target().ok()?.architecture().unwrap_or(USUAL_ARCHITECTURE);
     let compiler = host.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
-    let (headers, kernels, arch) = (unit.headers.clone(), unit.kernels.clone(), format!("sm_{architecture}"));
-    let unit = TranslationUnit { arch: &arch, headers, kernels, symbols: Vec::new(), ..*unit };
+    let unit = TranslationUnit { arch: &format!("sm_{architecture}"), ..unit.clone() };
     match Builder::new(&host.scratch).build(compiler, &unit) {
-        Ok(built) => built.kernels.into_values().next().map(|kernel| Signature::Known(kernel.parameters)),
-        Err(WorkerError::Refused(_)) => Some(Signature::Refused),
+        Ok(built) => built.kernels.into_values().next().map(|kernel| SignatureLookup::Known(kernel.parameters)),
+        Err(WorkerError::Refused(_)) => Some(SignatureLookup::Refused),
         Err(WorkerError::Failed(_)) => None,
     }
 }

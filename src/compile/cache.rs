@@ -1,5 +1,6 @@
 //! The user's cache. It only ever saves time: an entry that is damaged, or cannot be written, is made again.
 
+use crate::process::supervisor::write_whole;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
@@ -17,25 +18,27 @@ pub fn key(inputs: &impl Serialize) -> String {
     hex::encode(Sha256::digest(serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), inputs)).unwrap_or_default()))
 }
 
-fn path_of(key: &str) -> PathBuf {
-    folder().join("compiled").join(key)
-}
-
 /// An entry is a checksum on one line, then JSON.
-pub fn load<T: DeserializeOwned>(key: &str) -> Option<T> {
-    let entry = std::fs::read_to_string(path_of(key)).ok()?;
-    let (checksum, json) = entry.split_once('\n')?;
-    (checksum == self::key(&(key, json))).then(|| serde_json::from_str(json).ok())?
-}
-
-pub fn store(key: &str, value: &impl Serialize) -> Option<()> {
-    let json = serde_json::to_string(value).ok()?;
-    crate::process::supervisor::write_whole(&path_of(key), format!("{}\n{json}", self::key(&(key, &json))).as_bytes())
-        .ok()
+pub fn load_or_make<T: Serialize + DeserializeOwned, E>(
+    key: &str,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    let path = folder().join("compiled").join(key);
+    let checksum = |json: &str| self::key(&(key, json));
+    let entry = std::fs::read_to_string(&path).unwrap_or_default();
+    let intact = entry.split_once('\n').filter(|(stored, json)| *stored == checksum(json));
+    if let Some(value) = intact.and_then(|(_, json)| serde_json::from_str(json).ok()) {
+        return Ok(value);
+    }
+    let value = make()?;
+    if let Ok(json) = serde_json::to_string(&value) {
+        _ = write_whole(&path, format!("{}\n{json}", checksum(&json)).as_bytes());
+    }
+    Ok(value)
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Product {
+pub struct CompilerOutput {
     #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
     pub image: Vec<u8>,
     pub lowered: Vec<String>,
@@ -50,28 +53,26 @@ fn from_base64<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<u8>, D:
     STANDARD.decode(String::deserialize(input)?).map_err(serde::de::Error::custom)
 }
 
-/// Threads that want the same product wait for the one that makes it.
+/// Threads that want the same output wait for the one that makes it.
 #[derive(Default)]
 pub struct Cache {
-    made: Mutex<HashMap<String, Arc<Mutex<Option<Product>>>>>,
+    made: Mutex<HashMap<String, Arc<Mutex<Option<CompilerOutput>>>>>,
 }
 
 impl Cache {
     pub fn get_or_make<E>(
         &self,
         key: &str,
-        is_lasting: bool,
-        make: impl FnOnce() -> Result<Product, E>,
-    ) -> Result<Product, E> {
+        is_persistent: bool,
+        make: impl FnOnce() -> Result<CompilerOutput, E>,
+    ) -> Result<CompilerOutput, E> {
         let slot = self.made.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(product) = slot.clone().or_else(|| load(key).filter(|_| is_lasting)) {
-            return Ok(product);
-        }
-        let product = make()?;
-        if is_lasting {
-            store(key, &product);
-        }
-        Ok(slot.insert(product).clone())
+        let output = match slot.take() {
+            Some(output) => output,
+            None if is_persistent => load_or_make(key, make)?,
+            None => make()?,
+        };
+        Ok(slot.insert(output).clone())
     }
 }

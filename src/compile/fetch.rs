@@ -1,19 +1,17 @@
 //! `--fetch-nvrtc`: installs NVIDIA's wheels through pip into the user's cache.
 
-use super::{Compilers, Needs, cache};
+use super::cache;
+use super::find::{Compilers, Needs};
 use crate::model::protocol::Request;
-use crate::model::value::order_versions;
 use crate::process::supervisor::{self, Scratch, Temporary};
 use std::time::Duration;
 
 /// For 100 MB over a slow line.
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
-/// It covers sm_50 to sm_121, and runs on every CUDA 12 and 13 driver.
-const USUAL: &str = "12.9";
 /// By CUDA version, the wheels of NVRTC, the runtime, CCCL and the `crt` folder. The last three supply headers.
 const PINS: [(&str, [&str; 4]); 2] =
     [("12.9", ["12.9.86", "12.9.79", "12.9.27", "12.9.86"]), ("13.0", ["13.0.88", "13.0.96", "13.0.85", "13.0.88"])];
-const PIPS: [&[&str]; 5] =
+const PIP_COMMANDS: [&[&str]; 5] =
     [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["py", "-m", "pip"], &["pip3"], &["pip"]];
 const INSTALL: &[&str] = &[
     "install",
@@ -24,20 +22,7 @@ const INSTALL: &[&str] = &[
     "--no-compile",
     "--disable-pip-version-check",
 ];
-const WHERE_PIP_IS: &str = if cfg!(windows) { "it comes with Python" } else { "on Debian, it is python3-pip" };
-
-/// `None` for a card that is older than every wheel.
-pub(super) fn version_for<'a>(needs: Needs<'a>) -> Option<&'a str> {
-    match (needs.version, needs.architecture, needs.driver) {
-        (Some("12"), ..) => Some(USUAL),
-        (Some("13"), ..) | (None, Some(88 | 110), _) => Some("13.0"),
-        (Some(named), ..) => Some(named),
-        (None, Some(..50), _) => None,
-        (None, _, Some(driver)) if needs.ptx && order_versions(driver, USUAL).is_lt() => Some(driver),
-        (None, Some(122..), driver) => driver,
-        _ => Some(USUAL),
-    }
-}
+const PIP_HINT: &str = if cfg!(windows) { "it comes with Python" } else { "on Debian, it is python3-pip" };
 
 fn requirements(version: &str) -> Vec<String> {
     let suffix = match version.split('.').next() {
@@ -55,18 +40,18 @@ fn requirements(version: &str) -> Vec<String> {
 
 /// Installs a compiler that meets these needs, if there is one. `announce` gets its version first.
 pub fn fetch(scratch: &Scratch, needs: Needs, announce: impl FnOnce(&str)) -> Result<(), String> {
-    let Some(version) = version_for(needs) else { return Ok(()) };
+    let Some(version) = needs.version_to_fetch() else { return Ok(()) };
     let folder = cache::folder().join("nvrtc");
     let target = folder.join(version);
-    let is_installed = || Compilers::is_one_below(scratch, &target);
+    let is_installed = || Compilers::has_usable_below(scratch, &target);
     if is_installed() {
         return Ok(());
     }
     announce(version);
     let failed = |why: String| format!("cannot fetch NVRTC {version} into {}: {why}", folder.display());
-    let words = PIPS.into_iter().find(|words| run(scratch, &[words, &["--version"]]).is_ok());
-    let words = words.ok_or_else(|| failed(format!("pip is not installed ({WHERE_PIP_IS})")))?;
-    // Renamed when whole, so that an interrupted download is never taken for a compiler.
+    let words = PIP_COMMANDS.into_iter().find(|words| run(scratch, &[words, &["--version"]]).is_ok());
+    let words = words.ok_or_else(|| failed(format!("pip is not installed ({PIP_HINT})")))?;
+    // Renamed when complete, so that an interrupted download is never taken for a compiler.
     let staging = std::fs::create_dir_all(&folder).and_then(|()| Temporary::folder(&folder, ".tmp"));
     let staging = staging.map_err(|error| failed(error.to_string()))?;
     let (fresh, requirements) = (staging.path().join(version), requirements(version));
@@ -81,7 +66,7 @@ pub fn fetch(scratch: &Scratch, needs: Needs, announce: impl FnOnce(&str)) -> Re
         .or_else(|error| if is_installed() { Ok(()) } else { Err(failed(error.to_string())) })
 }
 
-/// In a worker, so that pip and its temporary files go when this command does.
+/// In a worker, so that pip and its temporary files do not outlive this command.
 fn run(scratch: &Scratch, parts: &[&[&str]]) -> Result<(), String> {
     let words = parts.concat().into_iter().map(String::from).collect();
     let request = Request::Program { words, tmp_dir: scratch.path().into() };

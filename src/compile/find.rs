@@ -1,7 +1,7 @@
 //! Finds the NVRTC libraries on this machine, and chooses among them.
 
 use super::cache;
-use super::places::{includes_of, libraries_below, matching, usual_roots};
+use super::search_paths::{default_roots, glob_below, includes_of, libraries_below};
 use crate::model::protocol::{CompilerInfo, Request};
 use crate::model::value::order_versions;
 use crate::process::supervisor::{self, Scratch};
@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// It covers sm_50 to sm_121, and runs on every CUDA 12 and 13 driver.
+const DEFAULT_VERSION: &str = "12.9";
 
 #[derive(Clone, Debug)]
 pub struct Compiler {
@@ -17,7 +19,7 @@ pub struct Compiler {
     pub version: String,
     pub architectures: Vec<u32>,
     pub includes: Vec<PathBuf>,
-    /// Changes when the library's file does.
+    /// A cache key: the library's path, size and modification time.
     pub(super) identity: String,
 }
 
@@ -29,8 +31,23 @@ pub struct Needs<'a> {
     pub driver: Option<&'a str>,
     /// A driver takes machine code from any compiler of its major version, but no newer PTX.
     pub ptx: bool,
-    /// The author's choice, which the driver then gets to refuse.
+    /// The version that the case names. It is used even if the driver will refuse its output.
     pub version: Option<&'a str>,
+}
+
+impl<'a> Needs<'a> {
+    /// `None` for a card that is older than every wheel.
+    pub(super) fn version_to_fetch(self) -> Option<&'a str> {
+        match (self.version, self.architecture, self.driver) {
+            (Some("12"), ..) => Some(DEFAULT_VERSION),
+            (Some("13"), ..) | (None, Some(88 | 110), _) => Some("13.0"),
+            (Some(named), ..) => Some(named),
+            (None, Some(..50), _) => None,
+            (None, _, Some(driver)) if self.ptx && order_versions(driver, DEFAULT_VERSION).is_lt() => Some(driver),
+            (None, Some(122..), driver) => driver,
+            _ => Some(DEFAULT_VERSION),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -50,19 +67,19 @@ impl Compilers {
                 return Err(format!("cannot use --nvrtc {}: {why}", path.display()));
             }
         } else {
-            compilers.add(scratch, usual_roots().iter().flat_map(|root| libraries_below(root)).collect());
+            compilers.add(scratch, default_roots().iter().flat_map(|root| libraries_below(root)).collect());
         }
         compilers.add_fetched(scratch);
         Ok(compilers)
     }
 
     pub fn add_fetched(&mut self, scratch: &Scratch) {
-        let fetched = matching(&cache::folder(), "nvrtc/[0-9]*");
+        let fetched = glob_below(&cache::folder(), "nvrtc/[0-9]*");
         self.add(scratch, fetched.iter().rev().flat_map(|root| libraries_below(root)).collect());
     }
 
-    /// One that loads.
-    pub(super) fn is_one_below(scratch: &Scratch, root: &Path) -> bool {
+    /// Whether an NVRTC below `root` loads.
+    pub(super) fn has_usable_below(scratch: &Scratch, root: &Path) -> bool {
         let mut compilers = Self::default();
         compilers.add(scratch, libraries_below(root));
         !compilers.found.is_empty()
@@ -97,11 +114,7 @@ impl Compilers {
             (_, Some(why)) => format!(" ({why})"),
             _ => String::new(),
         };
-        let advice = if super::fetch::version_for(needs).is_some() {
-            "; `gpu-repro run --fetch-nvrtc` installs one"
-        } else {
-            ""
-        };
+        let advice = needs.version_to_fetch().map_or("", |_| "; `gpu-repro run --fetch-nvrtc` installs one");
         Err(format!("no compiler: there is no NVRTC{version}{target}{driver}{seen}{advice}"))
     }
 }
@@ -123,14 +136,8 @@ impl Compiler {
 fn inspect(scratch: &Scratch, library: PathBuf) -> Result<Compiler, String> {
     let file = library.metadata().map_err(|error| error.to_string())?;
     let identity = cache::key(&(library.to_string_lossy(), file.len(), file.modified().ok()));
-    let info: CompilerInfo = match cache::load(&identity) {
-        Some(info) => info,
-        None => {
-            let info = supervisor::ask(scratch, &Request::InspectCompiler(library.clone()), TIME_LIMIT);
-            info.inspect(|info| _ = cache::store(&identity, info)).map_err(|why| why.to_string())?
-        }
-    };
-    let CompilerInfo { version, architectures } = info;
+    let ask = || supervisor::ask(scratch, &Request::InspectCompiler(library.clone()), TIME_LIMIT);
+    let CompilerInfo { version, architectures } = cache::load_or_make(&identity, ask).map_err(|why| why.to_string())?;
     Ok(Compiler { includes: includes_of(&library), library, version, architectures, identity })
 }
 

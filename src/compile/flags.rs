@@ -67,13 +67,13 @@ pub fn translate(words: &[&str]) -> Result<Translated, (usize, String)> {
             _ if WITH_VALUE.contains(&word) => (word, words.next().ok_or((at, format!("`{word}` needs a value")))?.1),
             _ => (word, ""),
         };
-        out.take(name, value).map_err(|why| (at, format!("`{word}` {why}")))?;
+        out.add_flag(name, value).map_err(|why| (at, format!("`{word}` {why}")))?;
     }
     Ok(out)
 }
 
 impl Translated {
-    fn take(&mut self, name: &str, value: &str) -> Result<(), &'static str> {
+    fn add_flag(&mut self, name: &str, value: &str) -> Result<(), &'static str> {
         let Some(bare) = name.strip_prefix("--").or(name.strip_prefix('-')) else {
             return Err("is not a flag; `flags` takes neither the compiler's name nor files");
         };
@@ -102,10 +102,10 @@ impl Translated {
                 drop("the card's own is the default")
             }
             // nvcc's `-arch=sm_80` builds that machine code and its PTX.
-            "arch" | "gpu-architecture" => self.aim(&[value, &value.replace("sm_", "compute_")])?,
+            "arch" | "gpu-architecture" => self.add_targets(&[value, &value.replace("sm_", "compute_")])?,
             "code" | "gpu-code" | "gencode" | "generate-code" => {
                 let codes = value.rsplit("code=").next().unwrap_or(value);
-                self.aim(&codes.trim_matches(['[', ']', '"', '\\']).split(',').collect::<Vec<_>>())?;
+                self.add_targets(&codes.trim_matches(['[', ']', '"', '\\']).split(',').collect::<Vec<_>>())?;
             }
             "Xptxas" | "ptxas-options" => {
                 let options: Vec<&str> =
@@ -115,7 +115,7 @@ impl Translated {
                 }
                 self.flags.extend(options.iter().map(|option| format!("--ptxas-options={option}")));
             }
-            "D" | "U" | "I" => return self.take(&format!("-{bare}{value}"), ""),
+            "D" | "U" | "I" => return self.add_flag(&format!("-{bare}{value}"), ""),
             "define-macro" => self.flags.push(format!("-D{value}")),
             // The case's reader has already found the headers in a relative folder.
             _ if name.strip_prefix("-I").is_some_and(|folder| !std::path::Path::new(folder).has_root()) => {}
@@ -128,7 +128,7 @@ impl Translated {
         Ok(())
     }
 
-    fn aim(&mut self, targets: &[&str]) -> Result<(), &'static str> {
+    fn add_targets(&mut self, targets: &[&str]) -> Result<(), &'static str> {
         if targets.iter().any(|target| architecture_number(target).is_none()) {
             return Err("names no architecture such as sm_80 or compute_80");
         }
@@ -136,7 +136,7 @@ impl Translated {
         Ok(())
     }
 
-    /// The one that the driver would take from a binary that held them all; where none fits, the first.
+    /// The target that the driver would pick from a fat binary of them all; where none fits, the first.
     pub fn target_for(&self, card: u32) -> Option<&str> {
         let fitting = self.targets.iter().filter_map(|target| {
             let (number, is_machine_code) = (architecture_number(target)?, target.starts_with("sm_"));
@@ -147,7 +147,7 @@ impl Translated {
     }
 }
 
-/// Flags that a compilation for signatures alone can do without, or cannot take.
+/// Flags that the compilation for signatures does not need, or would fail with.
 pub(super) fn is_irrelevant_to_types(flag: &str) -> bool {
     let bare = flag.trim_start_matches('-');
     ["maxrregcount", "ptxas-options", "lineinfo", "std=c++03", "std=c++11", "std=c++14"]

@@ -5,11 +5,12 @@ use crate::model::protocol::Resources;
 use regex::Regex;
 use std::sync::LazyLock;
 
+/// Captures the file, the line, the message and the indented lines below it.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error(?: #[\w-]+)?: (.*)((?:\n[ \t].*)*)")
         .expect("the pattern is fixed")
 });
-/// NVRTC writes the wanted names into a file of its own, so their errors lie there.
+/// The file into which NVRTC writes name expressions, and in which it reports their errors.
 const NAME_MAP: &str = "__nv_name_map";
 
 /// Missing lines mean unknown, never zero.
@@ -27,7 +28,7 @@ pub fn resources(log: &str, symbol: &str) -> Option<Resources> {
     })
 }
 
-/// If the only trouble is a wanted name: its index among `names`, and the compiler's words.
+/// If the first error is about a name expression: its index in `names`, and the compiler's message.
 pub fn undefined_name<'a>(log: &'a str, names: &[&str]) -> Option<(usize, &'a str)> {
     let first = MESSAGE.captures(log).filter(|first| first[1].ends_with(NAME_MAP))?;
     let quoted =
@@ -50,7 +51,7 @@ pub fn refuses_flag(log: &str, flag: &str) -> bool {
     named.any(|name| options(flag).any(|own| own == name))
 }
 
-/// The errors that lie in the author's files. `source_of` gives a file's path for messages, and its text.
+/// The errors in the author's files. `source_of` gives a file's path for messages, and its text.
 pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -> Vec<Diagnostic> {
     let placed = MESSAGE.captures_iter(log).filter_map(|found| {
         let ((file, source), line) = (source_of(&found[1])?, found[2].parse::<usize>().ok()?);

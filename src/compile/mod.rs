@@ -6,8 +6,8 @@ mod find;
 pub mod flags;
 pub mod headers;
 mod log;
-mod places;
 mod ptx;
+mod search_paths;
 mod signature;
 
 pub use fetch::fetch;
@@ -15,20 +15,21 @@ pub use find::{Compiler, Compilers, Needs};
 pub use log::{errors, refuses_flag, undefined_name};
 pub use ptx::entries as ptx_entries;
 
-use crate::model::protocol::{CompileRequest, KernelInfo, Request};
+use crate::model::protocol::{CompileRequest, Compiled, KernelInfo, Parameter, Request};
 use crate::model::value::order_versions;
 use crate::process::supervisor::{self, Scratch, WorkerError};
-use cache::{Cache, Product};
+use cache::{Cache, CompilerOutput};
 use indexmap::IndexMap;
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// One file of kernels, and what is wanted from it.
+#[derive(Clone, Default)]
 pub struct TranslationUnit<'a> {
     pub file_name: &'a str,
     pub source: &'a str,
-    /// The case's own: name as included, and text.
+    /// The case's own headers: the name as included, and the text.
     pub headers: Vec<(String, String)>,
     pub flags: &'a [String],
     pub arch: &'a str,
@@ -54,12 +55,12 @@ impl<'a> Builder<'a> {
         Self { scratch, cache: Cache::default() }
     }
 
-    /// A refusal holds the compiler's log.
+    /// `WorkerError::Refused` holds the compiler's log.
     pub fn build(&self, compiler: &Compiler, unit: &TranslationUnit) -> Result<Built, WorkerError> {
         let names = unit.kernels.iter().chain(&unit.symbols).map(|name| format!("&{name}")).collect();
         let mut request = request(compiler, unit, unit.arch, unit.source.into(), names);
         request.options.extend((!request.ptx).then(|| "--ptxas-options=-v".into()));
-        let Product { image, lowered, log } = self.compile(compiler, request)?;
+        let CompilerOutput { image, lowered, log } = self.compile(compiler, request)?;
         let signatures = self.signatures(compiler, unit)?;
         let kernels = unit.kernels.iter().zip(&lowered).zip(signatures).map(|((name, symbol), parameters)| {
             (
@@ -72,12 +73,8 @@ impl<'a> Builder<'a> {
         Ok(Built { image, kernels: kernels.collect(), symbols: symbols.collect(), log })
     }
 
-    /// A compilation of its own, so that the case's code holds nothing of ours.
-    fn signatures(
-        &self,
-        compiler: &Compiler,
-        unit: &TranslationUnit,
-    ) -> Result<Vec<Vec<crate::model::protocol::Parameter>>, WorkerError> {
+    /// A separate compilation, so that the code that runs contains none of `signature.h`.
+    fn signatures(&self, compiler: &Compiler, unit: &TranslationUnit) -> Result<Vec<Vec<Parameter>>, WorkerError> {
         if unit.kernels.is_empty() {
             return Ok(Vec::new());
         }
@@ -88,7 +85,7 @@ impl<'a> Builder<'a> {
             request.options.retain(|option| !flags::is_irrelevant_to_types(option));
             match self
                 .compile(compiler, request)
-                .map(|product| product.lowered.iter().map(|name| signature::decode(name)).collect())
+                .map(|output| output.lowered.iter().map(|name| signature::decode(name)).collect())
             {
                 Ok(Some(signatures)) => return Ok(signatures),
                 Ok(None) => {}
@@ -99,24 +96,18 @@ impl<'a> Builder<'a> {
         Err(failure)
     }
 
-    fn compile(&self, compiler: &Compiler, mut request: CompileRequest) -> Result<Product, WorkerError> {
+    fn compile(&self, compiler: &Compiler, mut request: CompileRequest) -> Result<CompilerOutput, WorkerError> {
         // Headers from a folder outside the case are not part of the key, and may have changed.
         let own_includes = compiler.includes.len();
-        let is_lasting = request.options.iter().filter(|option| option.starts_with("-I")).count() == own_includes;
+        let is_persistent = request.options.iter().filter(|option| option.starts_with("-I")).count() == own_includes;
         let key = cache::key(&(&compiler.identity, &request));
-        self.cache.get_or_make(&key, is_lasting, || {
-            let failed = |error| {
-                WorkerError::Failed(format!(
-                    "cannot use the temporary folder {}: {error}",
-                    std::env::temp_dir().display()
-                ))
-            };
+        self.cache.get_or_make(&key, is_persistent, || {
+            let failed = |error| WorkerError::Failed(Scratch::unusable(error));
             let folder = self.scratch.folder().map_err(failed)?;
             let output = folder.path().join("code");
             request.output = Some(output.clone());
-            let compiled: crate::model::protocol::Compiled =
-                supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT)?;
-            Ok(Product { image: std::fs::read(output).map_err(failed)?, lowered: compiled.lowered, log: compiled.log })
+            let Compiled { lowered, log } = supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT)?;
+            Ok(CompilerOutput { image: std::fs::read(output).map_err(failed)?, lowered, log })
         })
     }
 }

@@ -1,20 +1,13 @@
 //! Reads the kernels and their parameters from a `.ptx` file.
 
 use crate::model::protocol::{Element, KernelInfo, Parameter, Shape};
-use regex::Regex;
-use std::sync::LazyLock;
-
-fn pattern(regex: &str) -> Regex {
-    Regex::new(regex).expect("the pattern is fixed")
-}
-
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"//.*|(?s:/\*.*?\*/)"));
-static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?"));
-static TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.([busf])(8|16|32|64)\b[^\[]*(?:\[\s*(\d{1,5})\s*\])?"));
+use regex::regex;
 
 pub fn entries(source: &str) -> Vec<KernelInfo> {
-    let source = COMMENT.replace_all(source, "");
-    let entries = ENTRY.captures_iter(&source).map(|entry| {
+    let comment = regex!(r"//.*|(?s:/\*.*?\*/)");
+    let source = comment.replace_all(source, "");
+    let entry = regex!(r"\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?");
+    let entries = entry.captures_iter(&source).map(|entry| {
         let declarations = entry.get(2).map_or("", |list| list.as_str()).split(',');
         KernelInfo {
             symbol: entry[1].into(),
@@ -26,7 +19,8 @@ pub fn entries(source: &str) -> Vec<KernelInfo> {
 }
 
 fn parameter(declaration: &str) -> Option<Parameter> {
-    let found = TYPE.captures(declaration)?;
+    let type_and_length = regex!(r"\.([busf])(8|16|32|64)\b[^\[]*(?:\[\s*(\d{1,5})\s*\])?");
+    let found = type_and_length.captures(declaration)?;
     let size = found[2].parse::<u64>().ok()? / 8;
     let shape = match (&found[1], size) {
         ("f", 4) => Shape::Scalar(Element::F32),

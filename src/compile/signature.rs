@@ -4,29 +4,29 @@ use crate::model::protocol::{Element, Parameter, Shape};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-const MOST_FIELDS: usize = 32;
-/// Which classes to look into. One with private fields or a base fails to compile, so each try asks for less.
-const OPENED: [&str; 3] = ["true", "__is_aggregate(T)", "false"];
+const MAX_FIELDS: usize = 32;
+/// Which classes have their fields listed. That fails to compile for private fields or a base, so each try asks less.
+const INSPECT_CLASS_IF: [&str; 3] = ["true", "__is_aggregate(T)", "false"];
 
 pub fn sources(kernels: &str) -> impl Iterator<Item = String> {
     let header = include_str!("signature.h").replace("GPU_REPRO_FIELD_COUNTS", &field_counts());
-    let header = header.replace("GPU_REPRO_MOST_FIELDS", &MOST_FIELDS.to_string());
-    let opening = move |opened| shielded(&header.replace("GPU_REPRO_OPENS(T)", opened));
-    OPENED.into_iter().map(move |opened| format!("{kernels}\n\n{}", opening(opened)))
+    let header = header.replace("GPU_REPRO_MOST_FIELDS", &MAX_FIELDS.to_string());
+    let header_for = move |condition| with_macros_undefined(&header.replace("GPU_REPRO_OPENS(T)", condition));
+    INSPECT_CLASS_IF.into_iter().map(move |condition| format!("{kernels}\n\n{}", header_for(condition)))
 }
 
 /// The author's `#define T float` must not reach into our code.
-fn shielded(code: &str) -> String {
+fn with_macros_undefined(code: &str) -> String {
     let lines = code.lines().filter(|line| !line.starts_with("//"));
     let words = lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
     let names: BTreeSet<&str> = words.filter(|word| word.starts_with(char::is_alphabetic)).collect();
     names.iter().map(|name| format!("#undef {name}\n")).collect::<String>() + code
 }
 
-/// C++17 can take a struct apart only with the count of its fields written out.
+/// C++17's structured bindings need the count of fields written out, so there is a helper for each count.
 fn field_counts() -> String {
     let mut text = String::new();
-    for count in 1..=MOST_FIELDS {
+    for count in 1..=MAX_FIELDS {
         let listed = |item: fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
         let (braces, names, types) =
             (listed(|_| "{}".into()), listed(|at| format!("field{at}")), listed(|at| format!("decltype(field{at})")));

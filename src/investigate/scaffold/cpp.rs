@@ -1,36 +1,9 @@
 //! Just enough of C++ to find the declarations in a file. It needs no compiler, and may be wrong.
 
-use super::pattern;
 use crate::compile::headers;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"//(?:\\\n|.)*|(?s:/\*.*?\*/)|(?s:R"\(.*?\)")|"(?:\\\n|\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'"#)
-});
-static DISABLED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?ms)^[ \t]*#[ \t]*if[ \t]+0\b.*?^[ \t]*#[ \t]*(?:else|endif)"));
-static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*#(?:\\\n|.)*"));
-static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\s*#\s*include\s*([<"])([^">]+)"#));
-static MACRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*#\s*define\s+(\w+)[ \t]+(.+)"));
-static SCOPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\bnamespace\s*([\w:]*)|\bextern)\s*$"));
-static RECORD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^\s*(?:template\s*<[^{]*?>\s*)?(?:typedef\s+)?(?:struct|class|union|enum)\b[^(]*(?:\([^)]*\)\s*\w+[^(]*)?$",
-    )
-});
-static MAIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)(?:main|wmain|_tmain)\s*\("));
-/// A macro in capitals before the name may stand for `__device__`.
-static FOR_DEVICE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"__(?:global|device|constant|shared|managed)__|^\s*(?:typedef|using|static_assert)\b|\bconstexpr\b|^[^(=]*\b[A-Z_]{2,}\s+[\w:<>]+[\s*&]+\w+\s*\(",
-    )
-});
-static HOST_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:\w+$|(?:torch|ATen|c10|pybind11|sys|thrust)/|(?:unistd|windows|omp|cublas_v2)\.h$)")
-});
 
 /// A declaration outside any function or class.
 pub struct Item {
@@ -63,44 +36,57 @@ pub struct Code {
 impl Code {
     pub fn read(text: &str) -> Self {
         let blanked = |regex: &Regex, text: &str| regex.replace_all(text, |found: &Captures| spaces(&found[0])).into();
-        let uncommented: String = blanked(&COMMENT_OR_LITERAL, text);
-        let enabled: String = blanked(&DISABLED, &uncommented);
+        let comment_or_literal =
+            regex!(r#"//(?:\\\n|.)*|(?s:/\*.*?\*/)|(?s:R"\(.*?\)")|"(?:\\\n|\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'"#);
+        let disabled = regex!(r"(?ms)^[ \t]*#[ \t]*if[ \t]+0\b.*?^[ \t]*#[ \t]*(?:else|endif)");
+        let directive = regex!(r"(?m)^[ \t]*#(?:\\\n|.)*");
+        let uncommented: String = blanked(comment_or_literal, text);
+        let enabled: String = blanked(disabled, &uncommented);
         let (mut includes, mut macros) = (Vec::new(), BTreeMap::new());
-        for line in DIRECTIVE.find_iter(&enabled) {
-            if let Some(found) = INCLUDE.captures(&text[line.range()]) {
+        for line in directive.find_iter(&enabled) {
+            if let Some(found) = regex!(r#"^\s*#\s*include\s*([<"])([^">]+)"#).captures(&text[line.range()]) {
                 includes.push(Include { name: found[2].into(), is_quoted: &found[1] == "\"", range: line.range() });
             }
-            if let Some(found) = MACRO.captures(line.as_str()) {
+            if let Some(found) = regex!(r"^\s*#\s*define\s+(\w+)[ \t]+(.+)").captures(line.as_str()) {
                 macros.entry(found[1].into()).or_insert(found[2].trim().into());
             }
         }
-        let bare: String = blanked(&DIRECTIVE, &enabled);
+        let bare: String = blanked(directive, &enabled);
         Self { items: items(&bare), bare, includes, macros }
     }
 
     pub fn has_main(&self) -> bool {
-        self.items.iter().any(|item| item.body.is_some() && item.namespace.is_empty() && MAIN.is_match(&item.head))
+        let main = regex!(r"(?:^|\s)(?:main|wmain|_tmain)\s*\(");
+        self.items.iter().any(|item| item.body.is_some() && item.namespace.is_empty() && main.is_match(&item.head))
     }
 }
 
 impl Item {
-    pub fn is_record(&self) -> bool {
-        self.body.is_some() && RECORD.is_match(&self.head)
+    pub fn is_type_definition(&self) -> bool {
+        let type_head = regex!(
+            r"^\s*(?:template\s*<[^{]*?>\s*)?(?:typedef\s+)?(?:struct|class|union|enum)\b[^(]*(?:\([^)]*\)\s*\w+[^(]*)?$"
+        );
+        self.body.is_some() && type_head.is_match(&self.head)
     }
 
     fn is_for_host(&self) -> bool {
         let is_function = self.head.split('=').next().is_some_and(|start| start.contains('('));
         let is_macro_call =
             self.body.is_none() && !self.head.trim().split('(').next().unwrap_or("").contains([' ', '\n']);
-        is_function && !is_macro_call && !self.is_record() && !FOR_DEVICE.is_match(&self.head)
+        // A macro in capitals before the name may stand for `__device__`.
+        let for_device = regex!(
+            r"__(?:global|device|constant|shared|managed)__|^\s*(?:typedef|using|static_assert)\b|\bconstexpr\b|^[^(=]*\b[A-Z_]{2,}\s+[\w:<>]+[\s*&]+\w+\s*\("
+        );
+        is_function && !is_macro_call && !self.is_type_definition() && !for_device.is_match(&self.head)
     }
 }
 
 /// The text less its host functions and the headers that only those can use. Lines keep their numbers.
 pub fn device_code(text: &str) -> String {
     let code = Code::read(text);
+    let host_header = regex!(r"^(?:\w+$|(?:torch|ATen|c10|pybind11|sys|thrust)/|(?:unistd|windows|omp|cublas_v2)\.h$)");
     let is_for_host = |include: &&Include| {
-        HOST_HEADER.is_match(&include.name) && headers::supplied().all(|(name, _)| name != include.name)
+        host_header.is_match(&include.name) && headers::supplied().all(|(name, _)| name != include.name)
     };
     let functions = code.items.iter().filter(|item| item.is_for_host()).map(|item| item.range.clone());
     let mut cuts: Vec<_> =
@@ -123,13 +109,14 @@ fn spaces(text: &str) -> String {
 
 fn items(bare: &str) -> Vec<Item> {
     let (mut items, mut scopes, mut start, mut at) = (Vec::new(), Vec::<String>::new(), 0, 0);
+    let scope_head = regex!(r"(?:\bnamespace\s*([\w:]*)|\bextern)\s*$");
     while let Some(found) = bare[at..].find(['{', '}', ';', '(']).map(|offset| at + offset) {
         let head = &bare[start..found];
         let begin = found - head.trim_start().len();
         let mut item =
             Item { namespace: String::new(), head: String::new(), body: None, tail: String::new(), range: 0..0 };
         at = found + 1;
-        match (&bare[found..at], SCOPE.captures(head.get(head.len().saturating_sub(200)..).unwrap_or(head))) {
+        match (&bare[found..at], scope_head.captures(head.get(head.len().saturating_sub(200)..).unwrap_or(head))) {
             ("(", _) => {
                 at = (closing(bare, found) + 1).min(bare.len());
                 continue;
@@ -145,7 +132,7 @@ fn items(bare: &str) -> Vec<Item> {
                     let end = closing(bare, found);
                     item.body = Some(bare[at..end].into());
                     at = (end + 1).min(bare.len());
-                    if let Some((tail, _)) = bare[at..].split_once(';').filter(|_| item.is_record()) {
+                    if let Some((tail, _)) = bare[at..].split_once(';').filter(|_| item.is_type_definition()) {
                         item.tail = tail.trim().into();
                         at += tail.len() + 1;
                     }

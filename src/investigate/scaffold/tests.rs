@@ -1,6 +1,6 @@
 //! Whatever the source, a draft is a valid case.
 
-use super::{Draft, Signature};
+use super::{CaseDraft, SignatureLookup};
 use crate::case::{Case, Source};
 use crate::model::machine::Machine;
 use proptest::prelude::*;
@@ -27,7 +27,7 @@ proptest! {
         let file = folder.path().join("k.cu");
         let text = format!("{before};\nstruct S {{ {fields}; }};\n__global__ void j(S s, S* p, {parameters}) {{ {body} }}");
         std::fs::write(&file, &text).unwrap();
-        if let Ok(draft) = Draft::new(&folder.path().join("case").to_string_lossy(), Some(&file), &|_| Signature::NoCompiler) {
+        if let Ok(draft) = CaseDraft::new(&folder.path().join("case").to_string_lossy(), Some(&file), &|_| SignatureLookup::NoCompiler) {
             draft.write().unwrap();
             let read = Case::read(&Source::open(&draft.case).unwrap(), &[], &Machine::default());
             prop_assert!(read.as_ref().is_ok_and(Case::is_undecided), "{text}\n{:?}", read.err());

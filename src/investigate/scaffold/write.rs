@@ -1,10 +1,10 @@
 //! Writes all of a draft's files or none, and never over one that is there.
 
-use super::Draft;
+use super::CaseDraft;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-impl Draft {
+impl CaseDraft {
     pub fn write(&self) -> Result<(), String> {
         let mut made = Vec::new();
         let written = self.files.iter().try_for_each(|(path, bytes)| {

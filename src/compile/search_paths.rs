@@ -1,12 +1,11 @@
 //! Where toolkits, conda and pip put NVRTC and CUDA's headers, on Linux and on Windows.
 
 use indexmap::IndexSet;
-use regex::Regex;
+use regex::regex;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-/// Where the library lies below a toolkit, a conda environment or a folder of Python packages.
-const BELOW_A_ROOT: &[&str] = &[
+/// Where the library is below a toolkit, a conda environment or a folder of Python packages.
+const LIBRARY_FOLDERS: &[&str] = &[
     "",
     "lib64",
     "lib",
@@ -23,8 +22,8 @@ const BELOW_A_ROOT: &[&str] = &[
     "Lib/site-packages/nvidia/*/bin",
     "Lib/site-packages/nvidia/*/bin/*",
 ];
-/// Where CUDA's headers lie, seen from the library's folder.
-const INCLUDES: &[&str] = &[
+/// Where CUDA's headers are, relative to the library's folder.
+const INCLUDE_FOLDERS: &[&str] = &[
     "../include",
     "../../include",
     "../include/cccl",
@@ -37,16 +36,16 @@ const INCLUDES: &[&str] = &[
     "../../cuda_nvcc/include",
 ];
 
-/// A pattern, below the folder that a variable names or else from the root.
-type Place = (Option<&'static str>, &'static str);
+/// An environment variable, and a glob below the folder that it names; with none, below `/`.
+type InstallPattern = (Option<&'static str>, &'static str);
 
-const TOOLKITS: &[Place] = if cfg!(windows) {
+const TOOLKITS: &[InstallPattern] = if cfg!(windows) {
     &[(Some("ProgramFiles"), "NVIDIA GPU Computing Toolkit/CUDA/v*")]
 } else {
     &[(None, "usr/local/cuda"), (None, "opt/cuda"), (None, "usr/local/cuda-*")]
 };
 /// Those of pip and of the system. On Windows, Python is often on the path only as `py`.
-const PACKAGES: &[Place] = if cfg!(windows) {
+const PACKAGES: &[InstallPattern] = if cfg!(windows) {
     &[
         (Some("APPDATA"), "Python/Python3*/site-packages"),
         (Some("LOCALAPPDATA"), "Programs/Python/Python3*"),
@@ -56,23 +55,21 @@ const PACKAGES: &[Place] = if cfg!(windows) {
     &[(Some("HOME"), ".local"), (None, "usr/local"), (None, "usr")]
 };
 
-static LIBRARY_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(libnvrtc\.so(\.\d+)*|nvrtc64_\d+_\d+\.dll)$").expect("the pattern is fixed"));
-
-pub fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
+pub fn glob_below(root: &Path, pattern: &str) -> Vec<PathBuf> {
     let pattern = format!("{}/{pattern}", glob::Pattern::escape(&dunce::simplified(root).to_string_lossy()));
     glob::glob(&pattern).into_iter().flatten().flatten().collect()
 }
 
 pub fn libraries_below(root: &Path) -> Vec<PathBuf> {
-    let is_library = |path: &PathBuf| LIBRARY_NAME.is_match(&path.file_name().unwrap_or_default().to_string_lossy());
+    let name = regex!(r"^(libnvrtc\.so(\.\d+)*|nvrtc64_\d+_\d+\.dll)$");
+    let is_library = |path: &PathBuf| name.is_match(&path.file_name().unwrap_or_default().to_string_lossy());
     let files =
-        BELOW_A_ROOT.iter().flat_map(|folder| matching(root, format!("{folder}/*nvrtc*").trim_start_matches('/')));
+        LIBRARY_FOLDERS.iter().flat_map(|folder| glob_below(root, format!("{folder}/*nvrtc*").trim_start_matches('/')));
     files.filter(is_library).filter(|path| !path.parent().is_some_and(|folder| folder.ends_with("stubs"))).collect()
 }
 
 /// What the user chose comes before what is merely installed.
-pub fn usual_roots() -> IndexSet<PathBuf> {
+pub fn default_roots() -> IndexSet<PathBuf> {
     let paths = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
     let chosen = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().flat_map(paths);
     let with_program = |program: &str| {
@@ -88,10 +85,10 @@ pub fn usual_roots() -> IndexSet<PathBuf> {
 }
 
 /// The highest name first, which is mostly the newest version.
-fn installed(places: &[Place]) -> Vec<PathBuf> {
-    let found = places.iter().filter_map(|(variable, pattern)| {
+fn installed(patterns: &[InstallPattern]) -> Vec<PathBuf> {
+    let found = patterns.iter().filter_map(|(variable, pattern)| {
         let root = variable.map_or(Some(Default::default()), std::env::var_os)?;
-        Some(matching(root.as_ref(), pattern).into_iter().rev())
+        Some(glob_below(root.as_ref(), pattern).into_iter().rev())
     });
     found.flatten().collect()
 }
@@ -101,7 +98,7 @@ pub fn includes_of(library: &Path) -> Vec<PathBuf> {
     let folder = library.parent().unwrap_or(library);
     let holds_cuda =
         |folder: &PathBuf| ["cuda_fp16.h", "cuda/std", "crt"].iter().any(|name| folder.join(name).exists());
-    let includes = INCLUDES.iter().flat_map(|pattern| matching(folder, pattern)).filter(holds_cuda);
+    let includes = INCLUDE_FOLDERS.iter().flat_map(|pattern| glob_below(folder, pattern)).filter(holds_cuda);
     Vec::from_iter(includes.filter_map(|folder| dunce::canonicalize(folder).ok()).collect::<IndexSet<_>>())
 }
 

@@ -1,12 +1,13 @@
 //! The author's file, with the local headers, modules and scripts that it names.
 
-use super::{cpp, pattern};
+use super::cpp;
 use crate::case::{self, MAX_FILE_BYTES};
+use regex::regex;
 use std::path::{Path, PathBuf};
 
-const MOST_FILES: usize = 200;
+const MAX_FILES: usize = 200;
 /// A larger file that a script names is more likely what it writes than what it reads.
-const LARGEST_DATA_BYTES: u64 = 1 << 20;
+const MAX_DATA_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -15,7 +16,7 @@ pub enum Language {
     Script,
 }
 
-pub struct Companion {
+pub struct SourceFile {
     /// Absolute.
     path: PathBuf,
     /// As the file that needs it spells it.
@@ -25,16 +26,16 @@ pub struct Companion {
     bytes: Vec<u8>,
 }
 
-pub struct Companions {
+pub struct SourceFiles {
     /// The author's own comes first.
-    files: Vec<Companion>,
-    /// Whether only a copy will do.
-    is_changed: bool,
+    files: Vec<SourceFile>,
+    /// Whether any file had to be changed, so that the case cannot use the originals.
+    needs_copy: bool,
 }
 
-impl Companions {
+impl SourceFiles {
     pub fn of(file: &Path, language: Language) -> Result<Self, String> {
-        let mut found = Self { files: Vec::new(), is_changed: false };
+        let mut found = Self { files: Vec::new(), needs_copy: false };
         found.add(&std::fs::canonicalize(file).map_err(|error| error.to_string())?, "", Some(language))?;
         Ok(found)
     }
@@ -44,20 +45,20 @@ impl Companions {
         if self.files.iter().any(|known| known.path == path) {
             return Ok(());
         }
-        if self.files.len() == MOST_FILES {
-            return Err(format!("it needs more than {MOST_FILES} other files"));
+        if self.files.len() == MAX_FILES {
+            return Err(format!("it needs more than {MAX_FILES} other files"));
         }
         let saved = case::read_limited(path, MAX_FILE_BYTES).map_err(|why| format!("{}: {why}", path.display()))?;
         let text = case::decode(&saved);
-        let is_unfit = language.is_some_and(|language| !is_readable(&saved, &text, language));
-        self.is_changed |= is_unfit;
-        let needs = language.map_or(Vec::new(), |language| needs(&text, language));
-        let bytes = if is_unfit { text.clone().into() } else { saved };
-        self.files.push(Companion { path: path.into(), named_as: named_as.into(), text, bytes });
+        let needs_reencoding = language.is_some_and(|language| !is_readable(&saved, &text, language));
+        self.needs_copy |= needs_reencoding;
+        let dependencies = language.map_or(Vec::new(), |language| dependencies(&text, language));
+        let bytes = if needs_reencoding { text.clone().into() } else { saved };
+        self.files.push(SourceFile { path: path.into(), named_as: named_as.into(), text, bytes });
         let folders = [path, &self.main().path].map(|file| file.parent().unwrap_or(file).to_path_buf());
-        for (name, language) in needs {
+        for (name, language) in dependencies {
             let is_wanted = |path: &PathBuf| {
-                path.metadata().is_ok_and(|it| it.is_file() && (language.is_some() || it.len() <= LARGEST_DATA_BYTES))
+                path.metadata().is_ok_and(|it| it.is_file() && (language.is_some() || it.len() <= MAX_DATA_BYTES))
             };
             let beside =
                 folders.iter().filter_map(|folder| std::fs::canonicalize(folder.join(&name)).ok()).find(is_wanted);
@@ -68,7 +69,7 @@ impl Companions {
         Ok(())
     }
 
-    pub fn main(&self) -> &Companion {
+    pub fn main(&self) -> &SourceFile {
         &self.files[0]
     }
 
@@ -82,14 +83,14 @@ impl Companions {
         self.files[1..].iter().map(|file| (file.named_as.clone(), file.text.clone())).collect()
     }
 
-    pub fn end_in(&mut self, ending: &str) {
+    pub fn set_extension(&mut self, extension: &str) {
         let path = &mut self.files[0].path;
-        if !path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)) {
-            self.is_changed |= path.set_extension(ending);
+        if !path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) {
+            self.needs_copy |= path.set_extension(extension);
         }
     }
 
-    /// Gives whether there was any host code.
+    /// Strips the host code, and returns whether there was any.
     pub fn keep_device_code(&mut self) -> bool {
         let mut had_any = false;
         for file in &mut self.files {
@@ -98,14 +99,14 @@ impl Companions {
                 (file.bytes, file.text, had_any) = (kept.clone().into(), kept, true);
             }
         }
-        self.is_changed |= had_any;
+        self.needs_copy |= had_any;
         had_any
     }
 
-    /// `None` where only copies will do. A case would read `$` in a path as a param.
+    /// Paths relative to `folder`; `None` if the files must be copied. A case would read `$` in a path as a param.
     pub fn paths_from(&self, folder: &Path) -> Option<Vec<String>> {
-        let folder = resolved(folder).filter(|_| !self.is_changed)?;
-        let spelled = |file: &Companion| {
+        let folder = resolved(folder).filter(|_| !self.needs_copy)?;
+        let spelled = |file: &SourceFile| {
             case::is_in_project(&file.path, &folder).then_some(())?;
             let (up, shared) = folder.ancestors().enumerate().find(|(_, above)| file.path.starts_with(above))?;
             let parts =
@@ -115,17 +116,32 @@ impl Companions {
         self.files.iter().map(spelled).collect()
     }
 
-    /// Each with its path under `folder`, where they lie to each other as they do now.
+    /// Each with its path under `folder`, keeping their relative positions.
     pub fn copies(&self, folder: &str) -> Vec<(String, Vec<u8>)> {
         let holds_all = |above: &&Path| self.files.iter().all(|file| file.path.starts_with(above));
         let shared = self.main().path.ancestors().skip(1).find(holds_all).unwrap_or("".as_ref());
-        let copy = |file: &Companion| {
+        let copy = |file: &SourceFile| {
             let parts = file.path.strip_prefix(shared).unwrap_or(&file.path).iter();
-            let parts = parts.map(|part| format!("/{}", part.to_string_lossy().replace(UNSPELLABLE, "_")));
+            let parts = parts.map(|part| format!("/{}", part.to_string_lossy().replace(SPECIAL_CHARACTERS, "_")));
             (folder.to_string() + &parts.collect::<String>(), file.bytes.clone())
         };
         self.files.iter().map(copy).collect()
     }
+}
+
+/// The command that runs a script; `None` if the file is not one.
+pub fn interpreter(extension: &str, text: &str) -> Option<Vec<String>> {
+    let line = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+    // By name, since the next machine has its programs in other places.
+    let words = line.split_whitespace().map(|word| word.rsplit('/').next().unwrap_or(word));
+    let words: Vec<&str> = words.skip_while(|word| ["env", "-S"].contains(word)).collect();
+    let words = match (extension, words.first()) {
+        ("py", _) | (_, Some(&"python")) => vec!["python3"],
+        (_, Some(_)) => words,
+        ("sh" | "bash", None) => vec!["bash"],
+        _ => return None,
+    };
+    Some(words.into_iter().map(String::from).collect())
 }
 
 /// As `canonicalize`, for a folder that may be yet to be made.
@@ -138,10 +154,10 @@ fn resolved(folder: &Path) -> Option<PathBuf> {
 }
 
 /// A case, or the shell inside nvcc, would give these a meaning.
-const UNSPELLABLE: [char; 7] = ['$', '\\', ':', '"', '`', ',', '\n'];
+const SPECIAL_CHARACTERS: [char; 7] = ['$', '\\', ':', '"', '`', ',', '\n'];
 
 fn is_plain(name: &str) -> bool {
-    !name.contains(UNSPELLABLE)
+    !name.contains(SPECIAL_CHARACTERS)
 }
 
 /// Whether the language's own tools take the file as it was saved.
@@ -157,7 +173,7 @@ fn is_readable(saved: &[u8], text: &str, language: Language) -> bool {
 }
 
 /// The paths that a file may need, whether or not they are there.
-fn needs(text: &str, language: Language) -> Vec<(String, Option<Language>)> {
+fn dependencies(text: &str, language: Language) -> Vec<(String, Option<Language>)> {
     if language == Language::Cpp {
         let includes = cpp::Code::read(text).includes.into_iter().filter(|include| include.is_quoted);
         return includes.map(|include| (include.name, Some(language))).collect();
@@ -165,7 +181,7 @@ fn needs(text: &str, language: Language) -> Vec<(String, Option<Language>)> {
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     let code = lines.join("\n");
     let mut names: indexmap::IndexSet<String> = Default::default();
-    for import in pattern(r"(?m)^\s*(?:from\s+([\w.]+)\s+)?import\s+([\w., ]+)").captures_iter(&code) {
+    for import in regex!(r"(?m)^\s*(?:from\s+([\w.]+)\s+)?import\s+([\w., ]+)").captures_iter(&code) {
         let package = import.get(1).map_or("", |package| package.as_str());
         for module in import[2].split(',').filter_map(|module| module.split_whitespace().next()) {
             let parts: Vec<&str> =
@@ -174,8 +190,8 @@ fn needs(text: &str, language: Language) -> Vec<(String, Option<Language>)> {
             names.extend(stems.flat_map(|stem| [format!("{stem}.py"), format!("{stem}/__init__.py")]));
         }
     }
-    // Only what lies in the script's folder or below: a draft must not gather other files unasked.
-    let mentioned = pattern(r"[\w./-]*\w\.\w+");
+    // Only what is in the script's folder or below: a draft must not gather other files unasked.
+    let mentioned = regex!(r"[\w./-]*\w\.\w+");
     // What comes before a file's name may be a variable, as in `$HERE/common.sh`.
     let mentioned = mentioned.find_iter(&code).map(|found| found.as_str().trim_start_matches("./"));
     let mentioned = mentioned.flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
