@@ -35,25 +35,20 @@ impl RunExcerpt {
     fn case_run(&self) -> CaseRun<'_> {
         CaseRun { header: &self.header, record: &self.record, evidence: Some(&self.evidence) }
     }
-
-    fn files(&self) -> Result<[(String, String); 4], String> {
-        excerpt(&self.header, &self.record, &self.evidence).map_err(|error| error.to_string())
-    }
 }
 
 /// `left_out` is the number of runs that were named and have no result for the case.
-pub fn bundle(mut extracts: Vec<RunExcerpt>, left_out: usize) -> Result<Bundle, String> {
-    extracts.sort_by_cached_key(|one| (one.header.started.clone(), one.files()));
-    let runs: Vec<CaseRun> = extracts.iter().map(RunExcerpt::case_run).collect();
+pub fn bundle(mut excerpts: Vec<RunExcerpt>, left_out: usize) -> Result<Bundle, String> {
+    excerpts.sort_by_cached_key(|one| (one.header.started.clone(), stored_files(one.case_run())));
+    let runs: Vec<CaseRun> = excerpts.iter().map(RunExcerpt::case_run).collect();
     let (first, later) = runs.split_first().ok_or("there is no run to bundle")?;
     let report = CaseReport::new(*first, later);
-    let extract_of = |run: CaseRun| extracts.iter().find(|one| std::ptr::eq(&one.record, run.record));
-    let primary = extract_of(report.primary()).unwrap_or(&extracts[0]);
+    let (primary, evidence) = (report.primary(), report.primary().require_evidence()?);
 
     let mut archive = Archive::new(&primary.record.name);
     let mut caveats = caveats(&report, left_out);
     let repro = repro(primary).map_err(|why| caveats.push(format!("There is no standalone program: {why}."))).ok();
-    let case_file = format!("{CASE_FOLDER}/{}{}.yaml", primary.evidence.files.case_folder(), primary.record.name);
+    let case_file = format!("{CASE_FOLDER}/{}{}.yaml", evidence.files.case_folder(), primary.record.name);
     let attachments = Attachments { case_file, has_repro: repro.is_some(), caveats };
 
     let document = bug_report::document(&report, &attachments);
@@ -62,11 +57,11 @@ pub fn bundle(mut extracts: Vec<RunExcerpt>, left_out: usize) -> Result<Bundle, 
     for File { path, bytes, is_executable } in repro.into_iter().flatten() {
         archive.add(&format!("{REPRO_FOLDER}/{path}"), bytes, is_executable)?;
     }
-    add_case(&mut archive, &primary.evidence, &attachments.case_file)?;
+    add_case(&mut archive, evidence, &attachments.case_file)?;
     archive.add("samples.csv", samples::csv(&report).map_err(|error| error.to_string())?, false)?;
-    for (number, extract) in report.runs().filter_map(|(_, run)| extract_of(run)).enumerate() {
-        for (path, text) in extract.files()? {
-            archive.add(&format!("runs/{}/{path}", number + 1), text, false)?;
+    for (number, (_, run)) in (1..).zip(report.runs()) {
+        for (path, text) in stored_files(run)? {
+            archive.add(&format!("runs/{number}/{path}"), text, false)?;
         }
     }
     Ok(Bundle { archive, caveats: attachments.caveats })
@@ -98,13 +93,16 @@ fn caveats(report: &CaseReport, left_out: usize) -> Vec<String> {
     caveats
 }
 
-fn repro(extract: &RunExcerpt) -> Result<Vec<File>, String> {
-    let RunExcerpt { header, evidence, .. } = extract;
-    if evidence.jobs.is_empty() {
+fn stored_files(run: CaseRun) -> Result<[(String, String); 4], String> {
+    excerpt(run.header, run.record, run.require_evidence()?).map_err(|error| error.to_string())
+}
+
+fn repro(run: CaseRun) -> Result<Vec<File>, String> {
+    if run.jobs().is_empty() {
         return Err("the case was not compiled in the run".into());
     }
-    let case = extract.case_run().case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
-    export::export(&Subject::of(&case, &evidence.jobs, &header.machine)).map_err(|refusal| refusal.to_string())
+    let case = run.case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
+    export::export(&Subject::of(&case, run.jobs(), &run.header.machine)).map_err(|refusal| refusal.to_string())
 }
 
 fn add_case(archive: &mut Archive, evidence: &Evidence, case_file: &str) -> Result<(), String> {

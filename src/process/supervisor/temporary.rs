@@ -17,7 +17,7 @@ impl Scratch {
         // It runs until the last path that it watches is dropped.
         let _sweeper = Sweeper::start()?;
         let scratch = Self { root: Temporary::folder(&std::env::temp_dir(), "gpu-repro-")? };
-        // A full disk often still has room for a folder, and would later look like a broken driver or a missing compiler.
+        // A full disk often has room for a folder, and would later look like a broken driver or a missing compiler.
         std::fs::write(scratch.folder()?.path().join("free-space-probe"), [0; 16 << 10])?;
         Ok(scratch)
     }

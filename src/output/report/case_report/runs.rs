@@ -33,11 +33,14 @@ impl<'a> CaseRun<'a> {
         self.evidence.map_or(&[], |evidence| &evidence.jobs)
     }
 
+    pub fn require_evidence(self) -> Result<&'a Evidence, &'static str> {
+        self.evidence.ok_or("its source is lost")
+    }
+
     pub fn case(self) -> Result<Case, String> {
-        self.evidence
-            .ok_or("its source is lost")?
+        self.require_evidence()?
             .case(self.record, &self.header.machine)
-            .map_err(|mistakes| mistakes.into_iter().next().map(|first| first.message).unwrap_or_default())
+            .map_err(|diagnostics| diagnostics.into_iter().next().map(|first| first.message).unwrap_or_default())
     }
 
     /// `expected` and `rounds` change what is asked of a result, not what is measured.
