@@ -94,7 +94,7 @@ fn trial<'a>(
         let explanation = printable(&ci::explanation(&record, header));
         match record.standing() {
             Standing::Failed => failures += &report,
-            Standing::Ignored if ci::lacks_required_verdict(&record, header) => failures += &format!("{explanation}\n"),
+            Standing::Ignored if ci::fails_require_gpu(&record, header) => failures += &format!("{explanation}\n"),
             Standing::Ignored => _ = ignored_because.get_or_insert(explanation),
             Standing::Passed => has_passed = true,
         }

@@ -11,7 +11,7 @@ pub fn machine_name(header: &Header) -> String {
 }
 
 /// Under `--require-gpu`, a case that has a snapshot fails the run if it gets no verdict.
-pub fn lacks_required_verdict(case: &CaseRecord, header: &Header) -> bool {
+pub fn fails_require_gpu(case: &CaseRecord, header: &Header) -> bool {
     header.require_gpu && case.lacks_required_verdict()
 }
 
@@ -24,7 +24,7 @@ pub fn explanation(case: &CaseRecord, header: &Header) -> String {
     match &case.snapshot {
         SnapshotState::Differs { file, .. } => format!("{outcome}; it differs from {file}"),
         SnapshotState::Failed(why) => format!("{outcome}; {why}"),
-        _ if lacks_required_verdict(case, header) => {
+        _ if fails_require_gpu(case, header) => {
             format!("{outcome}; it has a snapshot, so --require-gpu wants a verdict")
         }
         _ => outcome,

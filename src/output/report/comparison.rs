@@ -12,8 +12,8 @@ pub fn document(comparison: &Comparison) -> Document {
     let Comparison { runs, facts, verdicts, other_outcomes, caveats, .. } = comparison;
     let facts = facts.iter().map(|one| [vec![one.fact.clone()], one.values.clone()].concat());
     let caveats = caveats.iter().map(|caveat| vec![caveat.case.clone(), caveat.says.clone()]);
-    let only_in = runs.iter().zip(NAMES).filter(|(side, _)| !side.only_here.is_empty());
-    let only_in = only_in.map(|(side, name)| format!("{name}: {}", side.only_here.join(", ")));
+    let only_in = runs.iter().zip(NAMES).filter(|(run, _)| !run.only_here.is_empty());
+    let only_in = only_in.map(|(run, name)| format!("{name}: {}", run.only_here.join(", ")));
     let sections = vec![
         Section::new("Facts that differ", [Block::text_table(["fact", "A", "B"], facts)]),
         outcomes("Changed verdicts", verdicts),
@@ -28,10 +28,10 @@ pub fn document(comparison: &Comparison) -> Document {
 }
 
 fn intro(comparison: &Comparison) -> Section {
-    let describe = |(side, name): (&ComparedRun, &str)| {
-        let label = side.label.as_ref().map_or(String::new(), |label| format!("{label}, "));
-        let unfinished = if side.finished { "" } else { ", unfinished or damaged" };
-        format!("{name}: {label}{} ({}, {}{unfinished})", side.machine, side.folder, side.started)
+    let describe = |(run, name): (&ComparedRun, &str)| {
+        let label = run.label.as_ref().map_or(String::new(), |label| format!("{label}, "));
+        let unfinished = if run.finished { "" } else { ", unfinished or damaged" };
+        format!("{name}: {label}{} ({}, {}{unfinished})", run.machine, run.folder, run.started)
     };
     let (differing, alike) = (comparison.figures.len(), comparison.figures_within_noise);
     let verdicts = match comparison.verdicts.len() {

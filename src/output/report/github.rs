@@ -24,7 +24,7 @@ pub fn runs(runs: &[StoredRun]) -> String {
     let (mut errors, mut warnings): (Vec<_>, Vec<_>) = (runs.iter().filter_map(of_run).collect(), Vec::new());
     for stored in runs {
         for case in &stored.run.cases {
-            if case.standing() == Standing::Failed || ci::lacks_required_verdict(case, &stored.run.header) {
+            if case.standing() == Standing::Failed || ci::fails_require_gpu(case, &stored.run.header) {
                 errors.push(of_case(case, stored));
             } else if case.verdict.observed == Outcome::Inconclusive {
                 warnings.push(of_case(case, stored));

@@ -32,7 +32,7 @@ fn suite(stored: &StoredRun) -> TestSuite {
 fn test_case(case: &CaseRecord, stored: &StoredRun) -> TestCase {
     let (header, verdict) = (&stored.run.header, &case.verdict);
     let status = match case.standing() {
-        _ if case.is_broken() || ci::lacks_required_verdict(case, header) => {
+        _ if case.is_broken() || ci::fails_require_gpu(case, header) => {
             TestCaseStatus::non_success(NonSuccessKind::Error)
         }
         Standing::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 /// A terminal and a job's summary get the last night's changes and this many older ones; the page has all.
 const OLDER_CHANGES: usize = 10;
 const MAX_FIGURES: usize = 12;
-const MAX_UNREADABLE_RUNS: usize = 50;
+const MAX_EXCLUDED_RUNS: usize = 50;
 /// With more machines the table of cases has a mark for each outcome, and in plain text a number for each machine.
 const MAX_NAMED_COLUMNS: usize = 4;
 
@@ -25,7 +25,7 @@ pub fn document(history: &History) -> Document {
     let mut sections = Vec::from_iter(shown.iter().map(|one| changes(one, MAX_FIGURES)));
     let more = (!older.is_empty()).then(|| format!("The HTML and JSON formats have {} more.", older.len()));
     sections.push(Section::new("Older news", more.map(Block::paragraph)));
-    sections.extend([machines(history), cases(history), unreadable_runs(history, MAX_UNREADABLE_RUNS)]);
+    sections.extend([machines(history), cases(history), excluded_runs(history, MAX_EXCLUDED_RUNS)]);
     Document { intro: intro(history), sections }
 }
 
@@ -155,6 +155,6 @@ fn cases(history: &History) -> Section {
     Section::new("Cases by machine", legend.map(Block::paragraph).into_iter().chain([table]))
 }
 
-fn unreadable_runs(history: &History, limit: usize) -> Section {
+fn excluded_runs(history: &History, limit: usize) -> Section {
     Section::new("Passed over", abridged(history.excluded_runs.clone(), limit).iter().map(Block::paragraph))
 }

@@ -1,6 +1,6 @@
 //! A history as one page: the changes, the table of cases, and a plot for each figure.
 
-use super::{MAX_NAMED_COLUMNS, case_names, changes, intro, machines, split_changes, unreadable_runs};
+use super::{MAX_NAMED_COLUMNS, case_names, changes, excluded_runs, intro, machines, split_changes};
 use crate::analysis::history::{ChangeSet, FigureShift, History, MachineHistory, Trend};
 use crate::judge::Outcome;
 use crate::model::protocol::Word;
@@ -39,7 +39,7 @@ pub fn page(history: &History) -> String {
             (html::section(&machines(history)))
             section { h2 { "Trends" } @for (index, case) in case_names(history).into_iter().enumerate() { (trends(history, case, index)) } }
         }
-        (html::section(&unreadable_runs(history, usize::MAX)))
+        (html::section(&excluded_runs(history, usize::MAX)))
         style { (PreEscaped(include_str!("style.css").replace('\r', ""))) }
     };
     html::page(&intro.heading, body)
