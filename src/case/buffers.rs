@@ -1,7 +1,7 @@
 //! Reads a variant's buffers.
 
+use super::node::{Content, Entry, Node};
 use super::params::{Params, non_finite};
-use super::yaml::{Content, Entry, Node};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Buffer, Element, Fill, Memory, Word};
 use crate::model::unit::Unit;

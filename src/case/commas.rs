@@ -1,7 +1,7 @@
 //! Inside `[…]` and `{…}`, YAML ends a bare value at any comma. Such a value is reported and put
 //! together again, so that its pieces cause no further messages.
 
-use super::yaml::{Content, Node};
+use super::node::{Content, Node};
 use crate::model::diagnostic::{Mistake, Span};
 
 /// In `[max(a, b) < 1]` a bracket is left open, and in `[slowdown > 1,5]` a comparison ends in digits.

@@ -1,11 +1,11 @@
 //! Reads figures and conditions, and checks each reading against the step that it names.
 
+use super::node::Node;
 use super::params::Params;
 use super::reader::{Fields, Reader};
-use super::yaml::Node;
 use super::{CaseStep, Condition, Reading, StepReading, Variant, VariantReading};
 use crate::case::expr::{Expr, Names, ReadingClass};
-use crate::model::diagnostic::{Mistake, Place, Span};
+use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::facts;
 use crate::model::protocol::{Buffer, Element, Memory, Operation, Site, Step, Timer, Word};
 
@@ -91,7 +91,7 @@ impl CaseNames<'_> {
             return self.params.reader.keep(Err(mistake.help("compare it with a bound")));
         }
         // Finding the place reads the file up to it, and the place keeps its line.
-        let place = Place::new(&source.path, &source.text, node.span);
+        let place = source.place(node.span);
         self.params.reader.spend(node.span.start / 64 + place.text.len() / 4, node.span).ok()?;
         let text = node.scalar()?.split_whitespace().collect::<Vec<_>>().join(" ");
         Some(Condition { text, place, expr })

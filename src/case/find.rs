@@ -10,6 +10,7 @@ pub struct Library {
 }
 
 /// A case, and whether it was asked for by its own name or path.
+#[derive(Clone)]
 pub struct Selected {
     pub source: Source,
     pub named: bool,

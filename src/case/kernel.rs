@@ -10,6 +10,9 @@ use std::sync::LazyLock;
 static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)"#).expect("the pattern is fixed"));
 
+/// The keys that have an effect only on a `.cu` file.
+pub const COMPILER_KEYS: [&str; 3] = ["flags", "arch", "nvrtc"];
+
 #[derive(Clone, Debug)]
 pub struct Kernel {
     /// Among the case's files.
@@ -24,8 +27,12 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn is_ptx(&self) -> bool {
-        self.path.to_lowercase().ends_with(".ptx")
+        is_ptx(&self.path)
     }
+}
+
+pub fn is_ptx(path: &str) -> bool {
+    path.to_lowercase().ends_with(".ptx")
 }
 
 pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {

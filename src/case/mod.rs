@@ -3,24 +3,26 @@
 mod buffers;
 mod commas;
 mod conditions;
-mod edits;
+mod edit;
 mod encoding;
 pub mod expr;
 mod find;
 mod kernel;
+mod node;
 mod params;
 mod reader;
 pub mod schema;
 mod source;
+mod stand_in;
 mod steps;
 #[cfg(test)]
 mod tests;
-mod too_small;
 mod variant;
+mod write;
 mod yaml;
 
 pub use crate::model::readings::{Reading, StepReading, VariantReading};
-pub use edits::Edit;
+pub use edit::{Edit, unused_edits};
 pub use encoding::decode;
 pub use find::{Library, Selected, is_case_file};
 pub use kernel::Kernel;
@@ -33,11 +35,12 @@ use crate::model::diagnostic::{Diagnostic, Mistake, Place};
 use crate::model::files::Files;
 use crate::model::machine::Machine;
 use crate::model::protocol::words;
+
 use indexmap::IndexMap;
 use params::Params;
 use reader::{Fields, Reader};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub const KEYS: &[&str] = &[
     "title", "source", "reported", "cause", "fix", "tags", "requires", "rounds", "files", "variants", "figures",
@@ -67,10 +70,12 @@ pub struct Case {
     /// What to say when a condition holds.
     pub notes: Vec<(Condition, String)>,
     pub files: Files,
-    /// The overrides that took effect.
+    /// Those that took effect.
     pub edits: Vec<Edit>,
-    /// Facts that sizes need and this machine does not tell; see `Machine::smallest_supported`.
-    pub assumed: BTreeSet<String>,
+    /// Facts that sizes follow and that are not this machine's, each with what stood in.
+    pub assumed: BTreeMap<String, String>,
+    /// With the edits applied.
+    tree: node::Node,
 }
 
 /// What the author says in words.
@@ -94,9 +99,10 @@ pub struct Condition {
 impl Case {
     /// Reports all of a file's mistakes at once, in the order of their lines.
     pub fn read(source: &Source, edits: &[Edit], machine: &Machine) -> Result<Self, Vec<Diagnostic>> {
+        let source = &source.with_edits(edits.iter().map(Edit::to_string));
         let reader = Reader::new(source, machine);
         let case = read_case(&reader, edits).filter(|_| !reader.has_mistakes());
-        let case = case.or_else(|| too_small::read_as_if_larger(&reader, edits));
+
         case.ok_or_else(|| reader.into_mistakes().into_iter().map(|mistake| source.diagnostic(mistake)).collect())
     }
 
@@ -141,23 +147,30 @@ impl Case {
     }
 }
 
+fn all_keys() -> Vec<&'static str> {
+    [KEYS, variant::KEYS].concat()
+}
+
 fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
-    let (mut root, mistakes) = reader.keep(yaml::parse(&reader.source.text))?;
+    let (mut root, mistakes) = reader.keep(yaml::parse(reader.source.file_text()))?;
     reader.report_misread(mistakes);
-    let keys = [KEYS, variant::KEYS].concat();
+    let keys = all_keys();
     // As in Compose files, `x-` keys only hold anchors.
-    if let yaml::Content::Map(entries) = &mut root.content {
+    if let node::Content::Map(entries) = &mut root.content {
         entries.retain(|entry| !entry.key.starts_with("x-"));
     }
     reader.respell(&mut root, &keys);
-    let edits = edits::apply(reader, &mut root, edits);
+    let edits = edit::apply(reader, &mut root, edits);
     let fields = reader.fields(&root, &keys)?;
-    let params = Params::read(reader, fields.get("params"));
+    let mut params = Params::read(reader, fields.get("params"));
+    if stand_in::meet(&params, fields.items("requires")) {
+        params = Params::read(reader, fields.get("params"));
+    }
     let prose = |key| params.text(fields.get(key)?).map(|text| text.trim().to_string());
     let title = fields.require("title").and_then(|_| prose("title"));
     let expected = fields.require("expected").and_then(|node| params.word(node));
     let rounds = fields.get("rounds").and_then(|node| params.count(node, 1..=MAX_ROUNDS));
-    let tag = |node: &yaml::Node| match params.text(node)? {
+    let tag = |node: &node::Node| match params.text(node)? {
         tag if tag.contains(',') => reader.fail(node.span, format!("several tags are a list: write `[{tag}]`")),
         tag => Some(tag),
     };
@@ -181,6 +194,7 @@ fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
     for variant in &mut variants {
         variant.settle_passes(timed.contains(variant.name.as_str()));
     }
+    let with_stand_in = |fact: String| (fact.clone(), reader.stand_ins.borrow().display(&fact));
     Some(Case {
         source: reader.source.clone(),
         description,
@@ -195,7 +209,8 @@ fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
         notes: judged.notes,
         files: reader.files.take(),
         edits,
-        assumed: reader.assumed.take(),
+        assumed: reader.assumed.take().into_iter().map(with_stand_in).collect(),
+        tree: root,
     })
 }
 

@@ -1,7 +1,7 @@
 //! A case's params, and the reading of every value that may use them.
 
+use super::node::{Content, Node};
 use super::reader::Reader;
-use super::yaml::{Content, Node};
 use crate::case::expr::{self, Expr, Function, Names, ReadingClass, Syntax};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::facts;
@@ -243,8 +243,8 @@ impl<'a> Params<'a> {
                 return Reader::already_reported(node.span);
             }
             let written = &self.reader.source.text[node.span.start..node.span.end];
-            let is_overridden = self.reader.overridden.borrow().contains_key(&node.span.start);
-            let start = written.find(&text).filter(|_| !is_overridden).map(|offset| node.span.start + offset);
+
+            let start = written.find(&text).map(|offset| node.span.start + offset);
             let shift = |start| Span::new(start + mistake.span.start, start + mistake.span.end);
             let is_from_a_param = self.values.values().any(|param| param.flaw.as_ref() == Some(&mistake));
             if is_from_a_param { mistake } else { Mistake { span: start.map_or(node.span, shift), ..mistake } }

@@ -1,8 +1,8 @@
 //! What the parts of a case's reader share. Reading goes on after a mistake, so that the author
 //! sees all of them at once: a method that returns `None` has reported why.
 
+use super::node::{Content, Entry, Node};
 use super::source::MAX_FILE_BYTES;
-use super::yaml::{Content, Entry, Node};
 use super::{Source, encoding};
 use crate::case::expr::{self, Scope};
 use crate::model::diagnostic::{Mistake, Span};
@@ -33,10 +33,9 @@ pub struct Reader<'a> {
     /// Names that were refused, and that expressions go on to use.
     refused_names: RefCell<BTreeSet<String>>,
     work: Cell<usize>,
-    /// The overrides of params, by where the values that they replace start.
-    pub overridden: RefCell<BTreeMap<usize, String>>,
-    /// The facts that values were worked out from, and those of them that the machine does not tell.
-    pub consulted: RefCell<BTreeSet<String>>,
+    /// The machine's facts, with stand-ins for those that it does not tell or in which it falls short of `requires`.
+    pub stand_ins: RefCell<Machine>,
+    /// The facts that values were worked out from, and that are not the machine's own.
     pub assumed: RefCell<BTreeSet<String>>,
     pub used_params: RefCell<BTreeSet<String>>,
     /// Over all variants, with indexed groups written out.
@@ -51,6 +50,8 @@ pub struct Fields<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(source: &'a Source, machine: &'a Machine) -> Self {
+        let mut stand_ins = Machine::smallest_supported();
+        stand_ins.extend(machine);
         Self {
             source,
             machine,
@@ -60,8 +61,7 @@ impl<'a> Reader<'a> {
             misread: RefCell::default(),
             refused_names: RefCell::default(),
             work: Cell::default(),
-            overridden: RefCell::default(),
-            consulted: RefCell::default(),
+            stand_ins: RefCell::new(stand_ins),
             assumed: RefCell::default(),
             used_params: RefCell::default(),
             step_count: Cell::default(),
@@ -123,11 +123,6 @@ impl<'a> Reader<'a> {
         self.spend(work, mistake.span).map_or_else(|spent| spent, |()| mistake.suggest(written, valid))
     }
 
-    /// Whether the case can be read several times more within the limit on work.
-    pub fn was_quick(&self) -> bool {
-        self.work.get() <= MAX_WORK / 8
-    }
-
     pub fn has_given_up(&self) -> bool {
         self.work.get() > MAX_WORK || self.mistakes.borrow().len() >= MAX_MISTAKES
     }
@@ -142,11 +137,6 @@ impl<'a> Reader<'a> {
 
     pub fn into_mistakes(self) -> Vec<Mistake> {
         let mut mistakes = self.mistakes.into_inner();
-        for mistake in &mut mistakes {
-            if let Some(change) = self.overridden.borrow().get(&mistake.span.start) {
-                mistake.message += &format!(", in the override `{change}`");
-            }
-        }
         mistakes.sort_by_key(|mistake| mistake.span.start);
         // Each message quotes its line, which in a generated file can be the whole file.
         let mut quoted = 0;
@@ -318,11 +308,11 @@ fn is_misspelling(written: &str, key: &str) -> bool {
 /// The facts that sizes are worked out from.
 impl Scope for Reader<'_> {
     fn value(&self, name: &str) -> Evaluated {
-        self.consulted.borrow_mut().insert(name.into());
-        self.machine.read(name).or_else(|unknown| {
+        let value = self.stand_ins.borrow().read(name);
+        if value.is_err() || value != self.machine.read(name) {
             self.assumed.borrow_mut().insert(name.into());
-            Machine::smallest_supported().read(name).or(Err(unknown))
-        })
+        }
+        value
     }
 }
 

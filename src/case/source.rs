@@ -1,7 +1,7 @@
 //! A case's text, and the folder that its other files come from.
 
 use super::encoding;
-use crate::model::diagnostic::{Diagnostic, Mistake};
+use crate::model::diagnostic::{Diagnostic, Mistake, Place, Span};
 use crate::model::files::{Files, normalize};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -23,8 +23,10 @@ pub struct Source {
     pub name: String,
     /// For messages: relative to the working folder where it lies inside.
     pub path: String,
+    /// The file's text. While edits apply, they follow it a line each, so that their values have spans too.
     pub text: String,
     pub folder: Folder,
+    pub(super) edits_start: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,11 +37,14 @@ pub enum Folder {
 }
 
 impl Source {
+    pub fn new(name: &str, path: &str, text: String, folder: Folder) -> Self {
+        Self { name: name.into(), path: path.into(), text, folder, edits_start: None }
+    }
+
     pub fn built_in() -> impl Iterator<Item = Self> {
         BuiltInCases::iter().filter_map(|file| {
             let text = encoding::decode(&BuiltInCases::get(&file)?.data);
-            let name = file.strip_suffix(".yaml")?.into();
-            Some(Self { name, path: format!("cases/{file}"), text, folder: Folder::BuiltIn })
+            Some(Self::new(file.strip_suffix(".yaml")?, &format!("cases/{file}"), text, Folder::BuiltIn))
         })
     }
 
@@ -53,11 +58,32 @@ impl Source {
             path: absolute.strip_prefix(here).unwrap_or(path).display().to_string(),
             text: encoding::decode(&bytes),
             folder: Folder::Disk(absolute.parent().unwrap_or(&absolute).into()),
+            edits_start: None,
         })
     }
 
     pub fn diagnostic(&self, mistake: Mistake) -> Diagnostic {
-        mistake.in_file(&self.path, &self.text)
+        Diagnostic { message: mistake.message, place: Some(self.place(mistake.span).into()), help: mistake.help }
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        match self.edits_start.filter(|start| span.start >= *start) {
+            Some(start) => Place::new("--set", &self.text[start..], Span::new(span.start - start, span.end - start)),
+            None => Place::new(&self.path, self.file_text(), span),
+        }
+    }
+
+    pub fn file_text(&self) -> &str {
+        self.edits_start.map_or(&self.text, |start| &self.text[..start - 1])
+    }
+
+    pub(super) fn with_edits(&self, lines: impl Iterator<Item = String>) -> Self {
+        let text = self.file_text();
+        Self {
+            text: format!("{text}\n{}", Vec::from_iter(lines).join("\n")),
+            edits_start: Some(text.len() + 1),
+            ..self.clone()
+        }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::buffers;
 use super::kernel::{self, Kernel};
+use super::node::{Content, Node};
 use super::params::{Param, Params};
 use super::reader::{Fields, Reader};
 use super::steps::{CaseStep, StepReader};
-use super::yaml::{Content, Node};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Affinity, Buffer, Memory, Operation, Step};
 use crate::model::unit::Unit;
@@ -101,10 +101,7 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
                 entry.key_span,
                 format!("missing key `steps`, in the case or in `{}`", entry.key),
             ));
-            merged.merge(&super::edits::map_of(
-                "steps",
-                Node { content: Content::List(Vec::new()), span: entry.key_span },
-            ));
+            merged.merge(&Node::map_of("steps", Node { content: Content::List(Vec::new()), span: entry.key_span }));
         }
         let variant = read(reader, &entry.key, &Fields { reader, node: &merged });
         own.iter().for_each(|own| reject_idle_compiler_keys(own, has_kernel(&merged), std::slice::from_ref(&variant)));
@@ -129,7 +126,7 @@ fn reject_idle_compiler_keys(fields: &Fields, names_a_kernel: bool, variants: &[
         [_, ..] if kernels.iter().all(|kernel| kernel.is_ptx()) => "on PTX, which the driver compiles",
         _ => return,
     };
-    ["flags", "arch", "nvrtc"].iter().for_each(|key| super::reject_key(fields, key, why));
+    kernel::COMPILER_KEYS.iter().for_each(|key| super::reject_key(fields, key, why));
 }
 
 /// A variant's param that is misspelt, or that nothing uses, would leave it the same as the others.

@@ -2,11 +2,11 @@
 
 use super::Selection;
 use super::progress::Spinner;
-use crate::engine::{Host, Prepared, Setup, Stop};
+use crate::engine::{Prepared, Setup, Stop};
 use crate::judge::Outcome;
 use crate::model::text::printable;
 use crate::output::report::{counted, text};
-use crate::process::supervisor::interrupt;
+use crate::session::Purpose;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gpu-repro check my-case.yaml\n  gpu-repro check cases --arch sm_50")]
@@ -20,25 +20,14 @@ pub struct Args {
 pub fn run(Args { selection, setup }: Args) -> Result<u8, Stop> {
     let selected = selection.select()?;
     let spinner = Spinner::new();
-    let mut host = Host::open(&setup)?;
-    let mut target = host.compile_target()?;
-    host.fetch_compilers(&mut target, &selected, &|progress| spinner.show(progress))?;
-    let (mut valid, mut mistakes) = (Vec::new(), Vec::new());
-    for result in host.prepare_each(&target, &selected, &|progress| spinner.show(progress)) {
-        result.map_or_else(|found| mistakes.extend(found), |prepared| valid.push(prepared));
-    }
-    if interrupt::happened() {
-        return Err(Stop::Interrupted);
-    }
-    spinner.print(&printable(&valid.iter().map(describe).collect::<String>()))?;
-    if !mistakes.is_empty() {
-        return Err(Stop::Invalid(mistakes));
-    }
-    super::run::admit(&host, &valid, true)?;
+    let (batch, validity) = super::prepare(&selected, &setup, Purpose::Compile, &spinner)?;
+    let valid = Vec::from_iter(batch.valid());
+    spinner.print(&printable(&batch.valid().map(describe).collect::<String>()))?;
+    validity?;
     let uncompiled = valid.iter().filter(|one| one.plan.jobs.is_empty()).count();
     let caveat = if uncompiled > 0 { format!(", {uncompiled} of them not compiled") } else { String::new() };
     spinner.print(&format!("{} checked{caveat}; nothing was run.\n", counted(valid.len(), "case")))?;
-    Ok(if valid.iter().any(is_broken) { 3 } else { 0 })
+    Ok(if batch.valid().any(is_broken) { 3 } else { 0 })
 }
 
 fn is_broken(prepared: &Prepared) -> bool {

@@ -2,13 +2,10 @@
 
 use super::Selection;
 use super::progress::Spinner;
-use crate::compile::Builder;
-use crate::engine::plan::{PlanError, Planner};
-use crate::engine::{Host, Prepared, Setup, Stop, Target};
-use crate::model::machine::Machine;
-use crate::model::protocol::Job;
+use crate::engine::{Setup, Stop};
 use crate::model::text::{printable, shell_word};
 use crate::output::export::{self, File, Subject};
+use crate::session::Purpose;
 use crate::store::record::write_whole;
 use sha2::{Digest, Sha256};
 use std::io;
@@ -32,18 +29,12 @@ pub struct Args {
 }
 
 pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
-    let selected = Selection { cases: vec![case.clone()], tags: Vec::new() }.select()?;
-    if selected.len() != 1 {
-        return Err(Stop::usage(format!("`{case}` holds {} cases, and an export is of one", selected.len())));
-    }
+    let selected = Selection::select_one(&case)?;
     let spinner = Spinner::new();
-    let mut host = Host::open(&setup)?;
-    let mut target = host.compile_target()?;
-    host.fetch_compilers(&mut target, &selected, &|progress| spinner.show(progress))?;
-    let prepared = host.prepare_all(&target, &selected, &|progress| spinner.show(progress))?;
-    super::run::admit(&host, &prepared, true)?;
-    let prepared = &prepared[0];
-    let jobs = jobs(&host, &target, prepared)?;
+    let (batch, validity) = super::prepare(&[selected], &setup, Purpose::Compile, &spinner)?;
+    validity?;
+    let (target, prepared) = (&batch.targets[0].0, batch.valid().next().expect("the one case is valid"));
+    let jobs = batch.host.jobs(target, prepared)?;
     let subject = Subject::of(&prepared.case, &jobs, &target.machine);
     let files =
         export::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
@@ -61,23 +52,6 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     lines.push(format!("Run it with: sh {}", shell_word(&out.join("run.sh").to_string_lossy())));
     spinner.print(&printable(&(lines.join("\n") + "\n")))?;
     Ok(0)
-}
-
-/// What a case requires need not hold where it is exported, so one that a run would pass over is planned here.
-fn jobs(host: &Host, target: &Target, prepared: &Prepared) -> Result<Vec<Job>, Stop> {
-    let failed = |why: &str| Stop::Failed(format!("cannot export {}: {why}", prepared.case.name()));
-    if !prepared.is_ruled_out {
-        let why = prepared.blocked_by.as_ref().filter(|_| prepared.plan.jobs.is_empty());
-        return why.map_or(Ok(prepared.plan.jobs.clone()), |(_, why)| Err(failed(why)));
-    }
-    let own = target.architecture().or(Machine::smallest_supported().number("gpu.sm").map(|sm| sm as u32));
-    let arch = host.setup.arch.clone().unwrap_or(format!("sm_{}", own.unwrap_or_default()));
-    let builder = Builder::new(&host.scratch);
-    let planner = Planner { builder: &builder, compilers: &host.compilers, machine: &target.machine, arch: &arch };
-    planner.plan(&prepared.case).map(|plan| plan.jobs).map_err(|why| match why {
-        PlanError::Invalid(mistakes) => Stop::Invalid(mistakes),
-        PlanError::NoCompiler(why) | PlanError::Failed(why) => failed(&why),
-    })
 }
 
 fn manifest_line(path: &str, bytes: &[u8]) -> String {

@@ -27,7 +27,7 @@ pub fn run(Args { format, setup }: Args) -> Result<u8, Stop> {
     let scrubber = Scrubber::for_this_machine(host.cards(), None);
     let mut exit_code = 0;
     for mut target in host.targets()? {
-        host.fetch_compilers(&mut target, &[], &|progress| warn(&progress.to_string()))?;
+        host.fetch_compilers(&mut target, &[], &[], &|progress| warn(&progress.to_string()))?;
         if let Err(why) = &target.card {
             warn(&printable(&format!("{}: {why}", if target.is_driver_broken { "error" } else { "no GPU" })));
             exit_code = if target.is_driver_broken { 3 } else { 0 };

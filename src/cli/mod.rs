@@ -9,14 +9,17 @@ mod history;
 mod list;
 mod machine;
 mod new;
+mod print;
 mod progress;
 mod run;
 mod schema;
 mod show;
 
-use crate::case::{Library, Selected};
-use crate::engine::{Stop, without_empty_variables};
+use crate::case::{Library, Selected, unused_edits};
+use crate::engine::{Setup, Stop};
+use crate::session::{Batch, Purpose, without_empty_variables};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use progress::Spinner;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -48,6 +51,8 @@ enum Command {
     List(list::Args),
     /// Validate and compile cases, running nothing
     Check(check::Args),
+    /// Print a case as YAML, with any edits applied
+    Print(print::Args),
     /// Print the machine's facts, as conditions spell them
     #[command(after_help = "Examples:\n  gpu-repro machine\n  gpu-repro machine --device all --format json")]
     Machine(machine::Args),
@@ -81,6 +86,7 @@ pub fn main() -> ExitCode {
         Command::New(args) => new::run(args),
         Command::List(args) => list::run(args),
         Command::Check(args) => check::run(args),
+        Command::Print(args) => print::run(args),
         Command::Machine(args) => machine::run(args),
         Command::Show(args) => show::run(args),
         Command::Compare(args) => compare::run(args),
@@ -137,6 +143,36 @@ impl Selection {
         }
         Ok(selected)
     }
+
+    fn select_one(case: &str) -> Result<Selected, Stop> {
+        let selected = Self { cases: vec![case.into()], tags: Vec::new() }.select()?;
+        let [only] = <[_; 1]>::try_from(selected)
+            .map_err(|all| Stop::usage(format!("`{case}` holds {} cases; name one", all.len())))?;
+        Ok(only)
+    }
+}
+
+/// Also gives the mistakes: those of the cases or, where there are none, the edits that have no effect.
+fn prepare(
+    selected: &[Selected],
+    setup: &Setup,
+    purpose: Purpose,
+    spinner: &Spinner,
+) -> Result<(Batch, Result<(), Stop>), Stop> {
+    let library = Library::here();
+    let edits = library.resolve(setup.edits()?, selected);
+    let batch = Batch::prepare(setup, purpose, selected, &edits, &|progress| spinner.show(progress))?;
+    let results = batch.targets.iter().flat_map(|(_, prepared)| prepared);
+    let mut mistakes = Vec::new();
+    for mistake in results.filter_map(|result| result.as_ref().err()).flatten() {
+        if !mistakes.contains(mistake) {
+            mistakes.push(mistake.clone());
+        }
+    }
+    if mistakes.is_empty() {
+        mistakes = unused_edits(&edits, &Vec::from_iter(batch.valid().map(|one| &one.case)), &library.names());
+    }
+    Ok((batch, if mistakes.is_empty() { Ok(()) } else { Err(Stop::Invalid(mistakes)) }))
 }
 
 /// A case as it reads on no machine in particular.

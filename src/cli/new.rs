@@ -3,10 +3,10 @@
 use super::{print, warn};
 use crate::case::{Library, Source};
 use crate::compile::{Builder, Needs, TranslationUnit};
-use crate::engine::{Host, Setup, Stop, USUAL_ARCHITECTURE};
+use crate::engine::{DEFAULT_ARCHITECTURE, Host, Setup, Stop};
 use crate::investigate::scaffold::{CaseDraft, SignatureLookup};
 use crate::model::text::{printable, shell_word};
-use crate::process::supervisor::{WorkerError, interrupt};
+use crate::process::supervisor::WorkerError;
 use std::cell::LazyCell;
 use std::path::PathBuf;
 
@@ -38,9 +38,7 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
         host.as_ref().and_then(|host| signature(host, unit)).unwrap_or(SignatureLookup::NoCompiler)
     };
     let draft = CaseDraft::new(&name, from.as_deref(), &compile).map_err(Stop::usage)?;
-    if interrupt::happened() {
-        return Err(Stop::Interrupted);
-    }
+    Stop::if_interrupted()?;
     let showed_built_in = Library::here().is_built_in();
     draft.write().map_err(Stop::usage)?;
 
@@ -62,7 +60,7 @@ pub fn run(Args { name, from, nvrtc }: Args) -> Result<u8, Stop> {
 }
 
 fn signature(host: &Host, unit: &TranslationUnit) -> Option<SignatureLookup> {
-    let architecture = host.compile_target().ok()?.architecture().unwrap_or(USUAL_ARCHITECTURE);
+    let architecture = host.compile_target().ok()?.architecture().unwrap_or(DEFAULT_ARCHITECTURE);
     let compiler = host.compilers.choose(Needs { architecture: Some(architecture), ..Needs::default() }).ok()?;
     let unit = TranslationUnit { arch: &format!("sm_{architecture}"), ..unit.clone() };
     match Builder::new(&host.scratch).build(compiler, &unit) {

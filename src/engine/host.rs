@@ -1,8 +1,6 @@
 //! What this machine has: its cards, its compilers and a temporary folder.
 
-use super::options::Devices;
-use super::{Setup, Stop};
-use crate::case::Edit;
+use super::{Devices, Setup, Stop};
 use crate::compile::{Compilers, Needs};
 use crate::model::machine::{self, Machine};
 use crate::model::protocol::{Card, ProbeResult, Probed, Request, architecture_number};
@@ -10,12 +8,12 @@ use crate::process::supervisor::{self, Scratch, interrupt};
 use std::time::Duration;
 
 /// A machine of eight cards without persistence mode takes about half of this to start its driver.
-const USUAL_DRIVER_TIMEOUT_SECONDS: u32 = 60;
+const DEFAULT_DRIVER_TIMEOUT_SECONDS: u32 = 60;
 
 pub struct Host {
     pub scratch: Scratch,
     pub setup: Setup,
-    pub edits: Vec<Edit>,
+
     pub compilers: Compilers,
     /// The error says why there is no card.
     probed: Result<Probed, String>,
@@ -36,27 +34,25 @@ pub struct Target {
 impl Host {
     pub fn open(setup: &Setup) -> Result<Self, Stop> {
         interrupt::listen();
-        let edits = setup.edits().map_err(Stop::usage)?;
+
         let unusable = |error| {
             Stop::Failed(format!("cannot use the temporary folder {}: {error}", std::env::temp_dir().display()))
         };
         let scratch = Scratch::new().map_err(unusable)?;
-        let limit = Duration::from_secs(setup.driver_timeout.unwrap_or(USUAL_DRIVER_TIMEOUT_SECONDS).into());
+        let limit = Duration::from_secs(setup.driver_timeout.unwrap_or(DEFAULT_DRIVER_TIMEOUT_SECONDS).into());
         let (probe_result, compilers, facts) = std::thread::scope(|scope| {
             let probe = scope.spawn(|| supervisor::ask(&scratch, &Request::Probe, limit));
             let (compilers, facts) = (Compilers::discover(&scratch, setup.nvrtc.as_deref()), machine::host());
             (probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), compilers, facts)
         });
-        if interrupt::happened() {
-            return Err(Stop::Interrupted);
-        }
+        Stop::if_interrupted()?;
         let (is_driver_broken, compilers) = (probe_result.is_err(), compilers.map_err(Stop::usage)?);
         let probed = match probe_result {
             Ok(ProbeResult::Found(probed)) => Ok(probed),
             Ok(ProbeResult::NoGpu(why)) => Err(why),
             Err(why) => Err(format!("asking the NVIDIA driver for its cards failed: {why}")),
         };
-        Ok(Self { compilers, scratch, setup: setup.clone(), edits, probed, is_driver_broken, facts })
+        Ok(Self { compilers, scratch, setup: setup.clone(), probed, is_driver_broken, facts })
     }
 
     pub fn cards(&self) -> &[Card] {
@@ -96,12 +92,12 @@ impl Host {
     }
 
     pub(super) fn name_compiler(&self, target: &mut Target) {
-        let version = self.compilers.choose(self.usual_needs(target)).ok().map(|compiler| compiler.version.clone());
+        let version = self.compilers.choose(self.default_needs(target)).ok().map(|compiler| compiler.version.clone());
         target.machine.set_known("compiler.version", version);
     }
 
     /// What a kernel that names no architecture or version asks of a compiler.
-    pub fn usual_needs<'a>(&self, target: &'a Target) -> Needs<'a> {
+    pub(super) fn default_needs<'a>(&self, target: &'a Target) -> Needs<'a> {
         let architecture = target.architecture().or(self.setup.arch.as_deref().and_then(architecture_number));
         Needs { architecture, driver: target.machine.text("host.cuda"), ..Needs::default() }
     }

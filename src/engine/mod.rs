@@ -1,19 +1,21 @@
-//! The loop: check `requires`, prepare, run rounds until the judge is content, record.
+//! A case and some edits in, a verdict and its evidence out: [`Host::prepare`], then [`Host::measure`].
+//! It stores and prints nothing, so it can be called in a loop.
 
 mod buffers;
 mod host;
-mod options;
 mod permission;
-pub mod plan;
+mod plan;
 mod prepare;
 mod rounds;
+mod setup;
 
 pub use host::{Host, Target};
-pub use options::Devices;
-pub use options::{Options, Setup, without_empty_variables};
-pub use permission::guarded_acts;
-pub use prepare::{Prepared, USUAL_ARCHITECTURE, unused_edits};
-pub use rounds::Rounds;
+pub use prepare::{DEFAULT_ARCHITECTURE, Prepared};
+pub use rounds::Measurement;
+pub use setup::{Devices, Setup};
+
+use crate::model::diagnostic::Diagnostic;
+use crate::process::supervisor::interrupt;
 
 /// What is going on, for the entry points to show.
 pub enum Progress<'a> {
@@ -29,21 +31,25 @@ pub type Observer<'a> = &'a (dyn Fn(Progress) + Sync);
 #[derive(Debug)]
 pub enum Stop {
     /// Bad usage or an invalid case.
-    Invalid(Vec<crate::model::diagnostic::Diagnostic>),
+    Invalid(Vec<Diagnostic>),
     Failed(String),
     Interrupted,
 }
 
 impl Stop {
     pub fn usage(message: impl Into<String>) -> Self {
-        Self::Invalid(vec![crate::model::diagnostic::Diagnostic::new(message)])
+        Self::Invalid(vec![Diagnostic::new(message)])
+    }
+
+    pub fn if_interrupted() -> Result<(), Self> {
+        if interrupt::happened() { Err(Self::Interrupted) } else { Ok(()) }
     }
 
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Invalid(_) => 2,
             Self::Failed(_) => 3,
-            Self::Interrupted => crate::process::supervisor::interrupt::EXIT_CODE,
+            Self::Interrupted => interrupt::EXIT_CODE,
         }
     }
 }

@@ -25,17 +25,26 @@ fn is_powerful(name: &str, value: &str) -> bool {
 }
 
 /// Each command and variable that needs the permission, as a shell would show it.
-pub fn guarded_acts(case: &Case) -> IndexSet<String> {
+fn guarded_acts(case: &Case) -> IndexSet<String> {
     let acts = case.variants.iter().flat_map(|variant| {
         let variables = variant.env.iter().filter(|(name, value)| is_powerful(name, value));
         let programs = variant.all_steps().into_iter().filter_map(Step::program);
         let programs = programs.map(|argv| argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "));
         variables.map(|(name, value)| format!("{name}={}", shell_word(value))).chain(programs)
     });
-    if matches!(case.source.folder, Folder::BuiltIn) { IndexSet::new() } else { acts.collect() }
+    // An edit can put any command into a built-in case.
+    if matches!(case.source.folder, Folder::BuiltIn) && case.edits.is_empty() {
+        IndexSet::new()
+    } else {
+        acts.collect()
+    }
 }
 
 impl Prepared {
+    pub fn needs_allow_run(&self) -> bool {
+        !guarded_acts(&self.case).is_empty()
+    }
+
     /// Why the case may not run without `--allow-run`.
     pub fn refusal(&self) -> Option<Diagnostic> {
         let acts = guarded_acts(&self.case);

@@ -1,29 +1,78 @@
-//! Runs a case's rounds on a card, until the judge calls for no more.
+//! Runs a case's rounds on a card until the judge calls for no more, and gives the verdict.
 
-use super::{Observer, Prepared, Progress, buffers};
-use crate::judge::{self, Readings, Round};
+use super::{Host, Observer, Prepared, Progress, Stop, Target, buffers};
+use crate::compile::{Builder, TranslationUnit};
+use crate::judge::{self, Outcome, Readings, Round, Verdict};
 use crate::model::machine::Machine;
-use crate::model::protocol::{Card, Task};
+use crate::model::protocol::{Card, SUPPORT_SOURCE, Task};
 use crate::process::supervisor::{self, FileLock, Scratch, interrupt};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Gives a passing load, or the process that has an exclusive card, the time to end.
 const PAUSE_WHEN_BUSY: Duration = Duration::from_millis(300);
 
-pub struct Rounds<'a> {
-    pub scratch: &'a Scratch,
-    pub card: &'a Card,
-    pub machine: &'a Machine,
-    pub support_image: Option<&'a [u8]>,
-    pub prepared: &'a Prepared,
-    pub observer: Observer<'a>,
+pub struct Measurement {
+    pub verdict: Verdict,
+    /// With those that were discarded.
+    pub rounds: Vec<Round>,
+    pub seconds: f64,
 }
 
-impl Rounds<'_> {
+impl Host {
+    /// Whatever goes wrong with the case is its outcome; only an interrupt stops this.
+    pub fn measure(&self, target: &Target, prepared: &Prepared, observer: Observer) -> Result<Measurement, Stop> {
+        let (started, Prepared { case, plan, blocked_by, .. }) = (Instant::now(), prepared);
+        let measured = blocked_by.clone().map_or_else(|| self.rounds(target, prepared, observer), Err);
+        Stop::if_interrupted()?;
+        let mut verdict =
+            judge::judge(case, &target.machine, &plan.jobs, measured.as_deref().unwrap_or_default()).verdict;
+        let rounds = measured.map_err(|(outcome, why)| verdict.overrule(outcome, why)).unwrap_or_default();
+        verdict.notes.extend(plan.remarks.iter().cloned());
+        Ok(Measurement { verdict, rounds, seconds: started.elapsed().as_secs_f64() })
+    }
+
+    /// No rounds where there is no card, which is enough for a case that asks only about the compiler.
+    fn rounds(
+        &self,
+        target: &Target,
+        prepared: &Prepared,
+        observer: Observer,
+    ) -> Result<Vec<Round>, (Outcome, String)> {
+        let Ok((_, card)) = &target.card else { return Ok(Vec::new()) };
+        let arch = format!("sm_{}", target.architecture().unwrap_or_default());
+        let unit = TranslationUnit {
+            file_name: "support.cu",
+            source: SUPPORT_SOURCE,
+            arch: &arch,
+            ..TranslationUnit::default()
+        };
+        let compiler = self.compilers.choose(self.default_needs(target)).ok();
+        let support = compiler.map(|compiler| Builder::new(&self.scratch).build(compiler, &unit)).transpose();
+        let support =
+            support.map_err(|why| (Outcome::Error, format!("cannot compile the harness's own kernels: {why}")))?;
+        let support_image = support.as_ref().map(|built| built.image.as_slice());
+        let runner =
+            Runner { scratch: &self.scratch, card, machine: &target.machine, support_image, prepared, observer };
+        runner
+            .run()
+            .map_err(|error| (Outcome::Error, format!("cannot use the temporary folder or the card's lock: {error}")))
+    }
+}
+
+struct Runner<'a> {
+    scratch: &'a Scratch,
+    card: &'a Card,
+    machine: &'a Machine,
+    support_image: Option<&'a [u8]>,
+    prepared: &'a Prepared,
+    observer: Observer<'a>,
+}
+
+impl Runner<'_> {
     /// An interrupted round is never judged: that is `ErrorKind::Interrupted`.
-    pub fn run(&self) -> io::Result<Vec<Round>> {
+    fn run(&self) -> io::Result<Vec<Round>> {
         let Prepared { case, plan, .. } = self.prepared;
         let folder = self.scratch.folder()?;
         let tasks = self.lay_out(folder.path())?;

@@ -3,9 +3,9 @@
 mod choice;
 mod trials;
 
-use crate::case::{Library, Selected};
-use crate::engine::{self, Host, Observer, Options, Stop};
-use crate::session::Session;
+use crate::case::{Library, Selected, unused_edits};
+use crate::engine::{Observer, Stop};
+use crate::session::{Batch, Options, Purpose, Session, without_empty_variables};
 use crate::store::record::StoredRun;
 use choice::Choice;
 use clap::{Args, FromArgMatches};
@@ -59,39 +59,32 @@ impl Suite {
 
     fn try_run(self) -> Result<u8, Stop> {
         let library = Library::new(&self.cases);
-        let (choice, selected) = Choice::from_args(library.select(&[]).map_err(Stop::Invalid)?);
+        let all = library.select(&[]).map_err(Stop::Invalid)?;
+        let (choice, selected) = Choice::from_args(all.clone());
         if selected.is_empty() || !choice.needs_the_machine() {
             return Ok(choice.conclude(selected.iter().map(|one| choice::listed(&one.source.name, false)).collect()));
         }
         let mut options = options_from_variables()?;
         options.snapshots = options.snapshots.or(self.snapshots);
-        let mut host = Host::open(&options.setup)?;
-        let mut runs = Vec::new();
-        for mut target in host.targets()? {
-            host.fetch_compilers(&mut target, &selected, SHOW_WAITS)?;
-            let prepared = host.prepare_each(&target, &selected, SHOW_WAITS);
-            runs.push((target, prepared));
-        }
-        if crate::process::supervisor::interrupt::happened() {
-            return Err(Stop::Interrupted);
-        }
-        // A setting for all cases may be meant for another suite, or for a case that is filtered out.
-        let for_one_case: Vec<_> = host.edits.iter().filter(|change| change.case.is_some()).cloned().collect();
-        let cases: Vec<_> = runs[0].1.iter().flatten().map(|one| &one.case).collect();
-        let unused = engine::unused_edits(&for_one_case, &cases, &library.names());
+        let edits = library.resolve(options.setup.edits()?, &all);
+        let purpose = Purpose::Run { allow_run: options.allow_run };
+        let batch = Batch::prepare(&options.setup, purpose, &selected, &edits, SHOW_WAITS)?;
+        // An edit of all cases may be meant for another suite, or for a case that is filtered out.
+        let targeted = Vec::from_iter(edits.into_iter().filter(|edit| !edit.is_for_all_cases()));
+        let unused = unused_edits(&targeted, &Vec::from_iter(batch.valid().map(|one| &one.case)), &library.names());
         if !unused.is_empty() && choice.left_out.is_empty() {
             return Err(Stop::Invalid(unused));
         }
         if choice.arguments.list {
-            return Ok(choice.conclude(trials::list(&selected, &runs, &options)));
+            return Ok(choice.conclude(trials::list(&selected, &batch, &options)));
         }
         let out = out_folder(&options, &selected, &choice.left_out);
-        trials::run(&choice, host, &selected, runs, &options, &out)
+        trials::run(&choice, batch, &selected, &options, &out)
     }
 }
 
 fn options_from_variables() -> Result<Options, Stop> {
-    let command = engine::without_empty_variables(Options::augment_args(clap::Command::new("GPU_REPRO_*")));
+    let command = without_empty_variables(Options::augment_args(clap::Command::new("GPU_REPRO_*")));
     command.try_get_matches_from(["test"]).and_then(|matches| Options::from_arg_matches(&matches)).map_err(|error| {
         let message = error.to_string();
         let cause = message.trim_start_matches("error: ").lines().next().unwrap_or_default();

@@ -3,24 +3,25 @@
 use super::choice::{Choice, listed};
 use super::{SHOW_WAITS, is_nextest};
 use crate::case::{Expected, Selected};
-use crate::engine::{Host, Options, Prepared, Stop, Target};
+use crate::engine::{Host, Prepared, Stop, Target};
+
 use crate::judge::Outcome;
-use crate::model::diagnostic::Diagnostic;
+
 use crate::model::text::printable;
 use crate::output::report::{ci, text};
-use crate::session::Session;
+use crate::session::{Batch, Options, Session};
 use crate::store::record::Standing;
 use libtest_mimic::{Completion, Failed, FormatSetting, Trial};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// A card, and each selected case as it is prepared for that card.
-type Run = (Target, Vec<Result<Prepared, Vec<Diagnostic>>>);
-
 /// nextest shows a skip at run time as a pass, so it must learn of skips from the list.
-pub fn list(selected: &[Selected], runs: &[Run], options: &Options) -> Vec<Trial> {
+pub fn list(selected: &[Selected], batch: &Batch, options: &Options) -> Vec<Trial> {
     let is_skipped = |index: usize| {
-        runs.iter().all(|(target, prepared)| prepared[index].as_ref().is_ok_and(|one| may_skip(one, target, options)))
+        batch
+            .targets
+            .iter()
+            .all(|(target, prepared)| prepared[index].as_ref().is_ok_and(|one| may_skip(one, target, options)))
     };
     selected.iter().enumerate().map(|(index, one)| listed(&one.source.name, is_skipped(index))).collect()
 }
@@ -36,18 +37,16 @@ fn may_skip(one: &Prepared, target: &Target, options: &Options) -> bool {
 
 pub fn run(
     choice: &Choice,
-    host: Host,
+    Batch { host, targets }: Batch,
     selected: &[Selected],
-    runs: Vec<Run>,
     options: &Options,
     out: &Path,
 ) -> Result<u8, Stop> {
     let mut by_case: Vec<Vec<Result<Prepared, Stop>>> = selected.iter().map(|_| Vec::new()).collect();
     let mut sessions = Vec::new();
-    for (target, prepared) in runs {
-        let admit =
-            |one: Prepared| one.refusal().filter(|_| !options.allow_run).map_or(Ok(one), |refusal| Err(vec![refusal]));
-        let admitted: Vec<_> = prepared.into_iter().map(|one| one.and_then(admit).map_err(Stop::Invalid)).collect();
+    Session::retire_earlier(out, &Vec::from_iter(selected.iter().map(|one| one.source.name.clone())));
+    for (target, prepared) in targets {
+        let admitted: Vec<_> = prepared.into_iter().map(|one| one.map_err(Stop::Invalid)).collect();
         let planned = admitted.iter().flatten().map(|one| one.case.name().into()).collect();
         sessions.push(Session::start(&host, target, options, out, planned));
         by_case.iter_mut().zip(admitted).for_each(|(of_case, one)| of_case.push(one));

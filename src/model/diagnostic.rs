@@ -117,11 +117,6 @@ impl Mistake {
     pub fn suggest<S: AsRef<str>>(self, written: &str, valid: impl IntoIterator<Item = S>) -> Self {
         Self { help: suggestion(written, valid).or(self.help), ..self }
     }
-
-    pub fn in_file(self, file: &str, source: &str) -> Diagnostic {
-        let place = Some(Box::new(Place::new(file, source, self.span)));
-        Diagnostic { message: self.message, place, help: self.help }
-    }
 }
 
 /// Names the valid word nearest to the written one or, when none is near, a short list of all.

@@ -1,10 +1,12 @@
-//! One run on one station: each case's rounds, verdict and snapshot, recorded as it ends.
+//! A recorded run on one target: each case is measured, held against its snapshot and stored as it ends.
 
-use crate::compile::{Builder, TranslationUnit};
-use crate::engine::{Devices, Host, Observer, Options, Prepared, Rounds, Stop, Target, guarded_acts};
-use crate::judge::{self, Outcome, Round};
-use crate::model::protocol::SUPPORT_SOURCE;
-use crate::process::supervisor::interrupt;
+mod batch;
+mod options;
+
+pub use batch::{Batch, Purpose};
+pub use options::{Options, without_empty_variables};
+
+use crate::engine::{Devices, Host, Measurement, Observer, Prepared, Stop, Target};
 use crate::store::record::{CaseRecord, Evidence, FORMAT, Header, Recorder, Scrubber, SnapshotState};
 use crate::store::snapshot::Snapshots;
 use std::path::{Path, PathBuf};
@@ -64,17 +66,8 @@ impl Session {
     }
 
     pub fn run(&mut self, host: &Host, prepared: &Prepared, observer: Observer) -> Result<CaseRecord, Stop> {
-        let (started, Prepared { case, plan, .. }) = (Instant::now(), prepared);
-        let measured = prepared.blocked_by.clone().map_or_else(|| self.measure(host, prepared, observer), Err);
-        if interrupt::happened() {
-            return Err(Stop::Interrupted);
-        }
-        let rounds = measured.clone().unwrap_or_default();
-        let mut verdict = judge::judge(case, &self.target.machine, &plan.jobs, &rounds).verdict;
-        if let Err((outcome, why)) = measured {
-            verdict.overrule(outcome, why);
-        }
-        verdict.notes.extend(plan.remarks.iter().cloned());
+        let Measurement { verdict, rounds, seconds } = host.measure(&self.target, prepared, observer)?;
+        let Prepared { case, plan, .. } = prepared;
         let mut record = CaseRecord {
             name: case.name().into(),
             expected: case.expected,
@@ -83,43 +76,18 @@ impl Session {
             tags: case.tags.clone(),
             target: prepared.argument(),
             edits: case.edits.clone(),
-            needs_allow_run: !guarded_acts(case).is_empty(),
+            needs_allow_run: prepared.needs_allow_run(),
             kernels: prepared.kernels(),
             snapshot: SnapshotState::None,
-            seconds: started.elapsed().as_secs_f64(),
+            seconds,
         };
         if let Some(snapshots) = self.snapshots.as_ref().filter(|_| !prepared.is_passed_over) {
             record.snapshot = snapshots.check(&record, &self.target.machine, &self.scrubber);
         }
-        let (path, text) = (case.source.path.clone(), case.source.text.clone());
+        let (path, text) = (case.source.path.clone(), case.source.file_text().into());
         self.recorder
             .add(record.clone(), &Evidence { path, text, files: case.files.clone(), jobs: plan.jobs.clone(), rounds });
         Ok(record)
-    }
-
-    /// No rounds where there is no card, which is enough for a case that asks only about the compiler.
-    fn measure(&self, host: &Host, prepared: &Prepared, observer: Observer) -> Result<Vec<Round>, (Outcome, String)> {
-        let Ok((_, card)) = &self.target.card else { return Ok(Vec::new()) };
-        let arch = format!("sm_{}", self.target.architecture().unwrap_or_default());
-        let unit = TranslationUnit {
-            file_name: "support.cu",
-            source: SUPPORT_SOURCE,
-            headers: Vec::new(),
-            flags: &[],
-            arch: &arch,
-            kernels: Vec::new(),
-            symbols: Vec::new(),
-        };
-        let compiler = host.compilers.choose(host.usual_needs(&self.target)).ok();
-        let support = compiler.map(|compiler| Builder::new(&host.scratch).build(compiler, &unit)).transpose();
-        let support =
-            support.map_err(|why| (Outcome::Error, format!("cannot compile the harness's own kernels: {why}")))?;
-        let support_image = support.as_ref().map(|built| built.image.as_slice());
-        let rounds =
-            Rounds { scratch: &host.scratch, card, machine: &self.target.machine, support_image, prepared, observer };
-        rounds
-            .run()
-            .map_err(|error| (Outcome::Error, format!("cannot use the temporary folder or the card's lock: {error}")))
     }
 
     pub fn finish(&mut self) {

@@ -3,8 +3,8 @@
 use super::StepReader;
 use crate::case::buffers::MAX_BYTES;
 use crate::case::expr::{self, Operator, Syntax, SyntaxKind};
+use crate::case::node::{Content, Node};
 use crate::case::params::{Params, non_finite};
-use crate::case::yaml::{Content, Node};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Address, Buffer, Fill};
 use crate::model::unit::Unit;

@@ -5,10 +5,10 @@ mod operations;
 
 pub use address::{Arguments, Given};
 
+use super::node::Node;
 use super::params::Params;
 use super::reader::{Fields, Reader};
 use super::reject_key;
-use super::yaml::Node;
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Buffer, Operation, Step, StepKind, Word};
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,9 +1,9 @@
 //! Reads what is particular to each kind of step.
 
 use super::{Arguments, StepReader};
+use crate::case::node::{Content, Node};
 use crate::case::params::Params;
 use crate::case::reader::{Fields, SEARCH};
-use crate::case::yaml::{Content, Node};
 use crate::case::{buffers, reject_key};
 use crate::model::diagnostic::Mistake;
 use crate::model::files::normalize;

@@ -31,7 +31,7 @@ fn a_share_of_the_card_is_rounded_down_to_whole_elements() {
 fn a_size_from_an_unknown_fact_is_marked_as_assumed() {
     for fact in ["gpu.memory", "host.memory"] {
         let source = source(&completed(&with_buffer(&format!("type: f32, len: {fact} / 4"))));
-        assert_eq!(accepted(&source, &[], &Machine::default()).assumed, [fact.to_string()].into());
+        assert!(accepted(&source, &[], &Machine::default()).assumed.keys().eq([fact]));
     }
     assert!(case(&with_buffer("type: f32, len: gpu.sm_count")).assumed.is_empty());
 }
@@ -115,5 +115,10 @@ fn a_size_may_go_negative_on_a_card_that_requires_rules_out() {
         let case = accepted(&source(&completed(&text("gpu.memory > 24 GiB"))), &[], &machine);
         assert_ne!(evaluate(&case.requires[0].expr, &machine), Ok(true.into()));
     }
+    let case = case(&text("gpu.memory > 24 GiB"));
+    assert_eq!(
+        (case.variants[0].buffers[0].len, &*case.assumed["gpu.memory"]),
+        (32_000_000_008 - (20 << 30), "29.8 GiB")
+    );
     refused(&[(&text("gpu.memory > 4 GiB"), "expected 0 to"), (&text("gpu.sm_count > 200"), "expected 0 to")]);
 }

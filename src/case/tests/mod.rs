@@ -3,6 +3,7 @@
 mod broken;
 mod buffers;
 mod conditions;
+mod edits;
 mod files;
 mod limits;
 mod properties;
@@ -76,7 +77,7 @@ fn source(text: &str) -> Source {
         files.insert(path, Vec::new());
     }
     files.insert("data.bin", vec![0xff; 12]);
-    Source { name: "test".into(), path: "test.yaml".into(), text: text.into(), folder: Folder::Stored(files) }
+    Source::new("test", "test.yaml", text.into(), Folder::Stored(files))
 }
 
 fn rendered(mistakes: &[Diagnostic]) -> String {

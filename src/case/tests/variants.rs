@@ -127,24 +127,6 @@ fn a_wrong_setting_gets_one_message() {
 }
 
 #[test]
-fn overrides_change_params_and_the_expectation() {
-    let source = source(&completed("params: { n: 1 }\nbuffers: { x: { type: u8, len: n } }"));
-    let parsed = |texts: &[&str]| texts.iter().map(|text| text.parse().unwrap()).collect::<Vec<Edit>>();
-    let given = parsed(&["test.n=2 KiB", "n=5", "other.n=7", "unknown=1", "expected=absent", "rounds=3"]);
-    let case = accepted(&source, &given, &machine());
-    assert_eq!((case.variants[0].buffers[0].len, case.expected, case.rounds), (2048, Expected::Absent, Some(3)));
-    assert_eq!(case.edits, parsed(&["n=5", "expected=absent", "rounds=3", "test.n=2 KiB"]));
-    assert_eq!(case.edits.iter().filter(|change| !change.changes_the_claim()).count(), 1);
-
-    let mistakes = Case::read(&source, &parsed(&["n=1,5"]), &machine()).unwrap_err();
-    assert_eq!(mistakes[0].message, "this comma is ambiguous, in the override `n=1,5`");
-    for text in ["n", "=1", "expected=maybe", "rounds=0"] {
-        assert!(text.parse::<Edit>().is_err(), "{text}");
-    }
-    assert_eq!(parsed(&["cuda-12.9.n=a=b"])[0].case.as_deref(), Some("cuda-12.9"));
-}
-
-#[test]
 fn a_gencode_flag_survives_its_comma_in_a_list() {
     let flags = variant("flags: [-gencode, arch=compute_80,code=sm_80, -G]").kernel.unwrap().flags;
     assert_eq!(

@@ -44,7 +44,7 @@ impl Trial {
     fn new(text: &str) -> Self {
         let absent = DEFAULTS.iter().filter(|(key, _)| !text.lines().any(|line| line.starts_with(&format!("{key}:"))));
         let text = absent.map(|(key, value)| format!("{key}: {value}\n")).collect::<String>() + text;
-        Self::read(&Source { name: "test".into(), path: "test.yaml".into(), text, folder: Folder::BuiltIn }, &[])
+        Self::read(&Source::new("test", "test.yaml", text, Folder::BuiltIn), &[])
     }
 
     fn of_symptom(condition: &str) -> Self {

@@ -52,6 +52,15 @@ pub struct Resources {
     pub spill_bytes: u64,
 }
 
+/// What the compiler made of one kernel in one variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelReport {
+    pub variant: String,
+    pub kernel: String,
+    pub arch: String,
+    pub resources: Option<Resources>,
+}
+
 /// A kernel parameter, or a field of one. Sizes are in bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {

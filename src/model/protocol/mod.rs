@@ -11,7 +11,7 @@ pub mod step_kind;
 
 pub use buffer::{Buffer, Fill, Formula, Memory, POISON};
 pub use compilation::{
-    CompileRequest, Compiled, CompilerInfo, KernelInfo, Parameter, Resources, Shape, architecture_number,
+    CompileRequest, Compiled, CompilerInfo, KernelInfo, KernelReport, Parameter, Resources, Shape, architecture_number,
 };
 pub use element::{Element, FloatFormat};
 pub use job::{Affinity, Card, Job, Kept, Module, ProbeResult, Probed, Request, TMP, Task};

@@ -48,7 +48,7 @@ impl<'a> Subject<'a> {
         let figure = |(name, expr): (&'a String, &Expr)| {
             (name.as_str(), case.source.text.get(expr.span.start..expr.span.end).unwrap_or_default())
         };
-        let stand_in = |fact: &String| format!("{fact} = {}", Machine::smallest_supported().display(fact));
+
         let mut readings = BTreeSet::new();
         case.exprs().for_each(|expr| collect_readings(expr, &mut readings));
         Self {
@@ -61,7 +61,7 @@ impl<'a> Subject<'a> {
             rounds: case.rounds,
             readings,
             card: machine.text("gpu.name"),
-            assumed: case.assumed.iter().map(stand_in).collect(),
+            assumed: case.assumed.iter().map(|(fact, stand_in)| format!("{fact} = {stand_in}")).collect(),
             variants: jobs.iter().map(|job| SubjectVariant::of(job, case.variant(&job.variant))).collect(),
             files: &case.files,
         }

@@ -3,8 +3,9 @@
 use super::wording::{counted, discarded_rounds, rerun_command, truth};
 use crate::judge::{ConditionResult, Outcome, Role};
 use crate::model::diagnostic::quote;
+use crate::model::protocol::KernelReport;
 use crate::model::text::{printable, shell_word};
-use crate::store::record::{CaseRecord, Header, KernelReport, Run, SnapshotState, Standing};
+use crate::store::record::{CaseRecord, Header, Run, SnapshotState, Standing};
 use std::path::Path;
 
 const WIDTH: usize = 110;

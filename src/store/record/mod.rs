@@ -22,7 +22,7 @@ use crate::judge::{Figure, Outcome, Round, Verdict};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::files::Files;
 use crate::model::machine::Machine;
-use crate::model::protocol::{Job, Resources};
+use crate::model::protocol::{Job, KernelReport};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -80,15 +80,6 @@ pub struct CaseRecord {
     pub kernels: Vec<KernelReport>,
     pub snapshot: SnapshotState,
     pub seconds: f64,
-}
-
-/// What the compiler made of one kernel in one variant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct KernelReport {
-    pub variant: String,
-    pub kernel: String,
-    pub arch: String,
-    pub resources: Option<Resources>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -210,12 +201,7 @@ impl Evidence {
 
     /// The case as it was, with its files.
     pub fn source(&self, name: &str) -> Source {
-        Source {
-            name: name.into(),
-            path: self.path.clone(),
-            text: self.text.clone(),
-            folder: Folder::Stored(self.files.clone()),
-        }
+        Source::new(name, &self.path, self.text.clone(), Folder::Stored(self.files.clone()))
     }
 }
 
