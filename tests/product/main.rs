@@ -16,7 +16,8 @@ cfg_if::cfg_if! {
         mod devices;
         mod downstream;
         mod driver;
-        mod export;
+        mod edits;
+mod export;
         mod faults;
         mod harness;
         mod history;
