@@ -70,14 +70,14 @@ fn element(params: &Params, node: &Node) -> Option<Element> {
         _ => format!("expected one of {}", Element::words().collect::<Vec<_>>().join(", ")),
     };
     let unknown = || Mistake::new(node.span, format!("unknown type `{written}`")).help(help);
-    params.reader.keep(Element::from_word(&written).ok_or_else(unknown))
+    params.reader.ok_or_report(Element::from_word(&written).ok_or_else(unknown))
 }
 
 /// A length in bytes, written as a count of elements or with a unit.
 pub fn bytes(params: &Params, node: &Node, element: Element) -> Option<u64> {
     let (mut number, unit) = params.number(node, &[Unit::PLAIN, Unit::BYTES])?;
     let scale = if unit == Unit::BYTES { 1 } else { element.size() };
-    // Otherwise `gpu.memory / 3` would be a valid case on one card and not on the next.
+    // Rounded down to whole elements, or `gpu.memory / 3` would be a valid case on one card and not on the next.
     if params.is_from_machine(node) {
         let per_element = (element.size() / scale) as f64;
         number = Number::Float((number.as_f64() / per_element).floor() * per_element);
@@ -101,7 +101,7 @@ fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fi
                     && non_finite(word).is_none() =>
             {
                 let choices = ["ramp", "random"].into_iter().chain(params.values.keys().map(String::as_str));
-                reader.keep(Err(Mistake::new(node.span, format!("unknown fill `{word}`"))
+                reader.ok_or_report(Err(Mistake::new(node.span, format!("unknown fill `{word}`"))
                     .help("write `fill: 0`")
                     .suggest(word, choices.filter(|_| !word.starts_with("zero")))))
             }

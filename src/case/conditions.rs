@@ -73,7 +73,7 @@ enum FigureState {
 
 impl CaseNames<'_> {
     fn expression(&self, node: &Node) -> Option<Expr> {
-        self.params.reader.keep(self.params.checked(node, self))
+        self.params.reader.ok_or_report(self.params.checked(node, self))
     }
 
     fn buffer(&self, reading: &str) -> Option<&Buffer> {
@@ -88,11 +88,11 @@ impl CaseNames<'_> {
                 node.span,
                 format!("a condition must be true or false, but this is {}", expr.kind.describe()),
             );
-            return self.params.reader.keep(Err(mistake.help("compare it with a bound")));
+            return self.params.reader.ok_or_report(Err(mistake.help("compare it with a bound")));
         }
-        // Finding the place reads the file up to it, and the place keeps its line.
+        // Finding the line number scans the file, and the place stores a copy of the line.
         let place = source.place(node.span);
-        self.params.reader.spend(node.span.start / 64 + place.text.len() / 4, node.span).ok()?;
+        self.params.reader.charge(node.span.start / 64 + place.text.len() / 4, node.span).ok()?;
         let text = node.scalar()?.split_whitespace().collect::<Vec<_>>().join(" ");
         Some(Condition { text, place, expr })
     }
@@ -124,7 +124,7 @@ impl CaseNames<'_> {
             return Err(Reader::already_reported(span));
         }
         let reader = self.params.reader;
-        reader.spend(2 * variant.weight, span)?;
+        reader.charge(2 * variant.weight, span)?;
         let step = || {
             let mistake = || Mistake::new(span, format!("variant `{}` has no step named `{}`", variant.name, parts[1]));
             let unknown = || {
@@ -141,8 +141,8 @@ impl CaseNames<'_> {
             Some(Reading::Buffer(_, buffer)) if variant.buffer(buffer).is_some() => (ReadingClass::Buffer, Kind::PLAIN),
             Some(Reading::Buffer(_, param)) if variant.params.contains_key(param) => {
                 reader.used_params.borrow_mut().insert(param.into());
-                reader.spend(variant.params[param].weight(), span)?;
-                return reader.keep(variant.params[param].expr()).ok_or_else(|| Reader::already_reported(span));
+                reader.charge(variant.params[param].weight(), span)?;
+                return reader.ok_or_report(variant.params[param].expr()).ok_or_else(|| Reader::already_reported(span));
             }
             Some(Reading::Buffer(_, label)) if variant.step(label).is_some() => {
                 return Err(Mistake::new(span, format!("`{label}` is a step"))
@@ -180,7 +180,7 @@ impl Names for CaseNames<'_> {
         let Some((first, _)) = name.split_once('.') else {
             if self.written.contains_key(name) {
                 let figure = self.figure(name).ok_or_else(|| Reader::already_reported(span))?;
-                return self.params.reader.spend(weight(&figure), span).map(|()| figure);
+                return self.params.reader.charge(weight(&figure), span).map(|()| figure);
             }
             if name == super::UNDECIDED {
                 return Ok(Expr::reading(name, ReadingClass::Exact, Kind::Bool));
@@ -202,7 +202,7 @@ impl Names for CaseNames<'_> {
             Some(variant) => self.reading(variant, name, span),
             None if ["gpu", "host", "compiler"].contains(&first) => self.params.resolve(name, span),
             None => {
-                self.params.reader.spend(self.variants.iter().map(|variant| variant.weight).sum(), span)?;
+                self.params.reader.charge(self.variants.iter().map(|variant| variant.weight).sum(), span)?;
                 let mistake = Mistake::new(span, format!("there is no variant `{first}`"));
                 Err(match self.variants.iter().find(|variant| variant.step(first).is_some()) {
                     Some(owner) => mistake.help(format!("start with the variant: `{}.{name}`", owner.name)),
@@ -228,7 +228,7 @@ impl Names for CaseNames<'_> {
     }
 }
 
-/// The work of writing a figure into an expression.
+/// The cost of inlining a figure into an expression.
 fn weight(figure: &Expr) -> usize {
     let own = |part: &Expr| match &part.node {
         crate::case::expr::ExprNode::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),

@@ -1,7 +1,7 @@
 //! Reads which code a variant runs and how it is to be compiled.
 
 use super::params::Params;
-use super::reader::{Fields, Reader, SEARCH};
+use super::reader::{Fields, LOOKUP_COST, Reader};
 use crate::model::diagnostic::{Mistake, Span};
 use regex::Regex;
 use std::collections::BTreeMap;
@@ -69,7 +69,7 @@ pub fn read(params: &Params, fields: &Fields) -> Option<Kernel> {
                 .map(|path| path.trim_start_matches("../kernels/"))
                 .filter(|path| path.ends_with(".cu") || path.ends_with(".ptx"));
             let mistake = Mistake::new(node.span, format!("there is no `{name}` beside the case or in ../kernels"));
-            return reader.keep(Err(mistake.suggest(&name, near)));
+            return reader.ok_or_report(Err(mistake.suggest(&name, near)));
         }
         Err(why) => return reader.fail(node.span, format!("cannot use `{name}`: {why}")),
     };
@@ -112,9 +112,9 @@ fn own_headers(reader: &Reader, kernel: &str, include_folders: &[&str], span: Sp
     while let Some(file) = pending.pop() {
         let text = reader.files.borrow().text(&file).unwrap_or_default().to_string();
         let beside = file.rsplit_once('/').map_or("", |(folder, _)| folder);
-        _ = reader.spend(text.len() / 64, span);
+        _ = reader.charge(text.len() / 64, span);
         for include in INCLUDE.captures_iter(&text) {
-            if reader.spend(SEARCH / 8 * (1 + include_folders.len()), span).is_err() {
+            if reader.charge(LOOKUP_COST / 8 * (1 + include_folders.len()), span).is_err() {
                 return headers;
             }
             let name = &include[2];

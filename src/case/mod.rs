@@ -27,7 +27,7 @@ pub use encoding::decode;
 pub use find::{Library, Selected, is_case_file};
 pub use kernel::Kernel;
 pub use source::{Folder, MAX_FILE_BYTES, Source, is_in_project, read_limited};
-pub use steps::{Arguments, CaseStep, Given};
+pub use steps::{CaseStep, WrittenArgument, WrittenArguments};
 pub use variant::Variant;
 
 use crate::case::expr::{Expr, ReadingClass};
@@ -67,7 +67,7 @@ pub struct Case {
     pub valid: Vec<Condition>,
     pub symptom: Vec<Condition>,
     pub figures: IndexMap<String, Expr>,
-    /// What to say when a condition holds.
+    /// Each text is shown where its condition holds.
     pub notes: Vec<(Condition, String)>,
     pub files: Files,
     /// Those that took effect.
@@ -78,7 +78,7 @@ pub struct Case {
     tree: node::Node,
 }
 
-/// What the author says in words.
+/// The case's prose.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Description {
     pub title: String,
@@ -152,14 +152,14 @@ fn all_keys() -> Vec<&'static str> {
 }
 
 fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
-    let (mut root, mistakes) = reader.keep(yaml::parse(reader.source.file_text()))?;
-    reader.report_misread(mistakes);
+    let (mut root, mistakes) = reader.ok_or_report(yaml::parse(reader.source.file_text()))?;
+    reader.report_yaml_errors(mistakes);
     let keys = all_keys();
     // As in Compose files, `x-` keys only hold anchors.
     if let node::Content::Map(entries) = &mut root.content {
         entries.retain(|entry| !entry.key.starts_with("x-"));
     }
-    reader.respell(&mut root, &keys);
+    reader.correct_keys(&mut root, &keys);
     let edits = edit::apply(reader, &mut root, edits);
     let fields = reader.fields(&root, &keys)?;
     let mut params = Params::read(reader, fields.get("params"));
@@ -192,7 +192,7 @@ fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
     let readings = judged.exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
     let timed: BTreeSet<&str> = readings.filter(|reading| reading.is_series()).map(Reading::variant).collect();
     for variant in &mut variants {
-        variant.settle_passes(timed.contains(variant.name.as_str()));
+        variant.default_passes(timed.contains(variant.name.as_str()));
     }
     let with_stand_in = |fact: String| (fact.clone(), reader.stand_ins.borrow().display(&fact));
     Some(Case {

@@ -15,11 +15,11 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 const MAX_PARAMS: usize = 500;
-/// Params are written into each other, which could double the text at each one.
+/// Params are substituted into each other, so their text can grow exponentially.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_LIST_DEPTH: usize = 16;
-/// The work of checking a regular expression; compiling a large one takes ten times as much.
-const REGEX_WORK: usize = 20_000;
+/// The cost of checking a regular expression; compiling a large one takes ten times as much.
+const REGEX_COST: usize = 20_000;
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}|\$([A-Za-z_][A-Za-z0-9_]*)").expect("the pattern is fixed")
@@ -31,32 +31,33 @@ pub struct Param {
     pub kind: Kind,
     /// What `$name` becomes.
     pub spelled: String,
-    /// Why text that looks like a calculation is not one.
-    flaw: Option<Mistake>,
+    /// The parse error of text that looks like a calculation. It is reported if an expression uses the param.
+    parse_error: Option<Mistake>,
     is_from_machine: bool,
 }
 
 impl Param {
     pub fn expr(&self) -> Result<Expr, Mistake> {
-        self.flaw.clone().map_or_else(|| Ok(Expr::literal(self.value.clone(), self.kind)), Err)
+        self.parse_error.clone().map_or_else(|| Ok(Expr::literal(self.value.clone(), self.kind)), Err)
     }
 
-    /// The work of writing it into an expression.
+    /// The cost of substituting it into an expression.
     pub(super) fn weight(&self) -> usize {
         self.spelled.len() * if matches!(self.value, Value::List(_)) { 8 } else { 1 }
     }
 
     fn is_broken(&self) -> bool {
-        self.flaw.as_ref().is_some_and(|flaw| flaw.message.is_empty())
+        self.parse_error.as_ref().is_some_and(|parse_error| parse_error.message.is_empty())
     }
 
-    fn goes_by_name(&self) -> bool {
+    /// Whether `$name` in an expression must stay a name, since its digits alone would lose a unit or a sign.
+    fn needs_its_name(&self) -> bool {
         let is_odd = |number: f64| number < 0.0 || !number.is_finite();
         self.kind.unit() != Unit::PLAIN || self.value.as_f64().is_some_and(is_odd)
     }
 
     fn new(value: Value, kind: Kind) -> Self {
-        Self { spelled: value.to_string(), value, kind, flaw: None, is_from_machine: false }
+        Self { spelled: value.to_string(), value, kind, parse_error: None, is_from_machine: false }
     }
 }
 
@@ -78,7 +79,7 @@ impl<'a> Params<'a> {
         };
         let mut pending: Vec<_> = entries.iter().map(|entry| &entry.value).enumerate().map(needs_of).collect();
         while let Some(first) = pending.first().map(|(first, _)| &entries[*first]) {
-            if reader.spend(pending.len(), first.key_span).is_err() {
+            if reader.charge(pending.len(), first.key_span).is_err() {
                 break;
             }
             let ready = pending.iter().position(|(_, needs)| needs.is_empty());
@@ -92,8 +93,10 @@ impl<'a> Params<'a> {
                 Some(_) => params.param(&entry.value),
                 None => reader.fail(entry.key_span, format!("`{}` depends on itself", entry.key)),
             };
-            let broken =
-                || Param { flaw: Some(Reader::already_reported(entry.key_span)), ..Param::new(1.into(), Kind::PLAIN) };
+            let broken = || Param {
+                parse_error: Some(Reader::already_reported(entry.key_span)),
+                ..Param::new(1.into(), Kind::PLAIN)
+            };
             let is_from_machine = params.is_from_machine(&entry.value);
             params.values.insert(entry.key.clone(), Param { is_from_machine, ..param.unwrap_or_else(broken) });
         }
@@ -105,8 +108,11 @@ impl<'a> Params<'a> {
             Content::List(items) => {
                 let items: Vec<Param> = items.iter().map(|item| self.param(item)).collect::<Option<_>>()?;
                 let kind = items.first().map_or(Kind::PLAIN, |first| first.kind);
-                let flaw = items.iter().find_map(|item| item.flaw.clone());
-                Param { flaw, ..Param::new(Value::List(items.into_iter().map(|item| item.value).collect()), kind) }
+                let parse_error = items.iter().find_map(|item| item.parse_error.clone());
+                Param {
+                    parse_error,
+                    ..Param::new(Value::List(items.into_iter().map(|item| item.value).collect()), kind)
+                }
             }
             _ => self.single_param(node)?,
         };
@@ -116,7 +122,7 @@ impl<'a> Params<'a> {
         Some(param)
     }
 
-    /// What is no expression is text.
+    /// A scalar that does not parse as an expression is text.
     fn single_param(&self, node: &Node) -> Option<Param> {
         let text = self.text(node)?;
         if let Some(float) = non_finite(&text) {
@@ -129,12 +135,15 @@ impl<'a> Params<'a> {
                     text.strip_prefix('-').unwrap_or(&text).chars().all(|c| c.is_ascii_digit() || c == '.');
                 Some(if keeps_its_digits { Param { spelled: text, ..param } } else { param })
             }
-            Err(flaw) => {
+            Err(parse_error) => {
                 let is_quoted = matches!(node.content, Content::Scalar { quoted: true, .. });
                 let is_calculation =
                     text.starts_with(|c: char| c.is_ascii_digit()) || text.contains(['*', '/', '+', '(', '.']);
-                let is_flawed = (is_calculation && !is_quoted) || flaw.message.is_empty();
-                Some(Param { flaw: is_flawed.then_some(flaw), ..Param::new(text.into(), Kind::Text) })
+                let has_parse_error = (is_calculation && !is_quoted) || parse_error.message.is_empty();
+                Some(Param {
+                    parse_error: has_parse_error.then_some(parse_error),
+                    ..Param::new(text.into(), Kind::Text)
+                })
             }
         }
     }
@@ -150,7 +159,7 @@ impl<'a> Params<'a> {
     /// A copy, for `set_index`.
     pub fn for_group(&self, span: Span) -> Option<Self> {
         let size = self.values.values().map(|param| 8 + param.spelled.len()).sum();
-        self.reader.spend(size, span).ok().map(|()| self.clone())
+        self.reader.charge(size, span).ok().map(|()| self.clone())
     }
 
     pub fn set_index(&mut self, name: &str, index: u64) {
@@ -173,7 +182,7 @@ impl<'a> Params<'a> {
                 mistake.help("text that holds `: ` must be put in quotes")
             });
         };
-        self.reader.spend(8 + text.len() / 4, node.span)?;
+        self.reader.charge(8 + text.len() / 4, node.span)?;
         if !text.contains('$') {
             return Ok(text.into());
         }
@@ -184,8 +193,7 @@ impl<'a> Params<'a> {
             quote = text[std::mem::replace(&mut scanned, start)..start].chars().fold(quote, open_quote);
             is_broken |= self.values.get(name).is_some_and(Param::is_broken);
             match self.get(name) {
-                // By name, a param keeps its unit, and its sign under `^`.
-                Some(param) if is_expression && quote.is_none() && param.goes_by_name() => name.into(),
+                Some(param) if is_expression && quote.is_none() && param.needs_its_name() => name.into(),
                 Some(param) if added <= MAX_TEXT_BYTES => {
                     added += param.spelled.len();
                     param.spelled.clone()
@@ -200,12 +208,12 @@ impl<'a> Params<'a> {
         if added > MAX_TEXT_BYTES {
             return Err(Mistake::new(node.span, format!("params may add at most {MAX_TEXT_BYTES} bytes to a value")));
         }
-        self.reader.spend(text.len() + added, node.span)?;
+        self.reader.charge(text.len() + added, node.span)?;
         Ok(substituted.into_owned())
     }
 
     pub fn text(&self, node: &Node) -> Option<String> {
-        self.reader.keep(self.substitute(node, false))
+        self.reader.ok_or_report(self.substitute(node, false))
     }
 
     /// Text in which every `$word` must be a param.
@@ -217,14 +225,15 @@ impl<'a> Params<'a> {
         }
         let Some(stray) = REFERENCE.find(&text) else { return Some(text) };
         let name = stray.as_str().trim_matches(['$', '{', '}']);
-        self.reader
-            .keep(Err(Mistake::new(node.span, format!("there is no param `{name}`")).suggest(name, self.values.keys())))
+        self.reader.ok_or_report(Err(
+            Mistake::new(node.span, format!("there is no param `{name}`")).suggest(name, self.values.keys())
+        ))
     }
 
     pub fn word<W: Word>(&self, node: &Node) -> Option<W> {
         let text = self.text(node)?;
         let unknown = || Mistake::new(node.span, format!("`{text}` is not allowed here")).suggest(&text, W::words());
-        self.reader.keep(W::from_word(&text).ok_or_else(unknown))
+        self.reader.ok_or_report(W::from_word(&text).ok_or_else(unknown))
     }
 
     /// Parses a scalar, and hands it to `interpret`. Spans come back as places in the file.
@@ -237,7 +246,7 @@ impl<'a> Params<'a> {
         // Short expressions are mostly names, but a long one can have a node for every other character.
         let per_byte = if text.len() > 256 { 20 } else { 4 };
         let nodes = 1 + text.matches(['+', '-', '*', '/', '%', '^', '<', '>', '=', ',', '(', '[']).count();
-        self.reader.spend(16 * nodes + per_byte * text.len() + REGEX_WORK * regexes_in(&text), node.span)?;
+        self.reader.charge(16 * nodes + per_byte * text.len() + REGEX_COST * regexes_in(&text), node.span)?;
         expr::parse(&text).and_then(|syntax| interpret(&syntax)).map_err(|mistake| {
             if self.reader.uses_refused_name(&text) {
                 return Reader::already_reported(node.span);
@@ -246,7 +255,7 @@ impl<'a> Params<'a> {
 
             let start = written.find(&text).map(|offset| node.span.start + offset);
             let shift = |start| Span::new(start + mistake.span.start, start + mistake.span.end);
-            let is_from_a_param = self.values.values().any(|param| param.flaw.as_ref() == Some(&mistake));
+            let is_from_a_param = self.values.values().any(|param| param.parse_error.as_ref() == Some(&mistake));
             if is_from_a_param { mistake } else { Mistake { span: start.map_or(node.span, shift), ..mistake } }
         })
     }
@@ -259,7 +268,7 @@ impl<'a> Params<'a> {
     pub fn evaluate(&self, expr: &Expr) -> Option<Value> {
         let is_search =
             |part: &&Expr| matches!(part.node, expr::ExprNode::Call(Function::Matches | Function::Number, _));
-        self.reader.spend(10 * REGEX_WORK * expr.walk().into_iter().filter(is_search).count(), expr.span).ok()?;
+        self.reader.charge(10 * REGEX_COST * expr.walk().into_iter().filter(is_search).count(), expr.span).ok()?;
         match expr::evaluate(expr, self.reader) {
             Ok(value) => Some(value),
             // The case will be skipped for the unknown fact; a stand-in lets the rest be checked.
@@ -280,7 +289,7 @@ impl<'a> Params<'a> {
         if let Some(float) = node.scalar().and_then(non_finite) {
             return Some((float.into(), Kind::PLAIN));
         }
-        let expr = self.reader.keep(self.checked(node, self))?;
+        let expr = self.reader.ok_or_report(self.checked(node, self))?;
         Some((self.evaluate(&expr)?, expr.kind))
     }
 
@@ -302,7 +311,7 @@ impl<'a> Params<'a> {
             (value, kind) => {
                 let found = if matches!(value, Value::List(_)) { "a list".into() } else { kind.describe() };
                 let mistake = Mistake::new(node.span, format!("expected {}, found {found}", units[0].describe()));
-                self.reader.keep(Err(if units[0] == Unit::SECONDS {
+                self.reader.ok_or_report(Err(if units[0] == Unit::SECONDS {
                     mistake.help("give it a unit, as in `30 s`")
                 } else {
                     mistake
@@ -322,7 +331,7 @@ impl<'a> Params<'a> {
             let mistake = Mistake::new(span, format!("expected a whole number, found {number}"));
             let help =
                 if number.as_f64().is_finite() { "round it with ceil() or floor()" } else { "is a divisor zero?" };
-            return self.reader.keep(Err(mistake.help(help)));
+            return self.reader.ok_or_report(Err(mistake.help(help)));
         };
         let within = u64::try_from(whole).ok().filter(|whole| range.contains(whole));
         within
@@ -368,7 +377,7 @@ fn list_depth(value: &Value) -> usize {
 impl Names for Params<'_> {
     fn resolve(&self, name: &str, span: Span) -> Result<Expr, Mistake> {
         if let Some(param) = self.get(name) {
-            self.reader.spend(param.weight(), span)?;
+            self.reader.charge(param.weight(), span)?;
             return param.expr();
         }
         if let Some(fact) = facts::find(name) {

@@ -1,4 +1,4 @@
-//! What the parts of a case's reader share. Reading goes on after a mistake, so that the author
+//! The state that the parts of a case's reader share. Reading goes on after a mistake, so that the author
 //! sees all of them at once: a method that returns `None` has reported why.
 
 use super::node::{Content, Entry, Node};
@@ -15,11 +15,11 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_MISTAKES: usize = 50;
 const MAX_QUOTED_BYTES: usize = 64 << 10;
 const MAX_FILES: usize = 1_000;
-/// Variants, indexed groups, params and figures multiply each other, so that no limit on one of
-/// them bounds time and memory. A unit is about the cost of reading one character.
+/// The budget for reading one case. Variants, indexed groups, params and figures multiply each other, so no
+/// limit on one of them bounds time and memory. A unit is about the cost of reading one character.
 const MAX_WORK: usize = 8_000_000;
-/// The work of a look at the disk, or of a search for the nearest name.
-pub const SEARCH: usize = 500;
+/// The cost of a file lookup, or of a spelling suggestion.
+pub const LOOKUP_COST: usize = 500;
 
 pub struct Reader<'a> {
     pub source: &'a Source,
@@ -28,9 +28,9 @@ pub struct Reader<'a> {
     pub files: RefCell<Files>,
     /// Of each of `files`: its size, and whether it has been decoded as source code.
     loaded: RefCell<BTreeMap<String, (u64, bool)>>,
-    /// Places that YAML misread, where any further message would be noise.
-    misread: RefCell<Vec<Span>>,
-    /// Names that were refused, and that expressions go on to use.
+    /// Values that YAML split at a comma or found twice. Further errors inside them are suppressed.
+    yaml_errors: RefCell<Vec<Span>>,
+    /// Invalid names. Errors in expressions that use them are suppressed.
     refused_names: RefCell<BTreeSet<String>>,
     work: Cell<usize>,
     /// The machine's facts, with stand-ins for those that it does not tell or in which it falls short of `requires`.
@@ -38,7 +38,7 @@ pub struct Reader<'a> {
     /// The facts that values were worked out from, and that are not the machine's own.
     pub assumed: RefCell<BTreeSet<String>>,
     pub used_params: RefCell<BTreeSet<String>>,
-    /// Over all variants, with indexed groups written out.
+    /// Over all variants, with indexed groups unrolled.
     pub step_count: Cell<u64>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
             mistakes: RefCell::default(),
             files: RefCell::default(),
             loaded: RefCell::default(),
-            misread: RefCell::default(),
+            yaml_errors: RefCell::default(),
             refused_names: RefCell::default(),
             work: Cell::default(),
             stand_ins: RefCell::new(stand_ins),
@@ -75,19 +75,19 @@ impl<'a> Reader<'a> {
         let repeats =
             |known: &Mistake| known.span == mistake.span && (!is_about_a_map || known.message == mistake.message);
         let holds_it = |span: &Span| (span.start..=span.end).contains(&mistake.span.start);
-        let is_noise = mistake.message.is_empty() || self.misread.borrow().iter().any(holds_it);
+        let is_noise = mistake.message.is_empty() || self.yaml_errors.borrow().iter().any(holds_it);
         if mistakes.len() < MAX_MISTAKES && self.work.get() <= MAX_WORK && !is_noise && !mistakes.iter().any(repeats) {
             mistakes.push(mistake);
         }
-        // There is a message by now, so running out of work here needs none.
-        self.work.update(|work| work.saturating_add(if mistakes.is_empty() { 0 } else { SEARCH }));
+        // A mistake has been reported by now, so exhausting the budget here needs no message of its own.
+        self.work.update(|work| work.saturating_add(if mistakes.is_empty() { 0 } else { LOOKUP_COST }));
     }
 
-    pub fn report_misread(&self, mistakes: Vec<Mistake>) {
+    pub fn report_yaml_errors(&self, mistakes: Vec<Mistake>) {
         for mistake in mistakes.into_iter().take(MAX_MISTAKES) {
             let span = mistake.span;
             self.report(mistake);
-            self.misread.borrow_mut().push(span);
+            self.yaml_errors.borrow_mut().push(span);
         }
     }
 
@@ -100,8 +100,8 @@ impl<'a> Reader<'a> {
         !self.mistakes.borrow().is_empty()
     }
 
-    /// Counts work that is about to be done for this place. Past the limit, everything fails at once.
-    pub fn spend(&self, work: usize, span: Span) -> Result<(), Mistake> {
+    /// Charges work to the budget before it is done. Once the budget is spent, every call fails.
+    pub fn charge(&self, work: usize, span: Span) -> Result<(), Mistake> {
         let total = self.work.get().saturating_add(work);
         if total > MAX_WORK && !self.has_given_up() {
             let mistake = Mistake::new(
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
     pub fn suggest<'n>(&self, mistake: Mistake, written: &str, valid: impl IntoIterator<Item = &'n str>) -> Mistake {
         let valid: Vec<&str> = valid.into_iter().collect();
         let work = valid.iter().map(|name| 8 + name.len() * written.len().min(100) / 4).sum();
-        self.spend(work, mistake.span).map_or_else(|spent| spent, |()| mistake.suggest(written, valid))
+        self.charge(work, mistake.span).map_or_else(|spent| spent, |()| mistake.suggest(written, valid))
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -128,10 +128,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn fail<T>(&self, span: Span, message: impl Into<String>) -> Option<T> {
-        self.keep(Err(Mistake::new(span, message)))
+        self.ok_or_report(Err(Mistake::new(span, message)))
     }
 
-    pub fn keep<T>(&self, result: Result<T, Mistake>) -> Option<T> {
+    pub fn ok_or_report<T>(&self, result: Result<T, Mistake>) -> Option<T> {
         result.map_err(|mistake| self.report(mistake)).ok()
     }
 
@@ -151,14 +151,14 @@ impl<'a> Reader<'a> {
 
     pub fn fields<'n>(&'n self, node: &'n Node, keys: &[&str]) -> Option<Fields<'n>> {
         for entry in self.entries(node)?.iter().filter(|entry| !keys.contains(&entry.key.as_str())) {
-            self.spend(SEARCH, entry.key_span).ok()?;
+            self.charge(LOOKUP_COST, entry.key_span).ok()?;
             self.report(unknown_key(entry, keys));
         }
         Some(Fields { reader: self, node })
     }
 
     /// Reports misspelt keys and corrects them, so that what lies under them is not missed.
-    pub fn respell(&self, node: &mut Node, keys: &[&str]) {
+    pub fn correct_keys(&self, node: &mut Node, keys: &[&str]) {
         if node.entries().len() > MAX_MISTAKES {
             return;
         }
@@ -179,13 +179,13 @@ impl<'a> Reader<'a> {
             let mistake =
                 Mistake::new(node.span, format!("expected a map of keys and values, found {}", node.describe()));
             let lacks_space = node.scalar().is_some_and(|text| text.contains(':'));
-            return self.keep(Err(if lacks_space {
+            return self.ok_or_report(Err(if lacks_space {
                 mistake.help("YAML needs a space after the colon")
             } else {
                 mistake
             }));
         }
-        self.spend(8 * node.entries().len(), node.span).ok().map(|()| node.entries())
+        self.charge(8 * node.entries().len(), node.span).ok().map(|()| node.entries())
     }
 
     /// The entries of a map whose keys are names that the author chose. Past the limit, none.
@@ -199,7 +199,7 @@ impl<'a> Reader<'a> {
         entries
     }
 
-    /// Reports a mistake after which nothing more is worth saying.
+    /// Reports a fatal mistake, and suppresses all later ones.
     pub fn give_up(&self, mistake: Mistake) {
         self.report(mistake);
         self.work.set(usize::MAX);
@@ -248,7 +248,7 @@ impl<'a> Reader<'a> {
         if loaded.len() >= MAX_FILES
             || loaded.values().map(|(size, _)| size).sum::<u64>() + bytes.len() as u64 > MAX_FILE_BYTES
         {
-            // Reading them is work, even if they are not kept.
+            // The read counts against the budget, though the file is not kept.
             self.work.update(|work| work.saturating_add(bytes.len() / 64).min(MAX_WORK));
             return Err(format!("a case may have at most {MAX_FILES} files, of {} MiB in all", MAX_FILE_BYTES >> 20));
         }
@@ -264,7 +264,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn load_file(&self, path: &str, span: Span) -> Option<String> {
-        self.spend(SEARCH, span).ok()?;
+        self.charge(LOOKUP_COST, span).ok()?;
         match self.load(path, false) {
             Ok(Some(path)) => Some(path),
             Ok(None) => self.fail(span, format!("there is no file `{path}` beside the case")),
@@ -274,7 +274,7 @@ impl<'a> Reader<'a> {
 
     /// A file, or a folder with all that it holds.
     pub fn load_tree(&self, path: &str, span: Span) -> Option<()> {
-        self.spend(SEARCH, span).ok()?;
+        self.charge(LOOKUP_COST, span).ok()?;
         match Some(path).filter(|path| !is_absolute(path)).and_then(|path| self.source.folder.inside(&normalize(path)))
         {
             Some(inside) => inside.iter().try_for_each(|path| self.load_tree(path, span)),

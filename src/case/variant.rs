@@ -39,7 +39,7 @@ pub struct Variant {
     pub spans: BTreeMap<String, Span>,
     /// Names of buffers and steps whose own mistake has been reported.
     pub(super) broken: BTreeSet<String>,
-    /// The work of looking for a step.
+    /// The cost of a step lookup.
     pub(super) weight: usize,
     /// `warmup` and `samples`, where the author gave them.
     given_passes: (Option<u64>, Option<u64>),
@@ -58,8 +58,8 @@ impl Variant {
         self.buffers.iter().find(|buffer| buffer.name == name)
     }
 
-    /// One pass is enough where nothing is timed, and right where a pass cannot be repeated.
-    pub(super) fn settle_passes(&mut self, is_timed: bool) {
+    /// Sets `warmup` and `samples`. The default is a single pass where nothing is timed or a pass cannot be repeated.
+    pub(super) fn default_passes(&mut self, is_timed: bool) {
         let steps = Step::flatten(&self.steps);
         let buffers = |is_freed| {
             let named = steps.iter().filter(|step| matches!(step.operation, Operation::Free(_)) == is_freed);
@@ -88,7 +88,7 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
             let mistake = Mistake::new(entry.key_span, format!("`{}` names the machine's facts", entry.key));
             reader.refuse_name(&entry.key, mistake.help(format!("call the variant `on_{}`", entry.key)));
         }
-        if reader.spend(4 * weight, entry.key_span).is_err() {
+        if reader.charge(4 * weight, entry.key_span).is_err() {
             break;
         }
         let mut merged = inherited.clone();
@@ -104,14 +104,15 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
             merged.merge(&Node::map_of("steps", Node { content: Content::List(Vec::new()), span: entry.key_span }));
         }
         let variant = read(reader, &entry.key, &Fields { reader, node: &merged });
-        own.iter().for_each(|own| reject_idle_compiler_keys(own, has_kernel(&merged), std::slice::from_ref(&variant)));
+        own.iter()
+            .for_each(|own| reject_unused_compiler_keys(own, has_kernel(&merged), std::slice::from_ref(&variant)));
         variants.push(variant);
     }
     if entries.is_empty() {
         variants.push(read(reader, "main", fields));
     }
     let names_a_kernel = entries.iter().map(|entry| &entry.value).chain([root]).any(has_kernel);
-    reject_idle_compiler_keys(fields, names_a_kernel, &variants);
+    reject_unused_compiler_keys(fields, names_a_kernel, &variants);
     variants
 }
 
@@ -119,7 +120,7 @@ fn has_kernel(node: &Node) -> bool {
     node.get("kernel").is_some_and(|kernel| kernel.content != Content::Null)
 }
 
-fn reject_idle_compiler_keys(fields: &Fields, names_a_kernel: bool, variants: &[Variant]) {
+fn reject_unused_compiler_keys(fields: &Fields, names_a_kernel: bool, variants: &[Variant]) {
     let kernels: Vec<&Kernel> = variants.iter().filter_map(|variant| variant.kernel.as_ref()).collect();
     let why = match kernels.as_slice() {
         [] if !names_a_kernel => "without a `kernel`",
@@ -140,7 +141,7 @@ pub fn report_unused_params(reader: &Reader, fields: &Fields) {
         }
         // A step that could not be read may have used it.
         let is_shared = shared.iter().any(|entry| entry.key == param.key);
-        if reader.spend(reader.source.text.len() / 16, param.key_span).is_err()
+        if reader.charge(reader.source.text.len() / 16, param.key_span).is_err()
             || (had_mistakes && (is_shared || reader.source.text.matches(&param.key).count() > 1))
         {
             continue;

@@ -1,6 +1,6 @@
 //! `gpu-repro list`.
 
-use super::{Selection, outline, print};
+use super::{Selection, print, read_without_machine};
 use crate::engine::Stop;
 use crate::model::text::printable;
 
@@ -17,7 +17,7 @@ pub struct Args {
 pub fn run(Args { selection, long }: Args) -> Result<u8, Stop> {
     let selected = selection.select()?;
     let width = selected.iter().map(|one| one.source.name.chars().count()).max().unwrap_or(0);
-    let line = |one: &crate::case::Selected| match long.then(|| outline(one)) {
+    let line = |one: &crate::case::Selected| match long.then(|| read_without_machine(one)) {
         None => format!("{}\n", one.source.name),
         Some(None) => format!("{:width$}  (invalid; see gpu-repro check)\n", one.source.name),
         Some(Some(case)) => {

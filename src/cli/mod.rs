@@ -133,7 +133,9 @@ impl Selection {
         let mut selected = Library::here().select(&self.cases).map_err(Stop::Invalid)?;
         if !self.tags.is_empty() {
             // One that cannot be read stays, so that its mistakes are reported.
-            selected.retain(|one| outline(one).is_none_or(|case| case.tags.iter().any(|tag| self.tags.contains(tag))));
+            selected.retain(|one| {
+                read_without_machine(one).is_none_or(|case| case.tags.iter().any(|tag| self.tags.contains(tag)))
+            });
             if selected.is_empty() {
                 return Err(Stop::usage(format!(
                     "no case has the tag `{}`; `gpu-repro list --long` shows the tags",
@@ -176,6 +178,6 @@ fn prepare(
 }
 
 /// A case as it reads on no machine in particular.
-fn outline(selected: &Selected) -> Option<crate::case::Case> {
+fn read_without_machine(selected: &Selected) -> Option<crate::case::Case> {
     crate::case::Case::read(&selected.source, &[], &crate::model::machine::Machine::default()).ok()
 }

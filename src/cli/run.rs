@@ -49,7 +49,7 @@ pub fn run(Args { selection, options }: Args) -> Result<u8, Stop> {
         if finished.is_ok() {
             session.finish();
         }
-        print(&session.closing_words());
+        print(&session.closing_summary());
         finished?;
         exit_code = exit_code.max(session.exit_code());
     }

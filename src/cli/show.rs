@@ -87,6 +87,6 @@ pub fn open(path: &Path) -> Result<StoredRun, Stop> {
     Ok(stored)
 }
 
-pub fn warn_of(troubles: &[String]) {
-    troubles.iter().for_each(|why| warn(&printable(&format!("warning: {why}"))));
+pub fn warn_of(warnings: &[String]) {
+    warnings.iter().for_each(|why| warn(&printable(&format!("warning: {why}"))));
 }

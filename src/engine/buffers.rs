@@ -12,8 +12,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-/// Among more integers than this, four bytes of poison could turn up by chance, so one such word is
-/// believed only at an end of the buffer, where a bound that is off by one leaves it.
+/// Among more integers than this, the poison word can occur by chance. A single one then counts only at an end
+/// of the buffer, where an off-by-one error leaves it.
 const FEW_ELEMENTS: u64 = 4096;
 
 /// `folders` holds each job's saved buffers.
@@ -37,7 +37,7 @@ impl Scope for WithBuffers<'_> {
             let (job, folder) = self.readings.jobs.iter().zip(self.folders).find(|(job, _)| job.variant == variant)?;
             let index = job.buffers.iter().position(|known| known.name == buffer)?;
             let file = File::open(folder.join(index.to_string())).ok()?;
-            Some(Saved { name: name.into(), buffer: job.buffers[index].clone(), file })
+            Some(SavedBuffer { name: name.into(), buffer: job.buffers[index].clone(), file })
         };
         let gone = || {
             NoValue::Unknown(format!(
@@ -48,13 +48,13 @@ impl Scope for WithBuffers<'_> {
     }
 }
 
-struct Saved {
+struct SavedBuffer {
     name: String,
     buffer: Buffer,
     file: File,
 }
 
-impl Elements for Saved {
+impl Elements for SavedBuffer {
     fn len(&self) -> u64 {
         self.buffer.len
     }
@@ -78,7 +78,7 @@ impl Elements for Saved {
     }
 }
 
-impl Saved {
+impl SavedBuffer {
     /// `bytes` lies at `start`, a multiple of 8. Gives a byte of `wanted` that still holds poison.
     fn first_poison(&self, start: u64, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
         let element = self.buffer.element;
@@ -86,10 +86,11 @@ impl Saved {
         let is_read = |at: &usize| at.is_multiple_of(word.len()) && *at < wanted.end && at + word.len() > wanted.start;
         let mut places =
             memchr::memmem::find_iter(bytes, &POISON).filter(is_read).filter(|at| bytes[*at..].starts_with(&word));
-        let is_telling = element.is_float() || word.len() == 8 || wanted.len() as u64 <= FEW_ELEMENTS * element.size();
+        let is_conclusive =
+            element.is_float() || word.len() == 8 || wanted.len() as u64 <= FEW_ELEMENTS * element.size();
         let is_at_an_end =
             |at: usize| start + (at as u64) == 0 || start + (at + 2 * word.len()) as u64 > self.buffer.bytes();
-        let found = places.next().filter(|at| is_telling || is_at_an_end(*at) || places.next().is_some());
+        let found = places.next().filter(|at| is_conclusive || is_at_an_end(*at) || places.next().is_some());
         found.or_else(|| self.poisoned_tail(bytes, wanted)).map(|at| at.max(wanted.start))
     }
 
@@ -98,8 +99,8 @@ impl Saved {
     fn poisoned_tail(&self, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
         let at = bytes.len() / POISON.len() * POISON.len();
         let tail = &bytes[at..];
-        let is_telling = wanted.end > at && (tail.len() > 1 || wanted.start >= at);
-        (self.buffer.fill == Fill::Poison && is_telling && POISON.starts_with(tail)).then_some(at)
+        let is_conclusive = wanted.end > at && (tail.len() > 1 || wanted.start >= at);
+        (self.buffer.fill == Fill::Poison && is_conclusive && POISON.starts_with(tail)).then_some(at)
     }
 }
 
@@ -114,7 +115,7 @@ mod tests {
         let buffer = Buffer { name: "out".into(), element, len, memory: Memory::Device, fill: Fill::Poison };
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(bytes).unwrap();
-        Saved { name: "main.out".into(), buffer, file }.read(range)
+        SavedBuffer { name: "main.out".into(), buffer, file }.read(range)
     }
 
     #[test]

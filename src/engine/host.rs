@@ -21,7 +21,7 @@ pub struct Host {
     facts: Machine,
 }
 
-/// Where one run takes place: a card, or the lack of one.
+/// The card that a run uses, or why there is none.
 #[derive(Clone)]
 pub struct Target {
     /// With its index.

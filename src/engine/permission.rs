@@ -1,4 +1,4 @@
-//! What a case may do only with `--allow-run`. This asks before code runs on the host; it is no sandbox.
+//! What a case may do only with `--allow-run`: run code on the host. This asks for consent, and is no sandbox.
 
 use super::Prepared;
 use crate::case::{Case, Folder};
@@ -9,25 +9,25 @@ use crate::model::text::shell_word;
 use indexmap::IndexSet;
 
 /// In a variable's name, these tell the loader, the C library or the driver what to load or where to write.
-const POWERFUL_STARTS: &[&str] = &["LD_", "DYLD_", "GLIBC_", "GCONV", "MALLOC_TRACE", "OPENSSL_", "GPU_REPRO_"];
-const POWERFUL_PARTS: &[&str] =
+const PRIVILEGED_PREFIXES: &[&str] = &["LD_", "DYLD_", "GLIBC_", "GCONV", "MALLOC_TRACE", "OPENSSL_", "GPU_REPRO_"];
+const PRIVILEGED_SUBSTRINGS: &[&str] =
     &["PATH", "INJECTION", "PRELOAD", "LIB", "PLUGIN", "FILE", "DIR", "PIPE", "HOME", "DUMP", "LOG"];
 
-fn is_powerful(name: &str, value: &str) -> bool {
+fn is_privileged(name: &str, value: &str) -> bool {
     let name = name.to_uppercase();
     let is_own_cache = name == "CUDA_CACHE_PATH" && value.starts_with(TMP) && !value.contains("..");
     let is_harmless = VARIABLES.contains(&name.as_str()) || is_own_cache;
     let names_a_file = value.contains(['/', '\\']) || value.contains(".so") || value.to_lowercase().contains(".dll");
     !is_harmless
         && (names_a_file
-            || POWERFUL_STARTS.iter().any(|start| name.starts_with(start))
-            || POWERFUL_PARTS.iter().any(|part| name.contains(part)))
+            || PRIVILEGED_PREFIXES.iter().any(|start| name.starts_with(start))
+            || PRIVILEGED_SUBSTRINGS.iter().any(|part| name.contains(part)))
 }
 
 /// Each command and variable that needs the permission, as a shell would show it.
-fn guarded_acts(case: &Case) -> IndexSet<String> {
-    let acts = case.variants.iter().flat_map(|variant| {
-        let variables = variant.env.iter().filter(|(name, value)| is_powerful(name, value));
+fn privileged_actions(case: &Case) -> IndexSet<String> {
+    let actions = case.variants.iter().flat_map(|variant| {
+        let variables = variant.env.iter().filter(|(name, value)| is_privileged(name, value));
         let programs = variant.all_steps().into_iter().filter_map(Step::program);
         let programs = programs.map(|argv| argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "));
         variables.map(|(name, value)| format!("{name}={}", shell_word(value))).chain(programs)
@@ -36,20 +36,20 @@ fn guarded_acts(case: &Case) -> IndexSet<String> {
     if matches!(case.source.folder, Folder::BuiltIn) && case.edits.is_empty() {
         IndexSet::new()
     } else {
-        acts.collect()
+        actions.collect()
     }
 }
 
 impl Prepared {
     pub fn needs_allow_run(&self) -> bool {
-        !guarded_acts(&self.case).is_empty()
+        !privileged_actions(&self.case).is_empty()
     }
 
     /// Why the case may not run without `--allow-run`.
     pub fn refusal(&self) -> Option<Diagnostic> {
-        let acts = guarded_acts(&self.case);
-        let listed: String = acts.iter().map(|act| format!("\n    {act}")).collect();
-        (!acts.is_empty() && !self.is_passed_over).then(|| Diagnostic {
+        let actions = privileged_actions(&self.case);
+        let listed: String = actions.iter().map(|act| format!("\n    {act}")).collect();
+        (!actions.is_empty() && !self.is_unnamed_opt_in).then(|| Diagnostic {
             help: Some(format!(
                 "it would run or set:{listed}\nIf you trust it, pass --allow-run (under cargo test, GPU_REPRO_ALLOW_RUN=1). \
                  A case is code, and there is no sandbox."

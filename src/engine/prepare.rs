@@ -26,7 +26,7 @@ pub struct Prepared {
     /// Why it can get no verdict here, with the outcome that it gets instead.
     pub blocked_by: Option<(Outcome, String)>,
     /// It is `opt-in`, and was not named.
-    pub is_passed_over: bool,
+    pub is_unnamed_opt_in: bool,
     /// One of its `requires` is false on this machine.
     pub is_ruled_out: bool,
     /// As `sm_90`, for variants that name none.
@@ -162,21 +162,21 @@ impl Host {
         let needs_support = target.card.is_ok() && plan.jobs.iter().any(|job| job.calls_cuda());
         let unsupported =
             || self.compilers.choose(self.default_needs(target)).err().filter(|_| needs_support).map(without_compiler);
-        let is_passed_over = case.is_opt_in() && !selected.named;
+        let is_unnamed_opt_in = case.is_opt_in() && !selected.named;
         let skip = match &target.card {
-            _ if is_passed_over => Some("it is opt-in, and runs only when named".into()),
+            _ if is_unnamed_opt_in => Some("it is opt-in, and runs only when named".into()),
             Err(why) if case.needs_gpu() && !is_ruled_out => Some(format!("no GPU: {why}")),
             Err(_) => unmet_requirement(&case, &machine),
             Ok(_) => unmet_requirement(&case, &machine).or_else(|| unknown_size(&case)),
         };
         let driver_failure = target.card.as_ref().err().filter(|_| target.is_driver_broken && case.needs_gpu());
-        let driver_failure = driver_failure.filter(|_| !is_passed_over && !is_ruled_out);
+        let driver_failure = driver_failure.filter(|_| !is_unnamed_opt_in && !is_ruled_out);
         let blocked_by = match (uncompiled.or_else(unsupported), skip) {
             _ if let Some(why) = driver_failure => Some((Outcome::Error, why.clone())),
             (Some((Outcome::Skipped, why)), Some(skip)) => Some((Outcome::Skipped, format!("{skip}; {why}"))),
             (uncompiled, skip) => uncompiled.or(skip.map(|why| (Outcome::Skipped, why))),
         };
-        Ok(Prepared { case, plan, blocked_by, is_passed_over, is_ruled_out, arch })
+        Ok(Prepared { case, plan, blocked_by, is_unnamed_opt_in, is_ruled_out, arch })
     }
 }
 

@@ -75,14 +75,14 @@ impl Runner<'_> {
     fn run(&self) -> io::Result<Vec<Round>> {
         let Prepared { case, plan, .. } = self.prepared;
         let folder = self.scratch.folder()?;
-        let tasks = self.lay_out(folder.path())?;
+        let tasks = self.tasks(folder.path())?;
         let _lock = FileLock::card(&self.card.uuid, || (self.observer)(Progress::WaitingForCard))?;
         let mut rounds: Vec<Round> = Vec::new();
         loop {
             let round = self.round(&tasks, rounds.len())?;
             let is_uneventful = round.busy().is_none() && judge::failure(case, &round).is_none();
             rounds.push(round);
-            // Judging takes longer with each round, and only the first can end a search of many early.
+            // Judging costs more with each round, so it is skipped between the first and the last of a fixed `rounds`.
             let is_mid_search = is_uneventful && (2..case.rounds.unwrap_or(0)).contains(&(rounds.len() as u64));
             if !is_mid_search && judge::judge(case, self.machine, &plan.jobs, &rounds).is_final {
                 return Ok(rounds);
@@ -94,7 +94,7 @@ impl Runner<'_> {
     }
 
     /// Each variant gets a copy of the case's files of its own, which its programs may change.
-    fn lay_out(&self, folder: &Path) -> io::Result<Vec<Task>> {
+    fn tasks(&self, folder: &Path) -> io::Result<Vec<Task>> {
         let Prepared { case, plan, .. } = self.prepared;
         let store = |path: PathBuf, bytes: Option<&[u8]>| {
             bytes.map(|bytes| std::fs::write(&path, bytes).map(|()| path)).transpose()
@@ -135,8 +135,8 @@ impl Runner<'_> {
                 return Err(io::ErrorKind::Interrupted.into());
             }
             round.processes.insert(task.job.variant.clone(), process);
-            let is_spoilt = round.was_refused() || (round.busy().is_some() && case.is_load_sensitive());
-            if is_spoilt || judge::failure(case, &round).is_some() {
+            let is_discarded = round.was_refused() || (round.busy().is_some() && case.is_load_sensitive());
+            if is_discarded || judge::failure(case, &round).is_some() {
                 return Ok(round);
             }
         }

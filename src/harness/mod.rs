@@ -1,16 +1,16 @@
 //! Cases as trials of `cargo test` and `cargo nextest`.
 
-mod choice;
+mod test_filter;
 mod trials;
 
 use crate::case::{Library, Selected, unused_edits};
 use crate::engine::{Observer, Stop};
 use crate::session::{Batch, Options, Purpose, Session, without_empty_variables};
 use crate::store::record::StoredRun;
-use choice::Choice;
 use clap::{Args, FromArgMatches};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use test_filter::TestFilter;
 
 /// A folder of cases, run as the trials of a test that has `harness = false`.
 ///
@@ -60,9 +60,11 @@ impl Suite {
     fn try_run(self) -> Result<u8, Stop> {
         let library = Library::new(&self.cases);
         let all = library.select(&[]).map_err(Stop::Invalid)?;
-        let (choice, selected) = Choice::from_args(all.clone());
-        if selected.is_empty() || !choice.needs_the_machine() {
-            return Ok(choice.conclude(selected.iter().map(|one| choice::listed(&one.source.name, false)).collect()));
+        let (test_filter, selected) = TestFilter::from_args(all.clone());
+        if selected.is_empty() || !test_filter.needs_the_machine() {
+            return Ok(
+                test_filter.conclude(selected.iter().map(|one| test_filter::listed(&one.source.name, false)).collect())
+            );
         }
         let mut options = options_from_variables()?;
         options.snapshots = options.snapshots.or(self.snapshots);
@@ -72,14 +74,14 @@ impl Suite {
         // An edit of all cases may be meant for another suite, or for a case that is filtered out.
         let targeted = Vec::from_iter(edits.into_iter().filter(|edit| !edit.is_for_all_cases()));
         let unused = unused_edits(&targeted, &Vec::from_iter(batch.valid().map(|one| &one.case)), &library.names());
-        if !unused.is_empty() && choice.left_out.is_empty() {
+        if !unused.is_empty() && test_filter.left_out.is_empty() {
             return Err(Stop::Invalid(unused));
         }
-        if choice.arguments.list {
-            return Ok(choice.conclude(trials::list(&selected, &batch, &options)));
+        if test_filter.arguments.list {
+            return Ok(test_filter.conclude(trials::list(&selected, &batch, &options)));
         }
-        let out = out_folder(&options, &selected, &choice.left_out);
-        trials::run(&choice, batch, &selected, &options, &out)
+        let out = out_folder(&options, &selected, &test_filter.left_out);
+        trials::run(&test_filter, batch, &selected, &options, &out)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A trial runs its case on each card in turn.
 
-use super::choice::{Choice, listed};
+use super::test_filter::{TestFilter, listed};
 use super::{SHOW_WAITS, is_nextest};
 use crate::case::{Expected, Selected};
 use crate::engine::{Host, Prepared, Stop, Target};
@@ -32,11 +32,11 @@ fn may_skip(one: &Prepared, target: &Target, options: &Options) -> bool {
     let has_snapshot = snapshots.is_some_and(|of_card| of_card.has(one.case.name()));
     let lacks_required_verdict = target.card.is_err() || (has_snapshot && one.case.expected != Expected::Any);
     matches!(one.blocked_by, Some((Outcome::Skipped, _)))
-        && (one.is_passed_over || !(options.require_gpu && lacks_required_verdict))
+        && (one.is_unnamed_opt_in || !(options.require_gpu && lacks_required_verdict))
 }
 
 pub fn run(
-    choice: &Choice,
+    test_filter: &TestFilter,
     Batch { host, targets }: Batch,
     selected: &[Selected],
     options: &Options,
@@ -52,8 +52,8 @@ pub fn run(
         by_case.iter_mut().zip(admitted).for_each(|(of_case, one)| of_case.push(one));
     }
     let shared = Arc::new((host, Mutex::new(sessions)));
-    let is_for_people = choice.arguments.format != Some(FormatSetting::Json);
-    let shows_passes = is_for_people && (choice.arguments.nocapture || choice.arguments.show_output);
+    let is_human_readable = test_filter.arguments.format != Some(FormatSetting::Json);
+    let shows_passes = is_human_readable && (test_filter.arguments.nocapture || test_filter.arguments.show_output);
     let trials = selected.iter().zip(by_case).map(|(one, on_cards)| {
         let shared = Arc::clone(&shared);
         Trial::ignorable_test(&one.source.name, move || {
@@ -61,16 +61,16 @@ pub fn run(
             trial(&shared.0, sessions.iter_mut().zip(on_cards), shows_passes)
         })
     });
-    let mut exit_code = choice.conclude(trials.collect());
+    let mut exit_code = test_filter.conclude(trials.collect());
     let was_interrupted = crate::process::supervisor::interrupt::happened();
     for session in shared.1.lock().unwrap_or_else(PoisonError::into_inner).iter_mut() {
         if !was_interrupted {
             session.finish();
         }
-        if is_for_people {
-            println!("{}", session.closing_words());
+        if is_human_readable {
+            println!("{}", session.closing_summary());
         } else {
-            eprintln!("{}", session.closing_words());
+            eprintln!("{}", session.closing_summary());
         }
         exit_code = exit_code.max(session.exit_code());
     }

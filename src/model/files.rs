@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 /// By path relative to the case's folder, with `/` between parts and `..` only at the start.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Files(BTreeMap<String, Content>);
+pub struct Files(BTreeMap<String, FileContent>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-enum Content {
+enum FileContent {
     Text(String),
     Binary { base64: String },
 }
@@ -21,23 +21,23 @@ enum Content {
 impl Files {
     pub fn insert(&mut self, path: &str, bytes: Vec<u8>) {
         let content = match String::from_utf8(bytes) {
-            Ok(text) => Content::Text(text),
-            Err(binary) => Content::Binary { base64: STANDARD.encode(binary.as_bytes()) },
+            Ok(text) => FileContent::Text(text),
+            Err(binary) => FileContent::Binary { base64: STANDARD.encode(binary.as_bytes()) },
         };
         self.0.insert(path.into(), content);
     }
 
     pub fn text(&self, path: &str) -> Option<&str> {
         match self.0.get(path)? {
-            Content::Text(text) => Some(text),
-            Content::Binary { .. } => None,
+            FileContent::Text(text) => Some(text),
+            FileContent::Binary { .. } => None,
         }
     }
 
     pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
         match self.0.get(path)? {
-            Content::Text(text) => Some(text.clone().into_bytes()),
-            Content::Binary { base64 } => STANDARD.decode(base64).ok(),
+            FileContent::Text(text) => Some(text.clone().into_bytes()),
+            FileContent::Binary { base64 } => STANDARD.decode(base64).ok(),
         }
     }
 

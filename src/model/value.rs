@@ -26,7 +26,7 @@ pub enum Value {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoValue {
-    /// Nobody could tell. This leads to doubt, never to a verdict.
+    /// The value was not available. A verdict that rests on it is `inconclusive`.
     Unknown(String),
     /// The experiment is broken, as when it compares memory that nothing wrote.
     Fault(String),

@@ -81,7 +81,7 @@ impl Session {
             snapshot: SnapshotState::None,
             seconds,
         };
-        if let Some(snapshots) = self.snapshots.as_ref().filter(|_| !prepared.is_passed_over) {
+        if let Some(snapshots) = self.snapshots.as_ref().filter(|_| !prepared.is_unnamed_opt_in) {
             record.snapshot = snapshots.check(&record, &self.target.machine, &self.scrubber);
         }
         let (path, text) = (case.source.path.clone(), case.source.file_text().into());
@@ -99,7 +99,7 @@ impl Session {
     }
 
     /// The summary, and where the run is or why it is not there.
-    pub fn closing_words(&self) -> String {
+    pub fn closing_summary(&self) -> String {
         let Recorder { run, folder, failures, .. } = &self.recorder;
         let mut words = crate::output::report::text::summary(run);
         if run.header.no_gpu.is_some() {

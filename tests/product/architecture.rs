@@ -29,7 +29,8 @@ fn flattened(tree: &str) -> Vec<String> {
     let Some(close) = tree.find('}') else { return vec![tree.into()] };
     let open = tree[..close].rfind('{').unwrap();
     let start = tree[..open].rfind(['{', ',']).map_or(0, |before| before + 1);
-    let items = tree[open + 1..close].split(',').map(|item| format!("{}{}", tree[start..open].trim(), item.trim()));
+    let items = tree[open + 1..close].split(',').map(str::trim).filter(|item| !item.is_empty());
+    let items = items.map(|item| format!("{}{item}", tree[start..open].trim()));
     let tree = format!("{}{}{}", &tree[..start], Vec::from_iter(items).join(","), &tree[close + 1..]);
     if tree.contains('{') { flattened(&tree) } else { tree.split(',').map(String::from).collect() }
 }
@@ -55,13 +56,18 @@ fn imports() -> BTreeSet<(ModulePath, ModulePath)> {
     };
     let mut re_exports = BTreeMap::new();
     for (module, code) in &modules {
-        for origin in paths(r"\bpub\S* use ([^;]+);", module, code) {
+        for origin in paths(r"(?m)^ *pub\S* use ([^;]+);", module, code) {
             re_exports.insert([module, &origin[origin.len() - 1..]].concat(), origin);
         }
     }
     let mut imports = BTreeSet::new();
     for (module, code) in &modules {
-        for mut used in [paths(r"\buse ([^;]+);", module, code), paths(r"\b((?:crate|super)(?:::\w+)+)", module, code)].concat() {
+        for mut used in [
+            paths(r"(?m)^ *(?:pub\S* )?use ([^;]+);", module, code),
+            paths(r"\b((?:crate|super)(?:::\w+)+)", module, code),
+        ]
+        .concat()
+        {
             while !used.is_empty() && !modules.contains_key(&used) {
                 match re_exports.get(&used).filter(|origin| **origin != used) {
                     Some(origin) => used = origin.clone(),
@@ -78,7 +84,8 @@ fn imports() -> BTreeSet<(ModulePath, ModulePath)> {
 fn the_folders_are_those_of_the_table_and_use_only_those_above_them() {
     let page = read_to_string("docs/architecture.md").unwrap();
     let table = page.split("\n## ").find(|section| section.starts_with("Modules")).unwrap();
-    let rows = Vec::from_iter(table.lines().filter(|line| line.starts_with("| `")).map(|row| Vec::from_iter(row.split('|'))));
+    let rows =
+        Vec::from_iter(table.lines().filter(|line| line.starts_with("| `")).map(|row| Vec::from_iter(row.split('|'))));
     let folders = Vec::from_iter(rows.iter().flat_map(|row| captured(r"`(\w+)`", row[1])));
     let modules = modules();
     assert_eq!(BTreeSet::from_iter(modules.keys().map(|path| &path[0])), BTreeSet::from_iter(&folders));

@@ -28,7 +28,7 @@ fn flags_architecture_and_compiler_can_be_set_for_a_whole_suite() {
     let run = sandbox.run("show run --format json").exits(0).json();
     assert_eq!([0, 1].map(|at| &run["cases"][0]["kernels"][at]["arch"]), ["sm_75", "sm_80"]);
     assert_eq!([0, 1].map(|at| run["cases"][at]["overrides"].as_array().unwrap().len()), [2, 0]);
-    sandbox.run("run --set nvrtc=99.1").exits(0).says("stack: skipped").says("99.1");
+    sandbox.run("run --set nvrtc=99.1").exits(0).says("there is no NVRTC 99.1");
     sandbox.run("run sync --set flags=-G").exits(2).says("has no effect").says(".cu kernel");
     sandbox.run("check --set debug.arch=80").exits(2).says("--> --set:1:12").says("such as sm_80");
 }

@@ -35,8 +35,8 @@ fn edited(reader: &Reader, root: &Node, edit: &Edit, span: Span) -> Option<Node>
         "" | "null" if !is_text => Node { content: Content::Null, span },
         collection if !is_text && collection.starts_with(['[', '{']) => {
             // The padding gives each node its position in the source.
-            let (value, mistakes) = reader.keep(yaml::parse(&(" ".repeat(span.start) + &edit.value)))?;
-            reader.report_misread(mistakes);
+            let (value, mistakes) = reader.ok_or_report(yaml::parse(&(" ".repeat(span.start) + &edit.value)))?;
+            reader.report_yaml_errors(mistakes);
             value
         }
         _ => Node { content: Content::Scalar { text: edit.value.clone(), quoted: false }, span },

@@ -12,18 +12,18 @@ use crate::model::value::{Kind, Number, Value};
 
 /// Arguments as written. They get their types from the kernel's signature.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Arguments {
-    pub items: Vec<(Given, Span)>,
+pub struct WrittenArguments {
+    pub items: Vec<(WrittenArgument, Span)>,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Given {
+pub enum WrittenArgument {
     Number(Number),
     Bool(bool),
     Address(Address),
     Null,
-    List(Arguments),
+    List(WrittenArguments),
 }
 
 /// A place inside a buffer.
@@ -31,7 +31,7 @@ pub struct Region {
     pub buffer: Buffer,
     pub address: Address,
     /// Bytes from there to the buffer's end.
-    pub room: u64,
+    pub remaining: u64,
 }
 
 impl StepReader {
@@ -39,7 +39,7 @@ impl StepReader {
     pub(super) fn buffer(&self, params: &Params, name: &str, span: Span) -> Option<Buffer> {
         let found = self.buffers.iter().find(|buffer| buffer.name == name);
         let found = found.map(|buffer| Buffer { name: name.into(), fill: Fill::Untouched, ..*buffer });
-        params.reader.spend(self.buffers.len() / 8, span).ok()?;
+        params.reader.charge(self.buffers.len() / 8, span).ok()?;
         if found.is_none() && !self.declared.contains(name) {
             let unknown = Mistake::new(span, format!("there is no buffer `{name}`"));
             params.reader.report(params.reader.suggest(unknown, name, self.declared.iter().map(String::as_str)));
@@ -56,13 +56,13 @@ impl StepReader {
     pub(super) fn region(&mut self, params: &Params, node: &Node) -> Option<Region> {
         let (buffer, address) = self.address(params, node)?;
         match u64::try_from(address.offset).ok().and_then(|offset| buffer.bytes().checked_sub(offset)) {
-            Some(room) => Some(Region { buffer, address, room }),
+            Some(remaining) => Some(Region { buffer, address, remaining }),
             None => params.reader.fail(node.span, format!("this lies outside `{}`", buffer.name)),
         }
     }
 
     fn address(&mut self, params: &Params, node: &Node) -> Option<(Buffer, Address)> {
-        let (name, offset) = params.reader.keep(params.interpret(node, |syntax| {
+        let (name, offset) = params.reader.ok_or_report(params.interpret(node, |syntax| {
             let mut offset = syntax.clone();
             let name = take_base(&mut offset)
                 .ok_or_else(|| Mistake::new(syntax.span, "expected a buffer, or a buffer plus an offset"))?;
@@ -87,16 +87,16 @@ impl StepReader {
         }
     }
 
-    pub(super) fn arguments(&mut self, params: &Params, nodes: &[Node], span: Span) -> Option<Arguments> {
+    pub(super) fn arguments(&mut self, params: &Params, nodes: &[Node], span: Span) -> Option<WrittenArguments> {
         let items: Vec<_> = nodes.iter().map(|node| Some((self.argument(params, node)?, node.span))).collect();
-        Some(Arguments { items: items.into_iter().collect::<Option<_>>()?, span })
+        Some(WrittenArguments { items: items.into_iter().collect::<Option<_>>()?, span })
     }
 
-    fn argument(&mut self, params: &Params, node: &Node) -> Option<Given> {
+    fn argument(&mut self, params: &Params, node: &Node) -> Option<WrittenArgument> {
         match &node.content {
-            Content::Null => return Some(Given::Null),
-            _ if node.scalar() == Some("nullptr") => return Some(Given::Null),
-            Content::List(items) => return self.arguments(params, items, node.span).map(Given::List),
+            Content::Null => return Some(WrittenArgument::Null),
+            _ if node.scalar() == Some("nullptr") => return Some(WrittenArgument::Null),
+            Content::List(items) => return self.arguments(params, items, node.span).map(WrittenArgument::List),
             _ => {}
         }
         let base = params.interpret(node, |syntax| Ok(take_base(&mut syntax.clone()))).ok().flatten();
@@ -108,44 +108,44 @@ impl StepReader {
         };
         match base {
             Some(name) if self.declared.contains(&name) => {
-                self.address(params, node).map(|(_, address)| Given::Address(address))
+                self.address(params, node).map(|(_, address)| WrittenArgument::Address(address))
             }
             _ if node.scalar().is_some_and(|text| params.reader.uses_refused_name(text)) => None,
             Some(name) if !is_value(&name) => {
                 let known = self.declared.iter().chain(params.values.keys()).map(String::as_str);
                 let unknown = Mistake::new(node.span, format!("there is no buffer or param `{name}`"));
-                params.reader.keep(Err(params.reader.suggest(unknown, &name, known)))
+                params.reader.ok_or_report(Err(params.reader.suggest(unknown, &name, known)))
             }
             _ => self.value(params, node),
         }
     }
 
-    fn value(&self, params: &Params, node: &Node) -> Option<Given> {
+    fn value(&self, params: &Params, node: &Node) -> Option<WrittenArgument> {
         match params.constant(node)? {
             (_, Kind::Number(unit)) if unit != Unit::PLAIN && unit != Unit::BYTES => {
                 let mistake = Mistake::new(node.span, format!("a kernel cannot take {}", unit.describe()));
-                params
-                    .reader
-                    .keep(Err(mistake.help("divide by the unit that the kernel counts in, as in `5 ms / 1 ns`")))
+                params.reader.ok_or_report(Err(
+                    mistake.help("divide by the unit that the kernel counts in, as in `5 ms / 1 ns`")
+                ))
             }
             (value, _) => {
                 let text = || {
                     Mistake::new(node.span, "a kernel cannot take text")
                         .help("for a param that names a buffer, write `$name`")
                 };
-                params.reader.keep(given(&value, node.span).ok_or_else(text))
+                params.reader.ok_or_report(given(&value, node.span).ok_or_else(text))
             }
         }
     }
 }
 
-fn given(value: &Value, span: Span) -> Option<Given> {
+fn given(value: &Value, span: Span) -> Option<WrittenArgument> {
     match value {
-        Value::Number(number) => Some(Given::Number(*number)),
-        Value::Bool(truth) => Some(Given::Bool(*truth)),
+        Value::Number(number) => Some(WrittenArgument::Number(*number)),
+        Value::Bool(truth) => Some(WrittenArgument::Bool(*truth)),
         Value::List(values) => {
             let items = values.iter().map(|value| Some((given(value, span)?, span))).collect::<Option<_>>()?;
-            Some(Given::List(Arguments { items, span }))
+            Some(WrittenArgument::List(WrittenArguments { items, span }))
         }
         Value::Text(_) => None,
     }

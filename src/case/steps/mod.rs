@@ -3,7 +3,7 @@
 mod address;
 mod operations;
 
-pub use address::{Arguments, Given};
+pub use address::{WrittenArgument, WrittenArguments};
 
 use super::node::Node;
 use super::params::Params;
@@ -13,7 +13,7 @@ use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Buffer, Operation, Step, StepKind, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub type CaseStep = Step<Arguments>;
+pub type CaseStep = Step<WrittenArguments>;
 
 const MAX_STEPS: u64 = 20_000;
 const MAX_REPEAT: u64 = 10_000_000;
@@ -28,12 +28,12 @@ pub struct StepReader {
     pub broken: BTreeSet<String>,
     /// How many steps could not be read.
     failures: usize,
-    /// The work of one walk through the steps, which grows with their number and depth.
+    /// The cost of one walk through the steps, which grows with their number and depth.
     pub weight: usize,
     depth: usize,
     /// The stream of the group being read.
     stream: Option<String>,
-    /// Where in memory each name was read: the turns of a group share it, and aliases do not.
+    /// The address of the node that each label came from. A group's iterations share a node, and YAML aliases do not.
     labels: BTreeMap<String, usize>,
     /// Where each buffer was first used while no step had allocated it.
     early_uses: BTreeMap<String, Span>,
@@ -131,7 +131,12 @@ impl StepReader {
         Some(label)
     }
 
-    fn group(&mut self, params: &Params, fields: &Fields, stream: Option<String>) -> Option<Operation<Arguments>> {
+    fn group(
+        &mut self,
+        params: &Params,
+        fields: &Fields,
+        stream: Option<String>,
+    ) -> Option<Operation<WrittenArguments>> {
         let reader = params.reader;
         let graph = fields.get("graph").and_then(|node| params.flag(node)).unwrap_or(false);
         let inner = fields.items("steps");
@@ -156,7 +161,7 @@ impl StepReader {
                 fields.key_span("graph")?,
                 format!("a graph cannot hold `{}` as it is written", step.describe()),
             );
-            return reader.keep(Err(
+            return reader.ok_or_report(Err(
                 mistake.help("a graph holds work on streams; `hold` and `flush_l2` go on the graph itself")
             ));
         }
@@ -171,15 +176,15 @@ impl StepReader {
             return reader.fail(index.span, format!("`{name}` already names a param or a buffer"));
         }
         let (mut steps, mut params, failures) = (Vec::new(), params.for_group(index.span)?, self.failures);
-        for turn in 0..repeat {
+        for iteration in 0..repeat {
             let before = reader.step_count.get();
-            params.set_index(&name, turn);
+            params.set_index(&name, iteration);
             steps.extend(self.read_list(&params, inner));
-            let still_to_come = (reader.step_count.get() - before) * (repeat - turn - 1);
+            let still_to_come = (reader.step_count.get() - before) * (repeat - iteration - 1);
             if reader.step_count.get() + still_to_come > MAX_STEPS {
                 reader.give_up(too_many_steps(index.span));
             }
-            if reader.has_given_up() || (self.failures > failures && turn >= 100) {
+            if reader.has_given_up() || (self.failures > failures && iteration >= 100) {
                 return None;
             }
         }
@@ -195,8 +200,9 @@ fn too_many_steps(span: Span) -> Mistake {
 fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(StepKind, Fields<'a>)> {
     let any_kinds_keys = || StepKind::ALL.iter().flat_map(|kind| kind.keys()).map(|key| key.name);
     if node.scalar() == Some("sync") {
-        return reader
-            .keep(Err(Mistake::new(node.span, "`sync` must say what to wait for").help("write `sync: device`")));
+        return reader.ok_or_report(Err(
+            Mistake::new(node.span, "`sync` must say what to wait for").help("write `sync: device`")
+        ));
     }
     let entries = reader.entries(node)?;
     let kinds: Vec<_> = StepKind::ALL.iter().filter(|kind| node.get(kind.word()).is_some()).collect();
@@ -210,11 +216,11 @@ fn fields_of<'a>(reader: &'a Reader, node: &'a Node) -> Option<(StepKind, Fields
                 }
                 None => (Mistake::new(node.span, "this step does not say what to do"), ""),
             };
-            return reader.keep(Err(mistake.suggest(word, StepKind::words())));
+            return reader.ok_or_report(Err(mistake.suggest(word, StepKind::words())));
         }
         [first, second, ..] => {
             let mistake = Mistake::new(node.span, format!("one step cannot be both `{first}` and `{second}`"));
-            return reader.keep(Err(mistake.help("start each step with `- `")));
+            return reader.ok_or_report(Err(mistake.help("start each step with `- `")));
         }
     };
     let keys: Vec<&str> = [kind.word()].into_iter().chain(kind.keys().map(|key| key.name)).collect();
@@ -233,14 +239,14 @@ fn stream_name(params: &Params, node: &Node) -> Option<String> {
     }
     if node.scalar() == Some("0") {
         let mistake = Mistake::new(node.span, "stream `0` is ambiguous");
-        return params
-            .reader
-            .keep(Err(mistake.help("write `default` for CUDA's stream 0, or a name such as `s0` for a new one")));
+        return params.reader.ok_or_report(Err(
+            mistake.help("write `default` for CUDA's stream 0, or a name such as `s0` for a new one")
+        ));
     }
     (name != "default" && name != "legacy").then_some(name)
 }
 
-fn bytes_moved(operation: &Operation<Arguments>) -> Option<u64> {
+fn bytes_moved(operation: &Operation<WrittenArguments>) -> Option<u64> {
     use Operation::*;
     match operation {
         Copy { bytes, .. } => Some(*bytes),

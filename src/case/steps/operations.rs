@@ -1,9 +1,9 @@
 //! Reads what is particular to each kind of step.
 
-use super::{Arguments, StepReader};
+use super::{StepReader, WrittenArguments};
 use crate::case::node::{Content, Node};
 use crate::case::params::Params;
-use crate::case::reader::{Fields, SEARCH};
+use crate::case::reader::{Fields, LOOKUP_COST};
 use crate::case::{buffers, reject_key};
 use crate::model::diagnostic::Mistake;
 use crate::model::files::normalize;
@@ -20,7 +20,7 @@ impl StepReader {
         params: &Params,
         fields: &Fields,
         stream: Option<String>,
-    ) -> Option<Operation<Arguments>> {
+    ) -> Option<Operation<WrittenArguments>> {
         let subject = || fields.require(kind.word());
         match kind {
             StepKind::Launch => self.launch(params, fields, subject()?),
@@ -60,7 +60,7 @@ impl StepReader {
         }
         if name.contains("<<<") {
             let mistake = Mistake::new(node.span, "`launch` takes only the kernel's name");
-            return params.reader.keep(Err(mistake.help("the rest goes in `grid`, `block` and `args`")));
+            return params.reader.ok_or_report(Err(mistake.help("the rest goes in `grid`, `block` and `args`")));
         }
         if name.matches('<').count() != name.matches('>').count() {
             return params.reader.fail(node.span, "this template's `<` is not closed");
@@ -72,8 +72,8 @@ impl StepReader {
         Some(name)
     }
 
-    /// Only what cannot be put to the driver is refused; an illegal launch is the driver's to judge.
-    fn launch(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+    /// Refuses only what the driver's API cannot express. An illegal grid or block must reach the driver.
+    fn launch(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
         let kernel = self.kernel(params, subject);
         let [grid, block] =
             ["grid", "block"].map(|key| fields.get(key).map_or(Some([1; 3]), |node| dimensions(params, node)));
@@ -88,22 +88,28 @@ impl StepReader {
         }))
     }
 
-    fn copy(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+    fn copy(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
         let from = self.region(params, subject);
         let to = self.region(params, fields.require("to")?)?;
         let from = from?;
         let bytes =
-            fields.get("len").map_or(Some(from.room), |len| buffers::bytes(params, len, from.buffer.element))?;
-        // With a `len`, the driver gets to refuse an overrun of its own memory; it cannot see one of ours.
-        let is_ours = |memory| fields.get("len").is_none() || memory == Memory::Pageable;
-        if let Some(short) = [&from, &to].into_iter().find(|end| bytes > end.room && is_ours(end.buffer.memory)) {
-            let message = format!("this copies {bytes} bytes, but `{}` has room for {}", short.buffer.name, short.room);
-            return params.reader.keep(Err(Mistake::new(subject.span, message).help("say how much with `len`")));
+            fields.get("len").map_or(Some(from.remaining), |len| buffers::bytes(params, len, from.buffer.element))?;
+        // An explicit `len` may overrun memory that the driver allocated, since the driver checks that. It cannot
+        // check pageable memory.
+        let is_checked_here = |memory| fields.get("len").is_none() || memory == Memory::Pageable;
+        if let Some(short) =
+            [&from, &to].into_iter().find(|end| bytes > end.remaining && is_checked_here(end.buffer.memory))
+        {
+            let message =
+                format!("this copies {bytes} bytes, but `{}` has room for {}", short.buffer.name, short.remaining);
+            return params
+                .reader
+                .ok_or_report(Err(Mistake::new(subject.span, message).help("say how much with `len`")));
         }
         Some(Operation::Copy { from: from.address, to: to.address, bytes })
     }
 
-    fn set(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+    fn set(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
         let setting = params.word(subject)?;
         let (kernel, most) = if setting == Setting::MaxDynamicSharedSize {
             (Some(self.kernel(params, fields.require("of")?)?), i32::MAX as u64)
@@ -114,24 +120,24 @@ impl StepReader {
         Some(Operation::Set { setting, value: params.count(fields.require("to")?, 0..=most)?, kernel })
     }
 
-    fn sha256(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<Arguments>> {
+    fn sha256(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
         let from = self.region(params, subject);
         let to_node = fields.require("to")?;
         let (to, from) = (self.region(params, to_node)?, from?);
         let pieces = fields.get("pieces").map_or(Some(1), |node| params.count(node, 1..=MAX_U32))?;
         let bytes = fields
             .get("len")
-            .map_or(Some(from.room / pieces), |len| buffers::bytes(params, len, from.buffer.element))?;
-        if bytes.saturating_mul(pieces) > from.room {
+            .map_or(Some(from.remaining / pieces), |len| buffers::bytes(params, len, from.buffer.element))?;
+        if bytes.saturating_mul(pieces) > from.remaining {
             return params
                 .reader
-                .fail(subject.span, format!("`{}` has only {} bytes to hash", from.buffer.name, from.room));
+                .fail(subject.span, format!("`{}` has only {} bytes to hash", from.buffer.name, from.remaining));
         }
-        if DIGEST_BYTES * pieces > to.room {
+        if DIGEST_BYTES * pieces > to.remaining {
             let needed = DIGEST_BYTES * pieces;
             return params
                 .reader
-                .fail(to_node.span, format!("the digest needs {needed} bytes, but there are {}", to.room));
+                .fail(to_node.span, format!("the digest needs {needed} bytes, but there are {}", to.remaining));
         }
         Some(Operation::Sha256 { from: from.address, to: to.address, bytes, pieces })
     }
@@ -154,13 +160,13 @@ fn dimensions(params: &Params, node: &Node) -> Option<[u32; 3]> {
     Some(std::array::from_fn(|axis| sizes.get(axis).map_or(1, |size| *size as u32)))
 }
 
-fn run(params: &Params, subject: &Node) -> Option<Operation<Arguments>> {
+fn run(params: &Params, subject: &Node) -> Option<Operation<WrittenArguments>> {
     let reader = params.reader;
     let items = match &subject.content {
         Content::List(items) if !items.is_empty() => items,
         _ => {
             let mistake = Mistake::new(subject.span, "expected a list: the program, then its arguments");
-            return reader.keep(Err(mistake.help("no shell reads it; for one, write [sh, -c, \"…\"]")));
+            return reader.ok_or_report(Err(mistake.help("no shell reads it; for one, write [sh, -c, \"…\"]")));
         }
     };
     let word = |node: &Node| match params.text(node)? {
@@ -171,7 +177,7 @@ fn run(params: &Params, subject: &Node) -> Option<Operation<Arguments>> {
             let is_relative_file = text.contains('.') && !std::path::Path::new(&text).has_root();
             if is_relative_file
                 && !is_listed
-                && reader.spend(SEARCH / 8, node.span).is_ok()
+                && reader.charge(LOOKUP_COST / 8, node.span).is_ok()
                 && reader.source.folder.has(&path)
             {
                 let mistake = Mistake::new(node.span, format!("`{text}` is not among the case's `files`"));

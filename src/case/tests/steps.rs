@@ -8,17 +8,17 @@ fn steps(list: &str) -> Vec<CaseStep> {
 }
 
 #[track_caller]
-fn operation(keys: &str) -> Operation<Arguments> {
+fn operation(keys: &str) -> Operation<WrittenArguments> {
     steps(&format!("{{ {keys} }}")).remove(0).operation
 }
 
 #[track_caller]
-fn launch(step: &CaseStep) -> &Launch<Arguments> {
+fn launch(step: &CaseStep) -> &Launch<WrittenArguments> {
     let Operation::Launch(launch) = &step.operation else { panic!("{step:?} is no launch") };
     launch
 }
 
-fn given(arguments: &Arguments) -> Vec<Given> {
+fn given(arguments: &WrittenArguments) -> Vec<WrittenArgument> {
     arguments.items.iter().map(|(given, _)| given.clone()).collect()
 }
 
@@ -56,17 +56,20 @@ fn arguments_are_places_numbers_and_lists() {
         "{ launch: k, args: [a, a + 1, a + 2 * n - 1, a + 3 B, b - 1, n / 8, -0.5, 1 KiB, true, null, nullptr, [1, b]] }",
     )[0];
     let mut args = given(&launch(step).args);
-    let Some(Given::List(fields)) = args.pop() else { panic!("expected a list") };
-    assert_eq!(given(&fields), [Given::Number(Int(1)), Given::Address(at("b", 0))]);
-    assert_eq!(args[..5], [at("a", 0), at("a", 4), at("a", 7996), at("a", 3), at("b", -1)].map(Given::Address));
-    assert_eq!(args[5..8], [Int(125), Float(-0.5), Int(1024)].map(Given::Number));
-    assert_eq!(args[8..], [Given::Bool(true), Given::Null, Given::Null]);
+    let Some(WrittenArgument::List(fields)) = args.pop() else { panic!("expected a list") };
+    assert_eq!(given(&fields), [WrittenArgument::Number(Int(1)), WrittenArgument::Address(at("b", 0))]);
+    assert_eq!(
+        args[..5],
+        [at("a", 0), at("a", 4), at("a", 7996), at("a", 3), at("b", -1)].map(WrittenArgument::Address)
+    );
+    assert_eq!(args[5..8], [Int(125), Float(-0.5), Int(1024)].map(WrittenArgument::Number));
+    assert_eq!(args[8..], [WrittenArgument::Bool(true), WrittenArgument::Null, WrittenArgument::Null]);
 }
 
 #[test]
 fn a_buffer_may_be_called_in() {
     let text = "buffers: { in: { type: u16, len: 2 } }\nsteps: [{ launch: k, args: [in, in + 1] }]\nsymptom: main.in[0] in [1]";
-    assert_eq!(given(&launch(&variant(text).steps[0]).args), [at("in", 0), at("in", 2)].map(Given::Address));
+    assert_eq!(given(&launch(&variant(text).steps[0]).args), [at("in", 0), at("in", 2)].map(WrittenArgument::Address));
 }
 
 #[test]
@@ -125,7 +128,7 @@ fn an_indexed_group_is_written_out() {
     assert!(matches!(&group.operation, Operation::Group { repeat: 1, steps, .. } if steps.len() == 6));
     let last = &group.children()[4];
     assert_eq!((last.label.as_deref(), last.stream.as_deref()), (Some("part2"), Some("s2")));
-    assert_eq!(given(&launch(last).args), [Given::Address(at("a", 64))]);
+    assert_eq!(given(&launch(last).args), [WrittenArgument::Address(at("a", 64))]);
 }
 
 #[test]

@@ -1,11 +1,16 @@
 //! Gives a launch's arguments the types of the kernel's own parameters.
 
-use crate::case::{Arguments, Given};
+use crate::case::{WrittenArgument, WrittenArguments};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Argument, Element, Parameter, Shape};
 use crate::model::value::Number;
 
-pub fn bind(kernel: &str, given: &Arguments, parameters: &[Parameter], mistakes: &mut Vec<Mistake>) -> Vec<Argument> {
+pub fn bind(
+    kernel: &str,
+    given: &WrittenArguments,
+    parameters: &[Parameter],
+    mistakes: &mut Vec<Mistake>,
+) -> Vec<Argument> {
     let signature = format!("the kernel is {kernel}({})", listed(parameters));
     if given.items.len() != parameters.len() {
         let takes = if parameters.len() == 1 { "1 argument".into() } else { format!("{} arguments", parameters.len()) };
@@ -17,7 +22,7 @@ pub fn bind(kernel: &str, given: &Arguments, parameters: &[Parameter], mistakes:
     bound.filter_map(|bound| bound.map_err(|mistake| mistakes.push(mistake.help(&signature))).ok()).collect()
 }
 
-fn argument(given: &Given, span: Span, parameter: &Parameter) -> Result<Argument, Mistake> {
+fn argument(given: &WrittenArgument, span: Span, parameter: &Parameter) -> Result<Argument, Mistake> {
     let scalar = |element: Element, number: Number| {
         element.check(number).map(|()| Argument::Scalar(element, number)).map_err(|why| Mistake::new(span, why))
     };
@@ -30,43 +35,43 @@ fn argument(given: &Given, span: Span, parameter: &Parameter) -> Result<Argument
     let may_point = parameter.shape == Shape::Pointer || (parameter.shape == Shape::Word && parameter.size == 8);
     let repeated = |part: &Parameter, count| vec![part.clone(); count as usize];
     match (given, &parameter.shape) {
-        (Given::Address(address), _) if may_point => Ok(Argument::Pointer(address.clone())),
-        (Given::Null | Given::Number(Number::Int(0)), _) if may_point => Ok(Argument::Null),
-        (Given::Number(number), Shape::Scalar(element)) => scalar(*element, *number),
-        (Given::Number(number), Shape::Half) => {
+        (WrittenArgument::Address(address), _) if may_point => Ok(Argument::Pointer(address.clone())),
+        (WrittenArgument::Null | WrittenArgument::Number(Number::Int(0)), _) if may_point => Ok(Argument::Null),
+        (WrittenArgument::Number(number), Shape::Scalar(element)) => scalar(*element, *number),
+        (WrittenArgument::Number(number), Shape::Half) => {
             let nearest = half::f16::from_f64(number.as_f64());
             narrowed(number, nearest.to_bits(), nearest.is_infinite())
         }
-        (Given::Number(number), Shape::BrainFloat) => {
+        (WrittenArgument::Number(number), Shape::BrainFloat) => {
             let nearest = half::bf16::from_f64(number.as_f64());
             narrowed(number, nearest.to_bits(), nearest.is_infinite())
         }
-        (Given::Number(number), Shape::Word) => {
+        (WrittenArgument::Number(number), Shape::Word) => {
             scalar(Element::integer(parameter.size, number.as_f64() < 0.0).unwrap_or(Element::U64), *number)
         }
-        (Given::Number(number @ Number::Int(0 | 1)), Shape::Bool) => scalar(Element::U8, *number),
-        (Given::Bool(truth), Shape::Bool | Shape::Word) => {
+        (WrittenArgument::Number(number @ Number::Int(0 | 1)), Shape::Bool) => scalar(Element::U8, *number),
+        (WrittenArgument::Bool(truth), Shape::Bool | Shape::Word) => {
             scalar(Element::integer(parameter.size, false).unwrap_or(Element::U8), Number::Int((*truth).into()))
         }
-        (Given::List(items), Shape::Struct(parts)) => fields(items, parameter, parts),
-        (Given::List(items), Shape::Array(part, len)) => fields(items, parameter, &repeated(part, *len)),
-        (Given::List(items), Shape::Opaque | Shape::Half | Shape::BrainFloat) => {
+        (WrittenArgument::List(items), Shape::Struct(parts)) => fields(items, parameter, parts),
+        (WrittenArgument::List(items), Shape::Array(part, len)) => fields(items, parameter, &repeated(part, *len)),
+        (WrittenArgument::List(items), Shape::Opaque | Shape::Half | Shape::BrainFloat) => {
             fields(items, parameter, &repeated(&Parameter { size: 1, align: 1, shape: Shape::Word }, parameter.size))
         }
         _ => {
             let found = match given {
-                Given::Number(number) => format!("the number {number}"),
-                Given::Bool(truth) => truth.to_string(),
-                Given::Address(address) => format!("the buffer `{}`", address.buffer),
-                Given::Null => "null".into(),
-                Given::List(_) => "a list".into(),
+                WrittenArgument::Number(number) => format!("the number {number}"),
+                WrittenArgument::Bool(truth) => truth.to_string(),
+                WrittenArgument::Address(address) => format!("the buffer `{}`", address.buffer),
+                WrittenArgument::Null => "null".into(),
+                WrittenArgument::List(_) => "a list".into(),
             };
             Err(Mistake::new(span, format!("expected {}, found {found}", wanted(parameter))))
         }
     }
 }
 
-fn fields(given: &Arguments, whole: &Parameter, parts: &[Parameter]) -> Result<Argument, Mistake> {
+fn fields(given: &WrittenArguments, whole: &Parameter, parts: &[Parameter]) -> Result<Argument, Mistake> {
     if given.items.len() != parts.len() {
         return Err(Mistake::new(
             given.span,

@@ -10,7 +10,7 @@ use crate::model::diagnostic::{Diagnostic, Mistake};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Affinity, Job};
 
-/// What cases are compiled with and for.
+/// The compilers and the architecture that cases are compiled for.
 pub struct Planner<'a> {
     pub builder: &'a Builder<'a>,
     pub compilers: &'a Compilers,
@@ -75,7 +75,7 @@ impl Planner<'_> {
             mistakes.dedup();
             return Err(PlanError::at(case, mistakes));
         }
-        let read = readings::Read::of(case, variant);
+        let read = readings::Instrumentation::of(case, variant);
         let job = Job {
             variant: variant.name.clone(),
             module,

@@ -11,7 +11,7 @@ const MAX_SAMPLES: u64 = 1_000_000;
 const MAX_SAMPLES_A_PASS: u64 = 100_000;
 
 #[derive(Default)]
-pub struct Read {
+pub struct Instrumentation {
     pub timed: BTreeSet<String>,
     pub watched: BTreeMap<String, BTreeSet<String>>,
     pub kept: Vec<Kept>,
@@ -19,7 +19,7 @@ pub struct Read {
     pub measure_contention: bool,
 }
 
-impl Read {
+impl Instrumentation {
     pub fn of(case: &Case, variant: &Variant) -> Self {
         let is_own = |reading: &Reading| reading.variant() == variant.name;
         let reads_own =
@@ -50,7 +50,7 @@ impl Read {
     }
 }
 
-/// One element of a huge buffer costs eight bytes: the aligned word in which poison shows.
+/// For one element, only its aligned 8-byte word is saved, which is enough to detect poison.
 fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
     let (target, index) = match &expr.node {
         ExprNode::Index(both) => (&both[0], expr::evaluate(&both[1], &Machine::default()).ok()),

@@ -1,4 +1,4 @@
-//! What a worker reports, and the account of one process that the reports add up to.
+//! The messages that a worker sends, and the record of one process that they add up to.
 
 use super::words;
 use crate::model::value::{Evaluated, Value};
@@ -12,7 +12,7 @@ pub const FIRST_PASS_MARK: &str = "\0gpu-repro: end of the first pass\0";
 pub enum Observation {
     /// Seconds that `cuInit` took.
     DriverInit(f64),
-    /// The harness has done its part, and the case's own steps begin.
+    /// Buffers and kernels are ready, and the case's own steps begin.
     Prepared,
     Sample(String, Sample),
     /// The step with this label has run at least once.

@@ -6,13 +6,13 @@ use crate::model::machine::Machine;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, Trial};
 
-pub struct Choice {
+pub struct TestFilter {
     pub arguments: Arguments,
     /// The names of the cases that were not asked for.
     pub left_out: Vec<String>,
 }
 
-impl Choice {
+impl TestFilter {
     /// An `opt-in` case counts as an ignored test, and as named where a filter is its whole name.
     pub fn from_args(cases: Vec<Selected>) -> (Self, Vec<Selected>) {
         // libtest takes any number of filters, and cargo passes the same ones to every test.
@@ -42,7 +42,7 @@ impl Choice {
 
     /// Runs or lists the trials, one at a time, and gives the exit code.
     pub fn conclude(&self, mut trials: Vec<Trial>) -> u8 {
-        // The choice is made: all that is left to filter is what must be counted as filtered out.
+        // Cases are already filtered. `skip` only makes libtest count the others as filtered out.
         let arguments = Arguments {
             filter: None,
             skip: self.left_out.clone(),
