@@ -2,14 +2,13 @@
 
 use super::node::{Content, Entry, Node};
 use super::params::{Params, non_finite};
+use super::schema;
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Buffer, Element, Fill, Memory, Word};
 use crate::model::unit::Unit;
 use crate::model::value::{Number, Value};
 use sha2::{Digest, Sha256};
 
-pub const KEYS: &[&str] = &["type", "len", "memory", "fill"];
-pub const FILL_KEYS: &[&str] = &["random", "seed", "file"];
 /// Far more than any machine has, and small enough that sums of sizes cannot overflow.
 pub const MAX_BYTES: u64 = 1 << 46;
 
@@ -18,7 +17,7 @@ pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
     if super::VariantReading::from_word(&entry.key).is_some() {
         reader.report(Mistake::new(entry.key_span, format!("`{}` is a reading of every variant", entry.key)));
     }
-    let fields = reader.fields(&entry.value, KEYS)?;
+    let fields = reader.fields(&entry.value, &schema::keys(schema::BUFFER))?;
     let element = fields.require("type").and_then(|node| element(params, node));
     let memory = fields.get("memory").map_or(Some(Memory::Device), |node| params.word(node));
     let element = element?;
@@ -108,7 +107,7 @@ fn fill(params: &Params, node: &Node, element: Element, name: &str) -> Option<Fi
             _ => values(params, node, element).map(Fill::Values),
         };
     }
-    let fields = reader.fields(node, FILL_KEYS)?;
+    let fields = reader.fields(node, &schema::keys(schema::FILL))?;
     if let Some(file) = fields.get("file") {
         ["random", "seed"].iter().for_each(|key| super::reject_key(&fields, key, "beside `file`"));
         return reader.load_file(&params.text(file)?, file.span).map(Fill::File);

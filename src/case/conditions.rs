@@ -3,7 +3,7 @@
 use super::node::Node;
 use super::params::Params;
 use super::reader::{Fields, Reader};
-use super::{CaseStep, Condition, Reading, StepReading, Variant, VariantReading};
+use super::{Condition, Reading, StepReading, Variant, VariantReading, schema};
 use crate::case::expr::{Expr, Names, ReadingClass};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::facts;
@@ -14,7 +14,6 @@ use indexmap::IndexMap;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-pub const NOTE_KEYS: &[&str] = &["when", "say"];
 const MAX_FIGURES: usize = 200;
 
 pub struct Conditions {
@@ -23,13 +22,6 @@ pub struct Conditions {
     pub symptom: Vec<Condition>,
     pub figures: IndexMap<String, Expr>,
     pub notes: Vec<(Condition, String)>,
-}
-
-impl Conditions {
-    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
-        let conditions = self.valid.iter().chain(&self.symptom).chain(self.notes.iter().map(|(when, _)| when));
-        conditions.map(|condition| &condition.expr).chain(self.figures.values())
-    }
 }
 
 pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Variant]) -> Conditions {
@@ -51,7 +43,7 @@ pub fn read(reader: &Reader, fields: &Fields, params: &Params, variants: &[Varia
         reader.report(mistake.help("a condition on readings belongs in `valid`"));
     }
     let note = |node| {
-        let note = reader.fields(node, NOTE_KEYS)?;
+        let note = reader.fields(node, &schema::keys(schema::NOTE))?;
         Some((names.condition(note.require("when")?)?, params.text(note.require("say")?)?.trim().to_string()))
     };
     let notes = fields.items("notes").iter().filter_map(note).collect();
@@ -78,7 +70,7 @@ impl CaseNames<'_> {
 
     fn buffer(&self, reading: &str) -> Option<&Buffer> {
         let Reading::Buffer(variant, name) = Reading::parse(reading)? else { return None };
-        self.variants.iter().find(|known| known.name == variant)?.buffer(name)
+        self.variants.iter().find(|known| known.name == variant)?.job.buffer(name)
     }
 
     fn condition(&self, node: &Node) -> Option<Condition> {
@@ -119,7 +111,7 @@ impl CaseNames<'_> {
 
     fn reading(&self, variant: &Variant, name: &str, span: Span) -> Result<Expr, Mistake> {
         let parts: Vec<&str> = name.split('.').collect();
-        let labels = || variant.all_steps().into_iter().filter_map(|step| step.label.as_deref());
+        let labels = || variant.job.all_steps().into_iter().filter_map(|step| step.label.as_deref());
         if variant.broken.contains(parts[1]) {
             return Err(Reader::already_reported(span));
         }
@@ -134,22 +126,25 @@ impl CaseNames<'_> {
                     labels().collect::<indexmap::IndexSet<_>>(),
                 )
             };
-            variant.step(parts[1]).ok_or_else(unknown)
+            variant.job.step(parts[1]).ok_or_else(unknown)
         };
         let (class, kind) = match Reading::parse(name) {
             Some(Reading::Variant(_, what)) => (what.spec().class, what.spec().kind),
-            Some(Reading::Buffer(_, buffer)) if variant.buffer(buffer).is_some() => (ReadingClass::Buffer, Kind::PLAIN),
+            Some(Reading::Buffer(_, buffer)) if variant.job.buffer(buffer).is_some() => {
+                (ReadingClass::Buffer, Kind::PLAIN)
+            }
             Some(Reading::Buffer(_, param)) if variant.params.contains_key(param) => {
                 reader.used_params.borrow_mut().insert(param.into());
                 reader.charge(variant.params[param].weight(), span)?;
                 return reader.ok_or_report(variant.params[param].expr()).ok_or_else(|| Reader::already_reported(span));
             }
-            Some(Reading::Buffer(_, label)) if variant.step(label).is_some() => {
+            Some(Reading::Buffer(_, label)) if variant.job.step(label).is_some() => {
                 return Err(Mistake::new(span, format!("`{label}` is a step"))
                     .help(format!("read `{name}.time`, `.wall` or `.error`")));
             }
             Some(Reading::Buffer(_, other)) => {
                 let known = variant
+                    .job
                     .buffers
                     .iter()
                     .map(|buffer| buffer.name.as_str())
@@ -189,7 +184,7 @@ impl Names for CaseNames<'_> {
             return match self.params.resolve(name, span) {
                 Err(unknown) if !self.params.values.contains_key(name) => {
                     let has_it =
-                        |variant: &&Variant| variant.buffer(name).is_some() || variant.params.contains_key(name);
+                        |variant: &&Variant| variant.job.buffer(name).is_some() || variant.params.contains_key(name);
                     Err(match self.variants.iter().find(has_it) {
                         Some(owner) => unknown.help(format!("start with the variant: `{}.{name}`", owner.name)),
                         None => self.params.reader.suggest(unknown, name, known),
@@ -204,7 +199,7 @@ impl Names for CaseNames<'_> {
             None => {
                 self.params.reader.charge(self.variants.iter().map(|variant| variant.weight).sum(), span)?;
                 let mistake = Mistake::new(span, format!("there is no variant `{first}`"));
-                Err(match self.variants.iter().find(|variant| variant.step(first).is_some()) {
+                Err(match self.variants.iter().find(|variant| variant.job.step(first).is_some()) {
                     Some(owner) => mistake.help(format!("start with the variant: `{}.{name}`", owner.name)),
                     None => mistake.suggest(first, variant_names()),
                 })
@@ -237,18 +232,18 @@ fn weight(figure: &Expr) -> usize {
     figure.walk().into_iter().map(|part| 32 + own(part)).sum()
 }
 
-fn is_in_graph(variant: &Variant, step: &CaseStep) -> bool {
-    let graphs = variant.all_steps().into_iter().filter(|group| group.is_graph());
+fn is_in_graph(variant: &Variant, step: &Step) -> bool {
+    let graphs = variant.job.all_steps().into_iter().filter(|group| group.is_graph());
     graphs.flat_map(|graph| Step::flatten(graph.children())).any(|inner| inner.label == step.label)
 }
 
 /// Why this step has no such reading, and what to do.
-fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(String, &'static str)> {
+fn unreadable(variant: &Variant, step: &Step, what: StepReading) -> Option<(String, &'static str)> {
     use StepReading::*;
     let lacks = |help| Some((format!("`{}` has no `.{what}`", step.describe()), help));
     let has_time = match step.behavior().timer {
         Timer::Events | Timer::HostClock => true,
-        Timer::EventsForPoolMemory => variant.buffer(step.allocation()?)?.memory == Memory::Pool,
+        Timer::EventsForPoolMemory => variant.job.buffer(step.allocation()?)?.memory == Memory::Pool,
         Timer::None => false,
     };
     let is_ptx = variant
@@ -276,7 +271,7 @@ fn unreadable(variant: &Variant, step: &CaseStep, what: StepReading) -> Option<(
 }
 
 /// Whether a group leaves work running on a stream that its events do not wait for.
-fn escapes_its_events(group: &CaseStep) -> bool {
+fn escapes_its_events(group: &Step) -> bool {
     let mut running = BTreeSet::new();
     for step in Step::flatten(group.children()) {
         match step.behavior().site {
@@ -291,14 +286,14 @@ fn escapes_its_events(group: &CaseStep) -> bool {
     !running.is_empty() && !group.is_graph() && group.events_on == group.stream
 }
 
-fn live_class(variant: &Variant, step: &CaseStep, name: &str, span: Span) -> Result<(ReadingClass, Kind), Mistake> {
+fn live_class(variant: &Variant, step: &Step, name: &str, span: Span) -> Result<(ReadingClass, Kind), Mistake> {
     let unknown = || {
         Mistake::new(span, format!("`{name}` cannot be read during a step"))
             .suggest(name, facts::LIVE.iter().map(|fact| fact.name))
     };
     let fact = facts::find_live(name).ok_or_else(unknown)?;
 
-    let is_in_pass = Step::flatten(&variant.steps).iter().any(|other| other.label == step.label);
+    let is_in_pass = Step::flatten(&variant.job.pass).iter().any(|other| other.label == step.label);
     if step.behavior().site != Site::Device || !is_in_pass || is_in_graph(variant, step) {
         return Err(Mistake::new(
             span,

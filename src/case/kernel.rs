@@ -3,12 +3,8 @@
 use super::params::Params;
 use super::reader::{Fields, LOOKUP_COST, Reader};
 use crate::model::diagnostic::{Mistake, Span};
-use regex::Regex;
+use regex::regex;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-static INCLUDE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)"#).expect("the pattern is fixed"));
 
 /// The keys that have an effect only on a `.cu` file.
 pub const COMPILER_KEYS: [&str; 3] = ["flags", "arch", "nvrtc"];
@@ -113,7 +109,7 @@ fn own_headers(reader: &Reader, kernel: &str, include_folders: &[&str], span: Sp
         let text = reader.files.borrow().text(&file).unwrap_or_default().to_string();
         let beside = file.rsplit_once('/').map_or("", |(folder, _)| folder);
         _ = reader.charge(text.len() / 64, span);
-        for include in INCLUDE.captures_iter(&text) {
+        for include in regex!(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)"#).captures_iter(&text) {
             if reader.charge(LOOKUP_COST / 8 * (1 + include_folders.len()), span).is_err() {
                 return headers;
             }

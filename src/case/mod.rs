@@ -27,7 +27,7 @@ pub use encoding::decode;
 pub use find::{Library, Selected, is_case_file};
 pub use kernel::Kernel;
 pub use source::{Folder, MAX_FILE_BYTES, Source, is_in_project, read_limited};
-pub use steps::{CaseStep, WrittenArgument, WrittenArguments};
+pub use steps::{WrittenArgument, WrittenArguments};
 pub use variant::Variant;
 
 use crate::case::expr::{Expr, ReadingClass};
@@ -42,10 +42,6 @@ use reader::{Fields, Reader};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub const KEYS: &[&str] = &[
-    "title", "source", "reported", "cause", "fix", "tags", "requires", "rounds", "files", "variants", "figures",
-    "valid", "symptom", "notes", "expected",
-];
 /// A condition that the author has yet to write. No run has a value for it, so it decides nothing.
 pub const UNDECIDED: &str = "TODO";
 const MAX_ROUNDS: u64 = 1_000;
@@ -147,14 +143,10 @@ impl Case {
     }
 }
 
-fn all_keys() -> Vec<&'static str> {
-    [KEYS, variant::KEYS].concat()
-}
-
 fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
     let (mut root, mistakes) = reader.ok_or_report(yaml::parse(reader.source.file_text()))?;
     reader.report_yaml_errors(mistakes);
-    let keys = all_keys();
+    let keys = schema::keys(schema::CASE);
     // As in Compose files, `x-` keys only hold anchors.
     if let node::Content::Map(entries) = &mut root.content {
         entries.retain(|entry| !entry.key.starts_with("x-"));
@@ -179,7 +171,7 @@ fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
         params.text(node).and_then(|path| reader.load_tree(&path, node.span));
     }
 
-    let mut variants = variant::read_all(reader, &root, &fields);
+    let variants = variant::read_all(reader, &root, &fields);
     let judged = conditions::read(reader, &fields, &params, &variants);
     let description = Description {
         title: title.unwrap_or_default(),
@@ -189,13 +181,9 @@ fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
         fix: prose("fix"),
     };
     variant::report_unused_params(reader, &fields);
-    let readings = judged.exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
-    let timed: BTreeSet<&str> = readings.filter(|reading| reading.is_series()).map(Reading::variant).collect();
-    for variant in &mut variants {
-        variant.default_passes(timed.contains(variant.name.as_str()));
-    }
+
     let with_stand_in = |fact: String| (fact.clone(), reader.stand_ins.borrow().display(&fact));
-    Some(Case {
+    let mut case = Case {
         source: reader.source.clone(),
         description,
         tags,
@@ -211,7 +199,11 @@ fn read_case(reader: &Reader, edits: &[Edit]) -> Option<Case> {
         edits,
         assumed: reader.assumed.take().into_iter().map(with_stand_in).collect(),
         tree: root,
-    })
+    };
+    let series = case.readings().filter(|reading| reading.is_series());
+    let timed: BTreeSet<String> = series.map(|reading| reading.variant().into()).collect();
+    case.variants.iter_mut().for_each(|variant| variant.default_passes(timed.contains(&variant.name)));
+    Some(case)
 }
 
 /// A key that is spelled right but would do nothing where it stands.

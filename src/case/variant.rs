@@ -1,21 +1,17 @@
 //! Merges each variant over the case, and reads the result.
 
-use super::buffers;
 use super::kernel::{self, Kernel};
 use super::node::{Content, Node};
 use super::params::{Param, Params};
 use super::reader::{Fields, Reader};
-use super::steps::{CaseStep, StepReader};
+use super::steps::{StepReader, WrittenArguments};
+use super::{buffers, schema};
 use crate::model::diagnostic::{Mistake, Span};
-use crate::model::protocol::{Affinity, Buffer, Memory, Operation, Step};
+use crate::model::protocol::{Job, Memory, Operation, Step};
 use crate::model::unit::Unit;
 use indexmap::IndexMap;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub const KEYS: &[&str] = &[
-    "kernel", "params", "buffers", "setup", "steps", "warmup", "samples", "timeout", "flags", "arch", "nvrtc", "env",
-    "affinity",
-];
 const MAX_VARIANTS: usize = 64;
 const MAX_BUFFERS: usize = 1_000;
 const MAX_PASSES: u64 = 1_000_000;
@@ -26,15 +22,10 @@ pub struct Variant {
     pub name: String,
     pub kernel: Option<Kernel>,
     pub params: IndexMap<String, Param>,
-    pub buffers: Vec<Buffer>,
-    pub setup: Vec<CaseStep>,
-    pub steps: Vec<CaseStep>,
-    pub warmup: u64,
-    pub samples: u64,
-    /// In seconds.
-    pub timeout: f64,
-    pub env: BTreeMap<String, String>,
-    pub affinity: Option<Affinity>,
+    /// As far as the case settles it. The planner adds the module, the launches' arguments and what to measure.
+    pub job: Job,
+    /// Those of each launch, in the order of [`Job::all_steps`].
+    pub arguments: Vec<WrittenArguments>,
     /// Where each buffer and kernel is first named.
     pub spans: BTreeMap<String, Span>,
     /// Names of buffers and steps whose own mistake has been reported.
@@ -46,21 +37,9 @@ pub struct Variant {
 }
 
 impl Variant {
-    pub fn all_steps(&self) -> Vec<&CaseStep> {
-        [Step::flatten(&self.setup), Step::flatten(&self.steps)].concat()
-    }
-
-    pub fn step(&self, label: &str) -> Option<&CaseStep> {
-        self.all_steps().into_iter().find(|step| step.label.as_deref() == Some(label))
-    }
-
-    pub fn buffer(&self, name: &str) -> Option<&Buffer> {
-        self.buffers.iter().find(|buffer| buffer.name == name)
-    }
-
     /// Sets `warmup` and `samples`. The default is a single pass where nothing is timed or a pass cannot be repeated.
     pub(super) fn default_passes(&mut self, is_timed: bool) {
-        let steps = Step::flatten(&self.steps);
+        let steps = Step::flatten(&self.job.pass);
         let buffers = |is_freed| {
             let named = steps.iter().filter(|step| matches!(step.operation, Operation::Free(_)) == is_freed);
             named.filter_map(|step| step.allocation()).collect::<BTreeSet<_>>()
@@ -68,8 +47,8 @@ impl Variant {
         let repeats =
             is_timed && steps.iter().all(|step| step.behavior().is_repeatable) && buffers(false) == buffers(true);
         let (warmup, samples) = self.given_passes;
-        self.samples = samples.unwrap_or(if repeats { 10 } else { 1 });
-        self.warmup = warmup.unwrap_or(if repeats { 2 } else { 0 });
+        self.job.samples = samples.unwrap_or(if repeats { 10 } else { 1 });
+        self.job.warmup = warmup.unwrap_or(if repeats { 2 } else { 0 });
     }
 }
 
@@ -79,7 +58,8 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
         // Every reading would be reported for naming a variant that is not there.
         reader.give_up(Reader::already_reported(node.span));
     }
-    let inherited = root.entries().iter().filter(|entry| KEYS.contains(&entry.key.as_str()));
+    let keys = schema::keys(schema::VARIANT);
+    let inherited = root.entries().iter().filter(|entry| keys.contains(&entry.key.as_str()));
     let inherited = Node { content: Content::Map(inherited.cloned().collect()), span: root.span };
     let weight = inherited.weight();
     let mut variants = Vec::new();
@@ -92,7 +72,7 @@ pub fn read_all(reader: &Reader, root: &Node, fields: &Fields) -> Vec<Variant> {
             break;
         }
         let mut merged = inherited.clone();
-        let own = reader.fields(&entry.value, KEYS);
+        let own = reader.fields(&entry.value, &keys);
         if own.is_some() && entry.value.content != Content::Null {
             merged.merge(&entry.value);
         }
@@ -182,7 +162,7 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
 
     let passes = |key, least| fields.get(key).and_then(|node| params.count(node, least..=MAX_PASSES));
     let given_passes = (passes("warmup", 0), passes("samples", 1));
-    let has = |steps: &[CaseStep], test: fn(&CaseStep) -> bool| Step::flatten(steps).into_iter().any(test);
+    let has = |steps: &[Step], test: fn(&Step) -> bool| Step::flatten(steps).into_iter().any(test);
     let is_repeated = given_passes.0.unwrap_or(0) + given_passes.1.unwrap_or(1) > 1;
     if let Some(span) = fields.key_span("samples").or(fields.key_span("warmup"))
         && is_repeated
@@ -194,23 +174,18 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
     }
     let runs_programs = [&setup, &pass].iter().any(|steps| has(steps, |step| step.program().is_some()));
     let timeout = fields.get("timeout").and_then(|node| timeout(&params, node));
-    Variant {
-        name: name.into(),
-        kernel,
+    let job = Job {
+        variant: name.into(),
+        buffers: steps.buffers,
         setup,
-        steps: pass,
-        warmup: 0,
-        samples: 1,
+        pass,
         timeout: timeout.unwrap_or(if runs_programs { 300.0 } else { 60.0 }),
         env: environment(&params, fields.get("env")),
         affinity: fields.get("affinity").and_then(|node| params.word(node)),
-        buffers: steps.buffers,
-        spans: steps.spans,
-        broken: steps.broken,
-        params: params.values,
-        weight: steps.weight,
-        given_passes,
-    }
+        ..Job::default()
+    };
+    let StepReader { arguments, spans, broken, weight, .. } = steps;
+    Variant { name: name.into(), kernel, params: params.values, job, arguments, spans, broken, weight, given_passes }
 }
 
 fn timeout(params: &Params, node: &Node) -> Option<f64> {

@@ -35,10 +35,7 @@ impl Host {
     pub fn open(setup: &Setup) -> Result<Self, Stop> {
         interrupt::listen();
 
-        let unusable = |error| {
-            Stop::Failed(format!("cannot use the temporary folder {}: {error}", std::env::temp_dir().display()))
-        };
-        let scratch = Scratch::new().map_err(unusable)?;
+        let scratch = Scratch::new().map_err(|error| Stop::Failed(Scratch::unusable(error)))?;
         let limit = Duration::from_secs(setup.driver_timeout.unwrap_or(DEFAULT_DRIVER_TIMEOUT_SECONDS).into());
         let (probe_result, compilers, facts) = std::thread::scope(|scope| {
             let probe = scope.spawn(|| supervisor::ask(&scratch, &Request::Probe, limit));

@@ -27,8 +27,8 @@ fn is_privileged(name: &str, value: &str) -> bool {
 /// Each command and variable that needs the permission, as a shell would show it.
 fn privileged_actions(case: &Case) -> IndexSet<String> {
     let actions = case.variants.iter().flat_map(|variant| {
-        let variables = variant.env.iter().filter(|(name, value)| is_privileged(name, value));
-        let programs = variant.all_steps().into_iter().filter_map(Step::program);
+        let variables = variant.job.env.iter().filter(|(name, value)| is_privileged(name, value));
+        let programs = variant.job.all_steps().into_iter().filter_map(Step::program);
         let programs = programs.map(|argv| argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "));
         variables.map(|(name, value)| format!("{name}={}", shell_word(value))).chain(programs)
     });

@@ -6,7 +6,7 @@ use crate::case::Edit;
 use crate::model::protocol::architecture_number;
 
 use clap::builder::FalseyValueParser;
-use regex::Regex;
+use regex::regex;
 use std::path::PathBuf;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -68,7 +68,7 @@ impl Setup {
 
 /// Values may hold spaces and commas, so a new edit starts only at a `KEY=` outside brackets. `-DN=1` is no key.
 fn split_edits(text: &str) -> Vec<&str> {
-    let start = Regex::new(r"[\s,;]\w[\w.-]*=([^=]|$)").expect("the pattern is fixed");
+    let start = regex!(r"[\s,;]\w[\w.-]*=([^=]|$)");
     let is_outside = |at: &usize| text[..*at].matches(['[', '{']).count() <= text[..*at].matches([']', '}']).count();
     let starts = start.find_iter(text).map(|found| found.start()).filter(is_outside);
     let cuts: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();

@@ -11,7 +11,7 @@ pub fn failure(case: &Case, round: &Round) -> Option<(Outcome, String)> {
     processes.find_map(|(variant, process)| {
         let readings = case.verdict_exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
         let read: Vec<Reading> = readings.filter(|reading| reading.variant() == variant).collect();
-        let timeout = case.variant(variant).map_or(0.0, |variant| variant.timeout);
+        let timeout = case.variant(variant).map_or(0.0, |variant| variant.job.timeout);
         let found = failed_program(process, &read).or_else(|| obstacle(process));
         let (outcome, why) =
             found.or_else(|| failed_call(process, &read)).or_else(|| bad_ending(process, &read, timeout))?;

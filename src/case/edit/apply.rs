@@ -3,7 +3,7 @@
 use super::Edit;
 use crate::case::node::{Content, Entry, Node};
 use crate::case::reader::Reader;
-use crate::case::{all_keys, kernel, variant, yaml};
+use crate::case::{kernel, schema, yaml};
 use crate::model::diagnostic::Span;
 
 /// Maps that an edit of one entry creates where the case has none.
@@ -67,7 +67,7 @@ fn locate<'e>(root: &Node, edit: &'e Edit) -> Option<(Option<&'e str>, Vec<&'e s
         [name] | ["params", name] if has_param(name) => vec!["params", name],
         ["params", _] => return None,
         _ if edit.names_a_param => return None,
-        [key, ..] if variant.map_or(all_keys(), |_| variant::KEYS.to_vec()).contains(&key) => path.to_vec(),
+        [key, ..] if schema::keys(variant.map_or(schema::CASE, |_| schema::VARIANT)).contains(&key) => path.to_vec(),
         _ => return None,
     };
     // The variants that would see the new value.

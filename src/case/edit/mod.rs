@@ -4,7 +4,8 @@ mod apply;
 
 pub use apply::apply;
 
-use super::{Case, Expected, Library, MAX_ROUNDS, Selected, all_keys, yaml};
+use super::schema::{self, CASE};
+use super::{Case, Expected, Library, MAX_ROUNDS, Selected, yaml};
 use crate::model::diagnostic::{Diagnostic, suggestion};
 use crate::model::protocol::Word;
 use indexmap::IndexSet;
@@ -32,7 +33,7 @@ impl Edit {
 
     /// Whether it names neither a case nor, directly, a variant.
     pub fn is_for_all_cases(&self) -> bool {
-        self.case.is_none() && self.key.split_once('.').is_none_or(|(first, _)| all_keys().contains(&first))
+        self.case.is_none() && self.key.split_once('.').is_none_or(|(first, _)| schema::keys(CASE).contains(&first))
     }
 }
 
@@ -67,7 +68,7 @@ impl Library {
             let prefixes = names.filter(|name| edit.key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')));
             if let Some(name) = prefixes.max_by_key(String::len) {
                 (edit.key, edit.case) = (edit.key[name.len() + 1..].into(), Some(name));
-            } else if all_keys().contains(&edit.key.as_str()) {
+            } else if schema::keys(CASE).contains(&edit.key.as_str()) {
                 let mut trees = cases.iter().filter_map(|one| yaml::parse(&one.source.text).ok());
                 edit.names_a_param = trees.any(|(root, _)| root.at(&["params", &edit.key]).is_some());
             }
@@ -86,11 +87,11 @@ pub fn unused_edits(edits: &[Edit], cases: &[&Case], known_cases: &[String]) -> 
             return None;
         }
         let params = variants.iter().flat_map(|variant| variant.params.keys().map(String::as_str));
-        let keys: IndexSet<&str> = params.chain(all_keys()).collect();
+        let keys: IndexSet<&str> = params.chain(schema::keys(CASE)).collect();
         let mut prefixes: IndexSet<&str> = variants.iter().map(|variant| variant.name.as_str()).collect();
         let path =
             edit.key.split_once('.').filter(|(first, _)| prefixes.contains(first)).map_or(&*edit.key, |(_, rest)| rest);
-        prefixes.extend(known_cases.iter().map(String::as_str).chain(all_keys()));
+        prefixes.extend(known_cases.iter().map(String::as_str).chain(schema::keys(CASE)));
         let (why, help) = match path.split_once('.') {
             Some((first, _)) if !prefixes.contains(first) => {
                 (format!("there is no case `{first}`, and no such variant or key"), suggestion(first, prefixes))

@@ -1,16 +1,31 @@
-//! The JSON Schema of a case, for editors. `case/tests/schema.rs` keeps it in step with the reader.
+//! The JSON Schema of a case. Editors use it, and the reader takes its keys from it.
 
 use super::Expected;
 use crate::model::protocol::step_kind::{Key, Takes};
 use crate::model::protocol::{Affinity, Element, Memory, Setting, StepKind, Word};
 use crate::model::readings::{StepReading, VariantReading};
 use serde_json::{Value, json};
+use std::sync::LazyLock;
+
+/// JSON pointers to the schemas of a case's maps.
+pub const CASE: &str = "";
+pub const VARIANT: &str = "/definitions/variant";
+pub const BUFFER: &str = "/definitions/buffer";
+pub const FILL: &str = "/definitions/buffer/properties/fill";
+pub const NOTE: &str = "/definitions/note";
+
+static WRITTEN: LazyLock<Value> = LazyLock::new(|| {
+    let mut schema: serde_yaml::Value = serde_yaml::from_str(include_str!("case.yaml")).expect("the schema is fixed");
+    schema.apply_merge().and_then(|()| serde_yaml::from_value(schema)).expect("the schema is fixed")
+});
+
+pub fn keys(map: &str) -> Vec<&'static str> {
+    let properties = WRITTEN.pointer(map).and_then(|map| map["properties"].as_object());
+    properties.expect("the pointers are fixed").keys().map(String::as_str).collect()
+}
 
 pub fn of_a_case() -> Value {
-    let mut fixed: serde_yaml::Value = serde_yaml::from_str(include_str!("case.yaml")).expect("the schema is fixed");
-    fixed.apply_merge().expect("the schema is fixed");
-    let mut schema = serde_json::to_value(fixed).expect("the schema is fixed");
-
+    let mut schema = WRITTEN.clone();
     let definitions = &mut schema["definitions"];
     let steps = Value::from_iter(StepKind::ALL.iter().map(|kind| step(*kind, definitions)));
     definitions["step"]["else"]["anyOf"] = steps;

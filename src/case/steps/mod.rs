@@ -13,8 +13,6 @@ use crate::model::diagnostic::{Mistake, Span};
 use crate::model::protocol::{Buffer, Operation, Step, StepKind, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub type CaseStep = Step<WrittenArguments>;
-
 const MAX_STEPS: u64 = 20_000;
 const MAX_REPEAT: u64 = 10_000_000;
 
@@ -24,6 +22,8 @@ pub struct StepReader {
     pub buffers: Vec<Buffer>,
     /// The names of the buffers, those that could not be read included.
     pub declared: BTreeSet<String>,
+    /// Those of each launch so far.
+    pub arguments: Vec<WrittenArguments>,
     pub spans: BTreeMap<String, Span>,
     pub broken: BTreeSet<String>,
     /// How many steps could not be read.
@@ -47,7 +47,7 @@ impl StepReader {
         Self { has_kernel, ..Self::default() }
     }
 
-    pub fn read_list(&mut self, params: &Params, nodes: &[Node]) -> Vec<CaseStep> {
+    pub fn read_list(&mut self, params: &Params, nodes: &[Node]) -> Vec<Step> {
         let mut steps = Vec::new();
         self.depth += 1;
         self.weight += self.depth * nodes.len();
@@ -89,7 +89,7 @@ impl StepReader {
         }
     }
 
-    fn read(&mut self, params: &Params, node: &Node) -> Option<CaseStep> {
+    fn read(&mut self, params: &Params, node: &Node) -> Option<Step> {
         let reader = params.reader;
         reader.step_count.set(reader.step_count.get() + 1);
         if reader.step_count.get() > MAX_STEPS {
@@ -131,12 +131,7 @@ impl StepReader {
         Some(label)
     }
 
-    fn group(
-        &mut self,
-        params: &Params,
-        fields: &Fields,
-        stream: Option<String>,
-    ) -> Option<Operation<WrittenArguments>> {
+    fn group(&mut self, params: &Params, fields: &Fields, stream: Option<String>) -> Option<Operation> {
         let reader = params.reader;
         let graph = fields.get("graph").and_then(|node| params.flag(node)).unwrap_or(false);
         let inner = fields.items("steps");
@@ -155,7 +150,7 @@ impl StepReader {
         self.stream = outer_stream;
         let (steps, unrolled) = (steps?, fields.get("index").and(repeat));
         let cannot_be_captured =
-            |step: &&CaseStep| !step.behavior().can_be_captured || step.hold || step.flush_l2 || step.is_graph();
+            |step: &&Step| !step.behavior().can_be_captured || step.hold || step.flush_l2 || step.is_graph();
         if graph && let Some(step) = Step::flatten(&steps).into_iter().find(cannot_be_captured) {
             let mistake = Mistake::new(
                 fields.key_span("graph")?,
@@ -168,7 +163,7 @@ impl StepReader {
         Some(Operation::Group { steps, repeat: if unrolled.is_some() { 1 } else { repeat? }, graph, unrolled })
     }
 
-    fn unrolled(&mut self, params: &Params, inner: &[Node], index: &Node, repeat: u64) -> Option<Vec<CaseStep>> {
+    fn unrolled(&mut self, params: &Params, inner: &[Node], index: &Node, repeat: u64) -> Option<Vec<Step>> {
         let reader = params.reader;
         let name = params.text(index)?;
         reader.check_name(&name, index.span);
@@ -246,7 +241,7 @@ fn stream_name(params: &Params, node: &Node) -> Option<String> {
     (name != "default" && name != "legacy").then_some(name)
 }
 
-fn bytes_moved(operation: &Operation<WrittenArguments>) -> Option<u64> {
+fn bytes_moved(operation: &Operation) -> Option<u64> {
     use Operation::*;
     match operation {
         Copy { bytes, .. } => Some(*bytes),

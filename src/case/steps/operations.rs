@@ -1,6 +1,6 @@
 //! Reads what is particular to each kind of step.
 
-use super::{StepReader, WrittenArguments};
+use super::StepReader;
 use crate::case::node::{Content, Node};
 use crate::case::params::Params;
 use crate::case::reader::{Fields, LOOKUP_COST};
@@ -20,7 +20,7 @@ impl StepReader {
         params: &Params,
         fields: &Fields,
         stream: Option<String>,
-    ) -> Option<Operation<WrittenArguments>> {
+    ) -> Option<Operation> {
         let subject = || fields.require(kind.word());
         match kind {
             StepKind::Launch => self.launch(params, fields, subject()?),
@@ -73,22 +73,18 @@ impl StepReader {
     }
 
     /// Refuses only what the driver's API cannot express. An illegal grid or block must reach the driver.
-    fn launch(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
+    fn launch(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation> {
         let kernel = self.kernel(params, subject);
         let [grid, block] =
             ["grid", "block"].map(|key| fields.get(key).map_or(Some([1; 3]), |node| dimensions(params, node)));
         let shared = fields.get("shared").map_or(Some(0), |node| params.count(node, 0..=MAX_U32));
         let args = self.arguments(params, fields.items("args"), fields.get("args").unwrap_or(subject).span);
-        Some(Operation::Launch(Launch {
-            kernel: kernel?,
-            grid: grid?,
-            block: block?,
-            shared: shared? as u32,
-            args: args?,
-        }))
+        let launch = Launch { kernel: kernel?, grid: grid?, block: block?, shared: shared? as u32, args: Vec::new() };
+        self.arguments.push(args?);
+        Some(Operation::Launch(launch))
     }
 
-    fn copy(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
+    fn copy(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation> {
         let from = self.region(params, subject);
         let to = self.region(params, fields.require("to")?)?;
         let from = from?;
@@ -109,7 +105,7 @@ impl StepReader {
         Some(Operation::Copy { from: from.address, to: to.address, bytes })
     }
 
-    fn set(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
+    fn set(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation> {
         let setting = params.word(subject)?;
         let (kernel, most) = if setting == Setting::MaxDynamicSharedSize {
             (Some(self.kernel(params, fields.require("of")?)?), i32::MAX as u64)
@@ -120,7 +116,7 @@ impl StepReader {
         Some(Operation::Set { setting, value: params.count(fields.require("to")?, 0..=most)?, kernel })
     }
 
-    fn sha256(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation<WrittenArguments>> {
+    fn sha256(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation> {
         let from = self.region(params, subject);
         let to_node = fields.require("to")?;
         let (to, from) = (self.region(params, to_node)?, from?);
@@ -160,7 +156,7 @@ fn dimensions(params: &Params, node: &Node) -> Option<[u32; 3]> {
     Some(std::array::from_fn(|axis| sizes.get(axis).map_or(1, |size| *size as u32)))
 }
 
-fn run(params: &Params, subject: &Node) -> Option<Operation<WrittenArguments>> {
+fn run(params: &Params, subject: &Node) -> Option<Operation> {
     let reader = params.reader;
     let items = match &subject.content {
         Content::List(items) if !items.is_empty() => items,

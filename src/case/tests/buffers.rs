@@ -8,7 +8,7 @@ fn with_buffer(keys: &str) -> String {
 
 #[track_caller]
 fn buffer(keys: &str) -> Buffer {
-    variant(&with_buffer(keys)).buffers.remove(0)
+    variant(&with_buffer(keys)).job.buffers.remove(0)
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn a_length_counts_elements_unless_it_has_a_unit() {
 fn a_share_of_the_card_is_rounded_down_to_whole_elements() {
     assert_eq!(buffer("type: f64, len: gpu.memory / 3").len, 333_333_333);
     let text = "params: { share: 0.6 * gpu.memory }\nbuffers: { x: { type: f32, len: share } }";
-    assert_eq!(variant(text).buffers[0].len, 1_200_000_000);
+    assert_eq!(variant(text).job.buffers[0].len, 1_200_000_000);
 }
 
 #[test]
@@ -68,8 +68,8 @@ fn every_fill_is_read() {
 fn random_contents_depend_on_the_buffers_name_alone() {
     let case =
         case("buffers: { x: &random { type: u8, len: 9, fill: random }, y: *random }\nvariants: { p: {}, q: {} }");
-    assert_eq!(case.variants[0].buffers, case.variants[1].buffers);
-    assert_ne!(case.variants[0].buffers[0].fill, case.variants[0].buffers[1].fill);
+    assert_eq!(case.variants[0].job.buffers, case.variants[1].job.buffers);
+    assert_ne!(case.variants[0].job.buffers[0].fill, case.variants[0].job.buffers[1].fill);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_size_may_go_negative_on_a_card_that_requires_rules_out() {
     }
     let case = case(&text("gpu.memory > 24 GiB"));
     assert_eq!(
-        (case.variants[0].buffers[0].len, &*case.assumed["gpu.memory"]),
+        (case.variants[0].job.buffers[0].len, &*case.assumed["gpu.memory"]),
         (32_000_000_008 - (20 << 30), "29.8 GiB")
     );
     refused(&[(&text("gpu.memory > 4 GiB"), "expected 0 to"), (&text("gpu.sm_count > 200"), "expected 0 to")]);

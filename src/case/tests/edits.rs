@@ -1,6 +1,7 @@
 //! `--set`, and writing an edited case back as YAML.
 
 use super::*;
+use crate::case::schema;
 use crate::model::protocol::{Fill, Memory};
 
 const TWO_VARIANTS: &str = "\
@@ -40,7 +41,7 @@ fn edits_change_params_and_the_expectation() {
     let parsed = |texts: &[&str]| resolved(texts, &[&source]);
     let given = parsed(&["test.n=2 KiB", "n=5", "other.n=7", "unknown=1", "expected=absent", "rounds=3"]);
     let case = accepted(&source, &given, &machine());
-    assert_eq!((case.variants[0].buffers[0].len, case.expected, case.rounds), (2048, Expected::Absent, Some(3)));
+    assert_eq!((case.variants[0].job.buffers[0].len, case.expected, case.rounds), (2048, Expected::Absent, Some(3)));
     assert_eq!(case.edits, parsed(&["n=5", "expected=absent", "rounds=3", "test.n=2 KiB"]));
     assert_eq!(case.edits.iter().filter(|edit| !edit.changes_the_claim()).count(), 1);
     assert_eq!(case.source.file_text(), source.text);
@@ -65,7 +66,7 @@ fn an_edit_of_the_case_reaches_the_variants_that_have_no_value_of_their_own() {
     assert_eq!((flags(release), flags(debug)), (vec!["-lineinfo", "-DN=2"], vec!["-G"]));
     for variant in [release, debug] {
         assert_eq!(variant.kernel.as_ref().unwrap().nvrtc.as_deref(), Some("12.10"));
-        assert_eq!((&*variant.env["NEW"], variant.buffers[0].memory), ("x y", Memory::Pinned));
+        assert_eq!((&*variant.job.env["NEW"], variant.job.buffers[0].memory), ("x y", Memory::Pinned));
     }
 }
 
@@ -77,11 +78,11 @@ fn an_edit_of_a_variant_leaves_the_others() {
     let [release, debug] = &case.variants[..] else { panic!() };
     let arch = |variant: &Variant| variant.kernel.as_ref().unwrap().arch.clone();
     assert_eq!((arch(release), arch(debug)), (None, Some("sm_80".into())));
-    assert_eq!((release.buffers[0].len, debug.buffers[0].len), (64, 8));
-    assert_eq!((flags(release), flags(debug), debug.env.len()), (vec!["-G", "-O3"], vec![], 0));
-    assert_eq!((release.steps.len(), debug.steps.len()), (2, 1));
-    assert!(release.buffers[0].fill == Fill::Ramp && debug.buffers[0].fill != Fill::Ramp);
-    assert!(release.step("other").is_some() && debug.step("k").is_some());
+    assert_eq!((release.job.buffers[0].len, debug.job.buffers[0].len), (64, 8));
+    assert_eq!((flags(release), flags(debug), debug.job.env.len()), (vec!["-G", "-O3"], vec![], 0));
+    assert_eq!((release.job.pass.len(), debug.job.pass.len()), (2, 1));
+    assert!(release.job.buffers[0].fill == Fill::Ramp && debug.job.buffers[0].fill != Fill::Ramp);
+    assert!(release.job.step("other").is_some() && debug.job.step("k").is_some());
 }
 
 #[test]
@@ -92,7 +93,8 @@ fn every_key_can_be_edited() {
         setup=[sync: device]|steps=[sync: device]|warmup=1|samples=2|timeout=5 s|flags=-G|arch=sm_80|nvrtc=13|\
         env={ A: 1 }|affinity=near";
     let edits = Vec::from_iter(values.split('|'));
-    assert!(edits.iter().map(|edit| edit.split('=').next().unwrap()).eq(all_keys()));
+    let keys = BTreeSet::from_iter(edits.iter().map(|edit| edit.split('=').next().unwrap()));
+    assert_eq!(keys, BTreeSet::from_iter(schema::keys(schema::CASE)));
     for edit in edits {
         let case = edited("", &[edit]);
         assert!(case.edits.len() == 1 && meaning(&case) != meaning(&edited("", &[])), "{edit}");
@@ -105,7 +107,7 @@ fn a_param_wins_over_a_key_in_all_cases() {
     let without = source(&completed(""));
     let edits = resolved(&["samples=7"], &[&with_param, &without]);
     let variant = accepted(&with_param, &edits, &machine()).variants.remove(0);
-    assert_eq!((variant.buffers[0].len, variant.samples), (7, 1));
+    assert_eq!((variant.job.buffers[0].len, variant.job.samples), (7, 1));
     assert!(accepted(&without, &edits, &machine()).edits.is_empty());
 }
 

@@ -140,9 +140,11 @@ fn the_example_resolves_to_plain_numbers() {
     let kernel = debug.kernel.as_ref().unwrap();
     assert_eq!((&*kernel.path, &*kernel.flags[0].0), ("../kernels/box_blur.cu", "-G"));
     assert!(release.kernel.as_ref().unwrap().flags.is_empty());
-    assert_eq!((&release.buffers, &release.steps), (&debug.buffers, &debug.steps));
-    assert_eq!(debug.buffer("blurred").unwrap().bytes(), 64 << 20);
-    let crate::model::protocol::Operation::Launch(launch) = &debug.step("blur").unwrap().operation else { panic!() };
+    assert_eq!((&release.job.buffers, &release.job.pass), (&debug.job.buffers, &debug.job.pass));
+    assert_eq!(debug.job.buffer("blurred").unwrap().bytes(), 64 << 20);
+    let crate::model::protocol::Operation::Launch(launch) = &debug.job.step("blur").unwrap().operation else {
+        panic!()
+    };
     assert_eq!((launch.grid, launch.block), ([128, 512, 1], [32, 8, 1]));
     let symptom = &case.symptom[0];
     assert_eq!((&*symptom.text, symptom.place.line, symptom.place.column), ("slowdown > 3", 27, 5));

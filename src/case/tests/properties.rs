@@ -1,4 +1,5 @@
 use super::*;
+use crate::case::schema;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -45,7 +46,7 @@ proptest! {
     }
 
     #[test]
-    fn random_yaml_never_panics(pieces in prop::collection::vec(select(PIECES), 0..12), key in select([KEYS, variant::KEYS].concat())) {
+    fn random_yaml_never_panics(pieces in prop::collection::vec(select(PIECES), 0..12), key in select(schema::keys(schema::CASE))) {
         exercise(&source(&pieces.concat()));
         exercise(&source(&completed(&format!("{key}: {}", pieces.concat()))));
     }

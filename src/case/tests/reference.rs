@@ -3,6 +3,7 @@
 
 use super::*;
 use crate::case::expr::{Function, Operator};
+use crate::case::schema;
 use crate::model::machine::facts;
 use crate::model::protocol::step_kind::{Key, LABEL, STREAM_KEYS};
 use crate::model::protocol::{Affinity, Element, Ending, Memory, Setting, StepKind, Word};
@@ -31,11 +32,12 @@ fn assert_listed<W: AsRef<str>>(page: &str, heading: &str, words: impl IntoItera
 
 #[test]
 fn the_format_lists_every_key_and_word() {
-    let page = "format.md";
-    assert_listed(page, "Keys of a case", KEYS.iter().copied().chain(Expected::words()).chain(["when", "say"]));
-    let of_variants = crate::case::variant::KEYS.iter().copied();
-    assert_listed(page, "Keys that a variant may override", of_variants.chain(Affinity::words()));
-    let of_buffers = crate::case::buffers::KEYS.iter().copied().chain(Memory::words());
+    let (page, of_variants) = ("format.md", schema::keys(schema::VARIANT));
+    let of_cases = schema::keys(schema::CASE).into_iter().filter(|key| !of_variants.contains(key));
+    assert_listed(page, "Keys of a case", of_cases.chain(Expected::words()).chain(schema::keys(schema::NOTE)));
+
+    assert_listed(page, "Keys that a variant may override", of_variants.into_iter().chain(Affinity::words()));
+    let of_buffers = schema::keys(schema::BUFFER).into_iter().chain(Memory::words());
     assert_listed(page, "Buffers", of_buffers.chain(["ramp", "random", "seed", "file"]));
     assert_listed(page, "Steps", Setting::words());
 }

@@ -22,10 +22,9 @@ fn meaning(file: &str, bytes: &[u8]) -> String {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "k.cu", "");
     let case = accepted(&Source::open(&write(folder.path(), file, bytes)).unwrap(), &[], &machine());
-    let Variant { buffers, steps, .. } = &case.variants[0];
-    let step =
-        steps[0].map_args(&mut |launch| launch.args.items.iter().map(|(given, _)| given.clone()).collect::<Vec<_>>());
-    format!("{} {:?} {buffers:?} {step:?} {}", case.name(), case.description, case.symptom[0].expr)
+    let Variant { job, arguments, .. } = &case.variants[0];
+    let arguments = Vec::from_iter(arguments[0].items.iter().map(|(written, _)| written));
+    format!("{} {:?} {job:?} {arguments:?} {}", case.name(), case.description, case.symptom[0].expr)
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! The schema says what the reader does.
 
 use super::*;
-
-use crate::model::protocol::{Affinity, Element, Memory, Setting, StepKind, Word};
-use serde_json::Value;
+use crate::case::schema;
 
 fn validator() -> impl Fn(&str) -> Result<(), String> {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
@@ -15,38 +13,18 @@ fn validator() -> impl Fn(&str) -> Result<(), String> {
     }
 }
 
-#[track_caller]
-fn has_keys(map: &Value, keys: &[&str]) {
-    let properties = map["properties"].as_object().unwrap();
-    assert_eq!(BTreeSet::from_iter(properties.keys().map(String::as_str)), BTreeSet::from_iter(keys.iter().copied()));
-    for (key, property) in properties {
-        assert!(property["description"].as_str().is_some_and(|text| text.ends_with('.')), "`{key}` is not described");
-    }
-}
-
-#[track_caller]
-fn has_words<W: Word>(map: &Value, key: &str) {
-    assert_eq!(map["properties"][key]["anyOf"][0]["enum"], Value::from_iter(W::words()));
-}
-
 #[test]
-fn it_describes_exactly_the_readers_keys_and_words() {
-    let schema = crate::case::schema::of_a_case();
-    let (buffer, kinds) = (&schema["definitions"]["buffer"], &schema["definitions"]["step"]["else"]["anyOf"]);
-    has_keys(&schema, &[KEYS, variant::KEYS].concat());
-    has_keys(&schema["definitions"]["variant"], variant::KEYS);
-    has_keys(&schema["definitions"]["note"], crate::case::conditions::NOTE_KEYS);
-    has_keys(buffer, crate::case::buffers::KEYS);
-    has_keys(&buffer["properties"]["fill"], crate::case::buffers::FILL_KEYS);
-    assert_eq!(kinds.as_array().unwrap().len(), StepKind::ALL.len());
-    for (at, kind) in StepKind::ALL.iter().enumerate() {
-        has_keys(&kinds[at], &Vec::from_iter(kind.keys().map(|key| key.name).chain([kind.word()])));
+fn every_key_is_described() {
+    let schema = schema::of_a_case();
+    let maps = [schema::CASE, schema::BUFFER, schema::FILL, schema::NOTE].map(|map| schema.pointer(map).unwrap());
+    for map in schema["definitions"]["step"]["else"]["anyOf"].as_array().unwrap().iter().chain(maps) {
+        for (key, property) in map["properties"].as_object().unwrap() {
+            assert!(
+                property["description"].as_str().is_some_and(|text| text.ends_with('.')),
+                "`{key}` is not described"
+            );
+        }
     }
-    has_words::<Expected>(&schema, "expected");
-    has_words::<Affinity>(&schema, "affinity");
-    has_words::<Element>(buffer, "type");
-    has_words::<Memory>(buffer, "memory");
-    has_words::<Setting>(&kinds[StepKind::Set as usize], "set");
 }
 
 #[test]

@@ -1,19 +1,19 @@
 use super::*;
-use crate::model::protocol::{Address, Launch, Operation, Setting, TMP, Word};
+use crate::model::protocol::{Address, Launch, Operation, Setting, Step, TMP, Word};
 use crate::model::value::Number::{Float, Int};
 
 #[track_caller]
-fn steps(list: &str) -> Vec<CaseStep> {
-    variant(&format!("params: {{ n: 1000, threads: 256 }}\nsteps: [{list}]")).steps
+fn steps(list: &str) -> Vec<Step> {
+    variant(&format!("params: {{ n: 1000, threads: 256 }}\nsteps: [{list}]")).job.pass
 }
 
 #[track_caller]
-fn operation(keys: &str) -> Operation<WrittenArguments> {
+fn operation(keys: &str) -> Operation {
     steps(&format!("{{ {keys} }}")).remove(0).operation
 }
 
 #[track_caller]
-fn launch(step: &CaseStep) -> &Launch<WrittenArguments> {
+fn launch(step: &Step) -> &Launch {
     let Operation::Launch(launch) = &step.operation else { panic!("{step:?} is no launch") };
     launch
 }
@@ -43,7 +43,7 @@ fn blocks_may_be_counted_as_in_c() {
     let by_name = variant(
         "params: { blocks: (1000 + 255) / 256, tile: [8, 4] }\nsteps: [{ launch: k, grid: blocks, block: tile }]",
     );
-    assert_eq!((launch(&by_name.steps[0]).grid, launch(&by_name.steps[0]).block), ([4, 1, 1], [8, 4, 1]));
+    assert_eq!((launch(&by_name.job.pass[0]).grid, launch(&by_name.job.pass[0]).block), ([4, 1, 1], [8, 4, 1]));
     refused(&[
         ("steps: [{ launch: k, grid: 1000 / 256 }]", "ceil()"),
         ("steps: [{ launch: k, grid: (1000 + 1) / 256 }]", "ceil()"),
@@ -52,10 +52,9 @@ fn blocks_may_be_counted_as_in_c() {
 
 #[test]
 fn arguments_are_places_numbers_and_lists() {
-    let step = &steps(
-        "{ launch: k, args: [a, a + 1, a + 2 * n - 1, a + 3 B, b - 1, n / 8, -0.5, 1 KiB, true, null, nullptr, [1, b]] }",
-    )[0];
-    let mut args = given(&launch(step).args);
+    let read = variant("params: { n: 1000 }
+steps: [{ launch: k, args: [a, a + 1, a + 2 * n - 1, a + 3 B, b - 1, n / 8, -0.5, 1 KiB, true, null, nullptr, [1, b]] }]");
+    let mut args = given(&read.arguments[0]);
     let Some(WrittenArgument::List(fields)) = args.pop() else { panic!("expected a list") };
     assert_eq!(given(&fields), [WrittenArgument::Number(Int(1)), WrittenArgument::Address(at("b", 0))]);
     assert_eq!(
@@ -69,7 +68,10 @@ fn arguments_are_places_numbers_and_lists() {
 #[test]
 fn a_buffer_may_be_called_in() {
     let text = "buffers: { in: { type: u16, len: 2 } }\nsteps: [{ launch: k, args: [in, in + 1] }]\nsymptom: main.in[0] in [1]";
-    assert_eq!(given(&launch(&variant(text).steps[0]).args), [at("in", 0), at("in", 2)].map(WrittenArgument::Address));
+    assert_eq!(
+        given(&launch(&variant(text).job.pass[0]).args),
+        [at("in", 0), at("in", 2)].map(WrittenArgument::Address)
+    );
 }
 
 #[test]
@@ -112,7 +114,7 @@ fn a_groups_stream_passes_down_to_its_steps() {
         "{ stream: s, hold: true, flush_l2: yes, repeat: 3, graph: true, as: all, events_on: default,
            steps: [{ copy: a, to: b }, { launch: k, stream: t }, { launch: k, stream: legacy }] }, { sync: s }, { launch: k }",
     );
-    let streams: Vec<_> = CaseStep::flatten(&read).iter().map(|step| step.stream.as_deref()).collect();
+    let streams: Vec<_> = Step::flatten(&read).iter().map(|step| step.stream.as_deref()).collect();
     assert_eq!(streams, [Some("s"), Some("s"), Some("t"), None, Some("s"), None]);
     let group = &read[0];
     assert!(group.hold && group.flush_l2 && matches!(group.operation, Operation::Group { repeat: 3, graph: true, .. }));
@@ -173,12 +175,13 @@ fn steps_that_cannot_mean_what_they_say_are_refused() {
 #[test]
 fn a_count_of_blocks_is_whole_wherever_it_is_used() {
     let text = "params: { blocks: (1000 + 255) / 256 }\nbuffers: { a: { type: u8, len: blocks * 256 } }";
-    assert_eq!(variant(text).buffers[0].len, 1024);
+    assert_eq!(variant(text).job.buffers[0].len, 1024);
 }
 
 #[test]
 fn a_param_may_hold_the_index_of_the_group_that_uses_it() {
     let text = "params: { queue: s$i }\nsteps: [{ repeat: 2, index: i, steps: [{ launch: k, stream: $queue }] }]";
-    let streams: Vec<_> = variant(text).steps[0].children().iter().map(|step| step.stream.clone().unwrap()).collect();
+    let streams: Vec<_> =
+        variant(text).job.pass[0].children().iter().map(|step| step.stream.clone().unwrap()).collect();
     assert_eq!(streams, ["s0", "s1"]);
 }

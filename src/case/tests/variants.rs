@@ -21,12 +21,12 @@ variants:
     );
     let [changed, same] = &case.variants[..] else { panic!("expected two variants") };
     assert_eq!((flags(changed), flags(same)), (vec!["-G"], vec!["-O3"]));
-    assert_eq!(changed.env, [("KEPT", "1"), ("NEW", "x")].map(|(name, value)| (name.into(), value.into())).into());
-    let [a, c] = &changed.buffers[..] else { panic!("expected two buffers") };
+    assert_eq!(changed.job.env, [("KEPT", "1"), ("NEW", "x")].map(|(name, value)| (name.into(), value.into())).into());
+    let [a, c] = &changed.job.buffers[..] else { panic!("expected two buffers") };
     assert_eq!((a.len, a.memory, &a.fill, &*c.name), (64, Memory::Pinned, &Fill::Ramp, "c"));
-    assert_eq!((changed.affinity, changed.setup.len(), changed.steps.len()), (Some(Affinity::Far), 0, 2));
-    assert_eq!((same.affinity, same.setup.len(), same.env.len()), (Some(Affinity::Near), 1, 2));
-    assert_eq!(same.buffers[0].memory, Memory::Device);
+    assert_eq!((changed.job.affinity, changed.job.setup.len(), changed.job.pass.len()), (Some(Affinity::Far), 0, 2));
+    assert_eq!((same.job.affinity, same.job.setup.len(), same.job.env.len()), (Some(Affinity::Near), 1, 2));
+    assert_eq!(same.job.buffers[0].memory, Memory::Device);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_variants_param_reaches_everything_worked_out_from_it() {
         "params: { area: side * side, side: 4 }\nbuffers: { x: { type: u8, len: area } }
 variants: { small: {}, large: { params: { side: 10 } } }\nfigures: { x: large.area - area }",
     );
-    assert_eq!([0, 1].map(|at| case.variants[at].buffers[0].len), [16, 100]);
+    assert_eq!([0, 1].map(|at| case.variants[at].job.buffers[0].len), [16, 100]);
     assert_eq!(evaluate(&case.figures["x"], &machine()).unwrap().to_string(), "84");
 }
 
@@ -60,8 +60,8 @@ buffers: { x: { type: $type, len: $size }, y: { type: u8, len: $n KiB } }\nsteps
     );
     assert_eq!(flags(&read), ["-G", "-DN=16", "-DS=-1.0f"]);
     assert_eq!(read.kernel.as_ref().unwrap().nvrtc.as_deref(), Some("12.10"));
-    assert_eq!((&read.env["CACHE"], &*read.env["SHELLS"]), (&format!("{TMP}/2048"), "$other"));
-    assert_eq!((read.buffers[0].len, read.buffers[1].len), (256, 16384));
+    assert_eq!((&read.job.env["CACHE"], &*read.job.env["SHELLS"]), (&format!("{TMP}/2048"), "$other"));
+    assert_eq!((read.job.buffers[0].len, read.job.buffers[1].len), (256, 16384));
     assert_eq!(case("params: { n: 3 }\ntitle: $n streams").description.title, "3 streams");
 }
 
@@ -83,7 +83,7 @@ fn pasted_flags_are_split_as_a_shell_would() {
 fn passes_repeat_only_where_they_are_timed_and_can_be() {
     let passes = |text: &str| {
         let read = variant(text);
-        (read.warmup, read.samples)
+        (read.job.warmup, read.job.samples)
     };
     let timed = "symptom: main.k.wall > 1 ms";
     assert_eq!(passes(""), (0, 1));
@@ -92,7 +92,10 @@ fn passes_repeat_only_where_they_are_timed_and_can_be() {
     assert_eq!(passes(&format!("{timed}\nsteps: [{{ alloc: a, as: k }}]")), (0, 1));
     assert_eq!(passes(&format!("{timed}\nsteps: [{{ alloc: a, as: k }}, free: a]")), (2, 10));
     assert_eq!(passes(&format!("{timed}\nsteps: [{{ run: [ls], as: k }}]")), (0, 1));
-    assert_eq!(["", "steps: [run: [ls]]", "timeout: 2 min"].map(|text| variant(text).timeout), [60.0, 300.0, 120.0]);
+    assert_eq!(
+        ["", "steps: [run: [ls]]", "timeout: 2 min"].map(|text| variant(text).job.timeout),
+        [60.0, 300.0, 120.0]
+    );
 }
 
 #[test]

@@ -63,36 +63,22 @@ impl Planner<'_> {
     fn add_job(&self, case: &Case, variant: &Variant, plan: &mut Plan) -> Result<(), PlanError> {
         let built = variant.kernel.as_ref().map(|kernel| self.module(case, variant, kernel, &mut plan.remarks));
         let (module, image) = built.transpose()?.unzip();
-        let mut mistakes = Vec::new();
-        let [setup, pass] = [&variant.setup, &variant.steps].map(|steps| {
-            let mut typed = |launch: &crate::model::protocol::Launch<_>| {
-                let parameters = module.as_ref().map_or(&[][..], |module| &module.kernels[&launch.kernel].parameters);
-                arguments::bind(&launch.kernel, &launch.args, parameters, &mut mistakes)
-            };
-            steps.iter().map(|step| step.map_args(&mut typed)).collect()
-        });
+        let affinity_optional = case.variants.iter().all(|variant| variant.job.affinity == Some(Affinity::Near));
+        let mut job = Job { module, affinity_optional, ..variant.job.clone() };
+        let (mut written, mut mistakes) = (variant.arguments.iter(), Vec::new());
+        for step in job.setup.iter_mut().chain(&mut job.pass) {
+            step.visit_launches(&mut |launch| {
+                let parameters =
+                    job.module.as_ref().map_or(&[][..], |module| &module.kernels[&launch.kernel].parameters);
+                let written = written.next().expect("the reader keeps the arguments of each launch");
+                launch.args = arguments::bind(&launch.kernel, written, parameters, &mut mistakes);
+            });
+        }
         if !mistakes.is_empty() {
             mistakes.dedup();
             return Err(PlanError::at(case, mistakes));
         }
-        let read = readings::Instrumentation::of(case, variant);
-        let job = Job {
-            variant: variant.name.clone(),
-            module,
-            buffers: variant.buffers.clone(),
-            setup,
-            pass,
-            warmup: variant.warmup,
-            samples: variant.samples,
-            timeout: variant.timeout,
-            env: variant.env.clone(),
-            affinity: variant.affinity,
-            affinity_optional: case.variants.iter().all(|variant| variant.affinity == Some(Affinity::Near)),
-            measure_contention: read.measure_contention,
-            timed: read.timed,
-            watched: read.watched,
-            kept: read.kept,
-        };
+        readings::instrument(case, &mut job);
         readings::check_volume(&job)
             .map_err(|why| PlanError::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
         plan.jobs.push(job);

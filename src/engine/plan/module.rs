@@ -7,12 +7,7 @@ use crate::model::diagnostic::{Diagnostic, Mistake, Span};
 use crate::model::protocol::{KernelInfo, Memory, Module, architecture_number};
 use crate::process::supervisor::WorkerError;
 use indexmap::IndexSet;
-use regex::Regex;
-use std::sync::LazyLock;
-
-static KERNEL_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"__global__(?:\s|void|static|__launch_bounds__\s*\([^)]*\))*(\w+)\s*\(").expect("the pattern is fixed")
-});
+use regex::regex;
 
 /// The flags of a kernel, and the architecture that they, its `arch` or the card come to.
 struct ResolvedFlags {
@@ -61,7 +56,7 @@ impl Planner<'_> {
         remarks: &mut Vec<String>,
     ) -> Result<(Module, Vec<u8>), PlanError> {
         let source = case.files.text(&kernel.path).unwrap_or_default();
-        let kernels: IndexSet<&str> = variant.all_steps().into_iter().filter_map(|step| step.kernel()).collect();
+        let kernels: IndexSet<&str> = variant.job.all_steps().into_iter().filter_map(|step| step.kernel()).collect();
         if kernel.is_ptx() {
             return from_ptx(variant, kernel, source, &kernels).map_err(|mistake| PlanError::at(case, [mistake]));
         }
@@ -69,7 +64,7 @@ impl Planner<'_> {
             self.resolve_flags(kernel).map_err(|mistake| PlanError::at(case, [mistake]))?;
         remarks.extend(flags.remarks.into_iter().filter(|remark| !remarks.contains(remark)).collect::<Vec<_>>());
         let compiler = self.compilers.choose(self.needs(kernel, &arch)).map_err(PlanError::NoCompiler)?;
-        let symbols = variant.buffers.iter().filter(|buffer| buffer.memory == Memory::Symbol);
+        let symbols = variant.job.buffers.iter().filter(|buffer| buffer.memory == Memory::Symbol);
         let headers =
             kernel.headers.iter().map(|(name, path)| (name.clone(), case.files.text(path).unwrap_or_default().into()));
         let unit = TranslationUnit {
@@ -151,8 +146,10 @@ fn explain(case: &Case, variant: &Variant, kernel: &Kernel, unit: &TranslationUn
             span_of(variant, kernel, names[at]),
             format!("cannot find `{}` in {}: {why}", names[at], unit.file_name),
         );
-        let known: IndexSet<&str> =
-            KERNEL_NAME.captures_iter(unit.source).filter_map(|found| Some(found.get(1)?.as_str())).collect();
+        let known: IndexSet<&str> = regex!(r"__global__(?:\s|void|static|__launch_bounds__\s*\([^)]*\))*(\w+)\s*\(")
+            .captures_iter(unit.source)
+            .filter_map(|found| Some(found.get(1)?.as_str()))
+            .collect();
         if known.contains(names[at]) {
             mistake
                 .help("a template needs its arguments, as in `copy<float4>`, and a kernel in a namespace its full name")

@@ -1,57 +1,45 @@
 //! Works out what the worker must measure and keep. A step gets events only if something reads them.
 
 use crate::case::expr::{self, Expr, ExprNode, ReadingClass};
-use crate::case::{Case, Reading, StepReading, Variant, VariantReading};
+use crate::case::{Case, Reading, StepReading, VariantReading};
 use crate::model::machine::Machine;
 use crate::model::protocol::{Job, Kept, Step, Timer};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 const MAX_SAMPLES: u64 = 1_000_000;
 /// Each needs two events.
 const MAX_SAMPLES_A_PASS: u64 = 100_000;
 
-#[derive(Default)]
-pub struct Instrumentation {
-    pub timed: BTreeSet<String>,
-    pub watched: BTreeMap<String, BTreeSet<String>>,
-    pub kept: Vec<Kept>,
-    /// Something is read that another process on the card would change, or could push past its deadline.
-    pub measure_contention: bool,
-}
-
-impl Instrumentation {
-    pub fn of(case: &Case, variant: &Variant) -> Self {
-        let is_own = |reading: &Reading| reading.variant() == variant.name;
-        let reads_own =
-            |expr: &&Expr| expr.readings().any(|(name, _)| Reading::parse(name).as_ref().is_some_and(is_own));
-        let measure_contention = case.exprs().filter(reads_own).any(Expr::is_load_sensitive);
-        let mut read = Self { measure_contention, ..Self::default() };
-        for reading in case.readings().filter(is_own) {
-            match reading {
-                Reading::Step(_, label, what) => {
-                    let is_on_host = variant.step(label).is_some_and(|step| step.behavior().timer == Timer::HostClock);
-                    let needs_events = matches!(what, StepReading::Time | StepReading::Rate) && !is_on_host;
-                    read.timed.extend(needs_events.then(|| label.into()));
-                }
-                Reading::Live(_, label, fact) => _ = read.watched.entry(label.into()).or_default().insert(fact.into()),
-                Reading::Variant(_, what) => read.measure_contention |= what == VariantReading::Ending,
-                Reading::Buffer(..) => {}
+pub fn instrument(case: &Case, job: &mut Job) {
+    let variant = job.variant.clone();
+    let is_own = |reading: &Reading| reading.variant() == variant;
+    let reads_own = |expr: &&Expr| expr.readings().filter_map(|(name, _)| Reading::parse(name)).any(|one| is_own(&one));
+    job.measure_contention = case.exprs().filter(reads_own).any(Expr::is_load_sensitive);
+    for reading in case.readings().filter(is_own) {
+        match reading {
+            Reading::Step(_, label, what) => {
+                let is_on_host = job.step(label).is_some_and(|step| step.behavior().timer == Timer::HostClock);
+                let needs_events = matches!(what, StepReading::Time | StepReading::Rate) && !is_on_host;
+                job.timed.extend(needs_events.then(|| label.into()));
             }
+            Reading::Live(_, label, fact) => _ = job.watched.entry(label.into()).or_default().insert(fact.into()),
+            // Another process's load can push this one past its deadline.
+            Reading::Variant(_, what) => job.measure_contention |= what == VariantReading::Ending,
+            Reading::Buffer(..) => {}
         }
-        let mut parts = BTreeSet::new();
-        case.exprs().for_each(|expr| collect_parts(expr, variant, &mut parts));
-        for part in parts {
-            match read.kept.last_mut().filter(|last| last.buffer == part.buffer && last.end >= part.start) {
-                Some(last) => last.end = last.end.max(part.end),
-                None => read.kept.push(part),
-            }
+    }
+    let mut parts = BTreeSet::new();
+    case.exprs().for_each(|expr| collect_parts(expr, job, &mut parts));
+    for part in parts {
+        match job.kept.last_mut().filter(|last| last.buffer == part.buffer && last.end >= part.start) {
+            Some(last) => last.end = last.end.max(part.end),
+            None => job.kept.push(part),
         }
-        read
     }
 }
 
 /// For one element, only its aligned 8-byte word is saved, which is enough to detect poison.
-fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
+fn collect_parts(expr: &Expr, job: &Job, parts: &mut BTreeSet<Kept>) {
     let (target, index) = match &expr.node {
         ExprNode::Index(both) => (&both[0], expr::evaluate(&both[1], &Machine::default()).ok()),
         _ => (expr, None),
@@ -59,7 +47,7 @@ fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
     let index = index.and_then(|index| u64::try_from(index.number()?.whole()?).ok());
     if let ExprNode::Reading(name, ReadingClass::Buffer) = &target.node
         && let Some(Reading::Buffer(owner, name)) = Reading::parse(name)
-        && let Some(buffer) = variant.buffer(name).filter(|_| owner == variant.name)
+        && let Some(buffer) = job.buffer(name).filter(|_| owner == job.variant)
     {
         let word = index.filter(|index| *index < buffer.len).map(|index| index * buffer.element.size() / 8 * 8);
         let (start, end) = word.map_or((0, buffer.bytes()), |start| (start, buffer.bytes().min(start + 8)));
@@ -68,7 +56,7 @@ fn collect_parts(expr: &Expr, variant: &Variant, parts: &mut BTreeSet<Kept>) {
             return;
         }
     }
-    expr.children().iter().for_each(|child| collect_parts(child, variant, parts));
+    expr.children().iter().for_each(|child| collect_parts(child, job, parts));
 }
 
 /// Every run of a named step is a sample, and all are recorded.

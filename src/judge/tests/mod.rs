@@ -74,7 +74,7 @@ impl Trial {
         let process = |variant: &Variant| {
             let mut process = Process::new(Ending::Completed);
             process.absorb(Observation::Prepared);
-            let labels = variant.all_steps().into_iter().filter_map(|step| step.label.clone());
+            let labels = variant.job.all_steps().into_iter().filter_map(|step| step.label.clone());
             labels.for_each(|label| process.absorb(Observation::Reached(label)));
             (variant.name.clone(), process)
         };
@@ -129,7 +129,7 @@ impl Draft<'_> {
 
     fn bytes(&self, step: &str) -> Option<u64> {
         let (variant, label) = step.split_once('.')?;
-        self.trial.case.variant(variant)?.step(label)?.bytes
+        self.trial.case.variant(variant)?.job.step(label)?.bytes
     }
 
     fn times(self, step: &str, seconds: &[f64]) -> Self {
@@ -162,7 +162,7 @@ impl Draft<'_> {
     /// With only a variant's name, the wait that ends a pass fails.
     fn failing(self, step: &str, error: &str) -> Self {
         let (variant, label) = step.split_once('.').map_or((step, None), |(variant, label)| (variant, Some(label)));
-        let step = label.map(|label| self.trial.case.variant(variant).unwrap().step(label).unwrap().describe());
+        let step = label.map(|label| self.trial.case.variant(variant).unwrap().job.step(label).unwrap().describe());
         let labels = label.into_iter().map(String::from).collect();
         let error = CallError { step, labels, call: "cuCall".into(), error: format!("CUDA_ERROR_{error}") };
         self.process(variant, |process| process.errors.push(error))
@@ -204,7 +204,7 @@ impl Scope for Buffers<'_> {
 
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {
         let (variant, buffer) = name.split_once('.').unwrap();
-        let len = self.case.variant(variant).unwrap().buffer(buffer).unwrap().len;
+        let len = self.case.variant(variant).unwrap().job.buffer(buffer).unwrap().len;
         Ok(Rc::new(Computed { name: name.into(), len, element: self.element.clone() }))
     }
 }

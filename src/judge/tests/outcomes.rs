@@ -144,34 +144,17 @@ fn bounds_lie_where_the_condition_turns() {
 
 /// Only the steps and the module matter to the judge.
 fn compiled(variant: &Variant, resources: Option<Resources>) -> Job {
-    let pass: Vec<_> = variant.steps.iter().map(|step| step.map_args(&mut |_| Vec::new())).collect();
     let kernel = KernelInfo { symbol: String::new(), parameters: Vec::new(), resources };
     let module = Module {
         source: String::new(),
         flags: Vec::new(),
         arch: "sm_75".into(),
         compiler: None,
-        kernels: [(pass[0].kernel().unwrap().into(), kernel)].into(),
+        kernels: [(variant.job.pass[0].kernel().unwrap().into(), kernel)].into(),
         symbols: Default::default(),
         log: String::new(),
     };
-    Job {
-        variant: variant.name.clone(),
-        module: Some(module),
-        buffers: Vec::new(),
-        setup: Vec::new(),
-        pass,
-        warmup: 0,
-        samples: 1,
-        timeout: 1.0,
-        env: Default::default(),
-        affinity: None,
-        affinity_optional: false,
-        timed: Default::default(),
-        watched: Default::default(),
-        kept: Vec::new(),
-        measure_contention: false,
-    }
+    Job { module: Some(module), ..variant.job.clone() }
 }
 
 fn with_local_bytes(rolled: Option<u64>) -> Trial {

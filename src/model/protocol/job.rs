@@ -67,7 +67,7 @@ pub struct Task {
 }
 
 /// One variant, in plain numbers. It says nothing of what is expected.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub variant: String,
     pub module: Option<Module>,

@@ -1,5 +1,4 @@
-//! The steps of a job. `A` is a launch's arguments: as the author wrote them until the plan has
-//! seen the kernel's signature, typed and laid out after.
+//! The steps of a job.
 
 use super::step_kind::Behavior;
 use super::{Element, Setting, StepKind};
@@ -8,11 +7,11 @@ use crate::model::value::Number;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step<A = Vec<Argument>> {
+pub struct Step {
     /// Names the step's readings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
-    pub operation: Operation<A>,
+    pub operation: Operation,
     /// `None` is the legacy stream. A group's stream is already passed down to its steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stream: Option<String>,
@@ -30,8 +29,8 @@ pub struct Step<A = Vec<Argument>> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Operation<A = Vec<Argument>> {
-    Launch(Launch<A>),
+pub enum Operation {
+    Launch(Launch),
     Copy {
         from: Address,
         to: Address,
@@ -57,7 +56,7 @@ pub enum Operation<A = Vec<Argument>> {
     },
     /// A group with an `index` is unrolled, and has a `repeat` of 1.
     Group {
-        steps: Vec<Step<A>>,
+        steps: Vec<Step>,
         repeat: u64,
         graph: bool,
         /// How many iterations of equal length `steps` was unrolled from. Older runs lack it.
@@ -68,13 +67,13 @@ pub enum Operation<A = Vec<Argument>> {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Launch<A> {
+pub struct Launch {
     pub kernel: String,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     /// Dynamic shared memory, in bytes.
     pub shared: u32,
-    pub args: A,
+    pub args: Vec<Argument>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,9 +116,7 @@ impl Step {
             SyncDevice | SyncStream | Alloc(_) | Free(_) | Load(_) | Set { .. } | Group { .. } | Run(_) => Vec::new(),
         }
     }
-}
 
-impl<A> Step<A> {
     pub fn behavior(&self) -> &'static Behavior {
         let kind = match self.operation {
             Operation::Launch(_) => StepKind::Launch,
@@ -205,38 +202,12 @@ impl<A> Step<A> {
         }
     }
 
-    /// The same step with the arguments of each launch replaced.
-    pub fn map_args<B>(&self, convert: &mut impl FnMut(&Launch<A>) -> B) -> Step<B> {
-        use Operation::*;
-        let operation = match &self.operation {
-            Launch(launch) => {
-                let self::Launch { grid, block, shared, .. } = *launch;
-                Launch(self::Launch { kernel: launch.kernel.clone(), grid, block, shared, args: convert(launch) })
-            }
-            Group { steps, repeat, graph, unrolled } => {
-                let steps = steps.iter().map(|step| step.map_args(convert)).collect();
-                Group { steps, repeat: *repeat, graph: *graph, unrolled: *unrolled }
-            }
-            Copy { from, to, bytes } => Copy { from: from.clone(), to: to.clone(), bytes: *bytes },
-            Sha256 { from, to, bytes, pieces } => {
-                Sha256 { from: from.clone(), to: to.clone(), bytes: *bytes, pieces: *pieces }
-            }
-            Set { setting, value, kernel } => Set { setting: *setting, value: *value, kernel: kernel.clone() },
-            SyncDevice => SyncDevice,
-            SyncStream => SyncStream,
-            Alloc(buffer) => Alloc(buffer.clone()),
-            Free(buffer) => Free(buffer.clone()),
-            Load(kernel) => Load(kernel.clone()),
-            Run(argv) => Run(argv.clone()),
-        };
-        Step {
-            label: self.label.clone(),
-            operation,
-            stream: self.stream.clone(),
-            events_on: self.events_on.clone(),
-            hold: self.hold,
-            flush_l2: self.flush_l2,
-            bytes: self.bytes,
+    /// Calls `visit` on each launch, in the order of [`Self::flatten`].
+    pub fn visit_launches(&mut self, visit: &mut impl FnMut(&mut Launch)) {
+        if let Operation::Launch(launch) = &mut self.operation {
+            visit(launch);
+        } else if let Operation::Group { steps, .. } = &mut self.operation {
+            steps.iter_mut().for_each(|step| step.visit_launches(visit));
         }
     }
 }

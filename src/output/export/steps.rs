@@ -5,7 +5,7 @@ use super::names::{Kind, is_ptx};
 use super::slots::{KERNEL, rolled, slot, whole};
 use super::text::{string_literal, string_with_tmp};
 use super::values::dimensions;
-use crate::model::protocol::{Argument, Launch, Memory, Operation, Setting, Step};
+use crate::model::protocol::{Launch, Memory, Operation, Setting, Step};
 use indexmap::IndexSet;
 
 impl Writer<'_> {
@@ -120,7 +120,7 @@ impl Writer<'_> {
         }
     }
 
-    fn launch(&self, step: &Step, launch: &Launch<Vec<Argument>>, stream: &str) -> String {
+    fn launch(&self, step: &Step, launch: &Launch, stream: &str) -> String {
         let kernel = self.kernel(&launch.kernel);
         let mut shape = vec![dimensions("grid", launch.grid), dimensions("block", launch.block)];
         shape.extend([whole("shared", launch.shared), stream.into()]);
