@@ -4,7 +4,7 @@ use super::Selection;
 use super::progress::Spinner;
 use crate::engine::{Setup, Stop};
 use crate::model::text::{printable, shell_word};
-use crate::output::export::{self, File, Subject};
+use crate::output::export::{self, ExportInput, File};
 use crate::session::Purpose;
 use crate::store::record::write_whole;
 use sha2::{Digest, Sha256};
@@ -35,9 +35,9 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     validity?;
     let (target, prepared) = (&batch.targets[0].0, batch.valid().next().expect("the one case is valid"));
     let jobs = batch.host.jobs(target, prepared)?;
-    let subject = Subject::of(&prepared.case, &jobs, &target.machine);
+    let input = ExportInput::new(&prepared.case, &jobs, &target.machine);
     let files =
-        export::export(&subject).map_err(|why| Stop::usage(format!("cannot export {}: {why}", subject.name)))?;
+        export::export(&input).map_err(|why| Stop::usage(format!("cannot export {}: {why}", input.case.name())))?;
     refuse_to_overwrite(&out, &files)?;
     write(&out, &files).map_err(|error| Stop::Failed(format!("cannot write into {}: {error}", out.display())))?;
 
@@ -45,8 +45,8 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     if prepared.is_ruled_out {
         lines.push("note: this machine does not meet the case's `requires`, so the export is for another".into());
     }
-    if !subject.assumed.is_empty() {
-        lines.push(format!("note: with no card to ask, sizes assume {}", subject.assumed.join(", ")));
+    if !input.assumed.is_empty() {
+        lines.push(format!("note: with no card to ask, sizes assume {}", input.assumed.join(", ")));
     }
     lines.extend(prepared.refusal().map(|_| "note: the case starts programs or loads code, and so will run.sh".into()));
     lines.push(format!("Run it with: sh {}", shell_word(&out.join("run.sh").to_string_lossy())));

@@ -1,4 +1,4 @@
-//! Buffers and their first contents.
+//! Buffers, their initial contents, and how and when those are written.
 
 use super::{Element, FloatFormat, words};
 use crate::model::value::Number;
@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 /// Repeated, these bytes are a NaN both as `f32` and as `f64`, with a payload that no arithmetic makes.
 pub const POISON: [u8; 4] = [0xa5, 0xa5, 0xf5, 0x7f];
+
+/// Ahead of the setup, buffers up to this size are filled from the host, which spares loading the fill kernel.
+pub const HOST_FILL_BYTES: u64 = 1 << 20;
 
 words! {
     Memory {
@@ -32,9 +35,41 @@ pub struct Buffer {
     pub fill: Fill,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum FillPhase {
+    BeforeSetup,
+    AfterAlloc,
+}
+
+/// When an `alloc` step is followed by its buffer's fill.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refill {
+    Never,
+    /// Up to the end of the first pass, when buffers are read back. Never in a graph, which would replay it.
+    FirstPass,
+    Always,
+}
+
 impl Buffer {
     pub fn bytes(&self) -> u64 {
         self.len * self.element.size()
+    }
+
+    pub fn refill(&self) -> Refill {
+        if self.fill == Fill::Poison { Refill::FirstPass } else { Refill::Always }
+    }
+
+    /// The size in bytes above which a kernel fills the buffer. `None` where the host always does.
+    pub fn fill_kernel_threshold(&self, phase: FillPhase) -> Option<u64> {
+        let is_constant = self.formula()?.mode == Formula::CONSTANT;
+        match (self.memory, phase) {
+            (Memory::Device | Memory::Pool, FillPhase::BeforeSetup) => Some(HOST_FILL_BYTES),
+            (Memory::Pinned | Memory::Mapped, FillPhase::BeforeSetup) if !is_constant => Some(HOST_FILL_BYTES),
+            // Higher, since a fill kernel among the steps could absorb the cost of the case's first launch.
+            (Memory::Device, FillPhase::AfterAlloc) => Some(64 << 20),
+            (Memory::Pool, FillPhase::AfterAlloc) => Some(0),
+            _ => None,
+        }
     }
 
     /// `None` for a fill that is data, not a formula.

@@ -1,11 +1,14 @@
 //! The names of CUDA's error codes, in the driver's spelling and the runtime's.
 
+use cudarc::driver::sys::CUresult::*;
+
 pub const NONE: &str = "none";
-pub const OUT_OF_MEMORY: i32 = 2;
-pub const STUB_LIBRARY: i32 = 34;
-pub const DEVICE_UNAVAILABLE: i32 = 46;
-pub const NO_DEVICE: i32 = 100;
-pub const NOT_SUPPORTED: i32 = 801;
+pub const INVALID_VALUE: i32 = CUDA_ERROR_INVALID_VALUE as i32;
+pub const OUT_OF_MEMORY: i32 = CUDA_ERROR_OUT_OF_MEMORY as i32;
+pub const STUB_LIBRARY: i32 = CUDA_ERROR_STUB_LIBRARY as i32;
+pub const DEVICE_UNAVAILABLE: i32 = CUDA_ERROR_DEVICE_UNAVAILABLE as i32;
+pub const NO_DEVICE: i32 = CUDA_ERROR_NO_DEVICE as i32;
+pub const NOT_SUPPORTED: i32 = CUDA_ERROR_NOT_SUPPORTED as i32;
 
 /// The driver's name for a code. One that is newer than the table keeps its number.
 pub fn name(code: i32) -> String {
@@ -17,7 +20,10 @@ pub fn name(code: i32) -> String {
 
 /// Whether a module's failure to load lies in its code, and not in the machine.
 pub fn is_about_code(code: i32) -> bool {
-    matches!(code, 200 | 209 | 218 | 221..=223 | 300)
+    let of_image = [CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_SOURCE];
+    let of_ptx = [CUDA_ERROR_INVALID_PTX, CUDA_ERROR_UNSUPPORTED_PTX_VERSION];
+    let of_jit = [CUDA_ERROR_JIT_COMPILER_NOT_FOUND, CUDA_ERROR_JIT_COMPILATION_DISABLED];
+    of_image.into_iter().chain(of_ptx).chain(of_jit).any(|error| error as i32 == code)
 }
 
 /// Every spelling that a case may use, with the name that readings have.
@@ -35,9 +41,10 @@ pub fn canonical(spelling: &str) -> Option<String> {
 }
 
 /// The runtime's own names for what the driver reports under a more general code.
-const RUNTIME_ONLY: [(i32, &str); 1] = [(1, "InvalidConfiguration")];
+const RUNTIME_ONLY: [(i32, &str); 1] = [(INVALID_VALUE, "InvalidConfiguration")];
 
-/// Code, then the names without their prefixes `CUDA_ERROR_` and `cudaError`.
+/// Code, then the names without their prefixes `CUDA_ERROR_` and `cudaError`. cudarc's enum cannot stand in:
+/// it ends at the oldest supported CUDA version, and has no way to list its variants.
 const CODES: &[(i32, &str, &str)] = &[
     (1, "INVALID_VALUE", "InvalidValue"),
     (2, "OUT_OF_MEMORY", "MemoryAllocation"),

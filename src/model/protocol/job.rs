@@ -1,8 +1,8 @@
 //! What the parent asks of a worker process.
 
-use super::{Buffer, CompileRequest, KernelInfo, Memory, Operation, Step, words};
+use super::{Buffer, CompileRequest, KernelInfo, Memory, Operation, Refill, Step, words};
 use crate::model::machine::Machine;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -48,7 +48,7 @@ pub struct Card {
     pub facts: Machine,
 }
 
-/// A job with what ties it to this machine and this moment, which is never recorded.
+/// A job with the card and the paths of one execution, which are never recorded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub job: Job,
@@ -80,7 +80,7 @@ pub struct Job {
     pub timeout: f64,
     pub env: BTreeMap<String, String>,
     pub affinity: Option<Affinity>,
-    /// Every variant asks for `near`, so no comparison rests on it, and the job also runs where it cannot be had.
+    /// Set where every variant asks for `near`: no comparison depends on the binding, so the job also runs unbound.
     #[serde(rename = "affinity_is_a_wish")]
     pub affinity_optional: bool,
     /// The labels of the steps that get events.
@@ -89,10 +89,11 @@ pub struct Job {
     pub watched: BTreeMap<String, BTreeSet<String>>,
     /// The parts of buffers to save after the first pass.
     pub kept: Vec<Kept>,
-    /// Whether to measure how much of the card others take.
+    /// Whether to measure the share of the card's time that other processes take.
     pub measure_contention: bool,
 }
 
+/// The rules of execution. The worker and the exported program both follow these.
 impl Job {
     pub fn all_steps(&self) -> Vec<&Step> {
         [Step::flatten(&self.setup), Step::flatten(&self.pass)].concat()
@@ -111,7 +112,32 @@ impl Job {
         step.label.as_ref().is_some_and(|label| self.timed.contains(label))
     }
 
-    /// The first step that needs the CUDA context creates it, unless a buffer or kernel has needed it before.
+    /// Two for each run of a timed step, in the setup and one pass. All are created with the context.
+    pub fn event_count(&self) -> u64 {
+        self.events_of(&self.setup) + self.events_of(&self.pass)
+    }
+
+    fn events_of(&self, steps: &[Step]) -> u64 {
+        let own = |step: &Step| if self.is_timed(step) { 2 } else { 0 };
+        steps.iter().map(|step| own(step) + self.events_of(step.children()).saturating_mul(step.repeat())).sum()
+    }
+
+    /// The named streams, in the order in which they are created with the context.
+    pub fn streams(&self) -> IndexSet<&str> {
+        [&self.setup, &self.pass].into_iter().flat_map(|steps| self.streams_of(steps)).collect()
+    }
+
+    fn streams_of<'a>(&self, steps: &'a [Step]) -> Vec<&'a str> {
+        let own = |step: &'a Step| step.stream.iter().chain(step.events_on.iter().filter(|_| self.is_timed(step)));
+        let all = |step: &'a Step| self.streams_of(step.children()).into_iter().chain(own(step).map(String::as_str));
+        steps.iter().flat_map(all).collect()
+    }
+
+    /// Whether the CUDA context is created ahead of the first step. If not, the first step that needs it pays for it.
+    pub fn starts_with_context(&self) -> bool {
+        self.preallocates_cuda_memory() || self.preloaded_kernels().next().is_some()
+    }
+
     pub fn needs_context(&self, step: &Step) -> bool {
         let allocated = step.allocation().and_then(|name| self.buffer(name));
         let is_malloc = allocated.is_some_and(|buffer| buffer.memory == Memory::Pageable);
@@ -128,14 +154,48 @@ impl Job {
         self.all_steps().iter().any(|step| step.program().is_some())
     }
 
-    /// Whether a step allocates the buffer, which is then untouched until that step.
-    pub fn allocates(&self, buffer: &str) -> bool {
-        self.all_steps().iter().any(|step| matches!(&step.operation, Operation::Alloc(name) if name == buffer))
+    pub fn has_ptx_source(&self) -> bool {
+        self.module.as_ref().is_some_and(|module| module.compiler.is_none())
     }
 
-    /// The same for a kernel and a `load` step.
-    pub fn loads(&self, kernel: &str) -> bool {
-        self.all_steps().iter().any(|step| matches!(&step.operation, Operation::Load(name) if name == kernel))
+    pub fn has_hold(&self) -> bool {
+        self.all_steps().iter().any(|step| step.hold)
+    }
+
+    pub fn has_l2_flush(&self) -> bool {
+        self.all_steps().iter().any(|step| step.flush_l2)
+    }
+
+    /// Whether a step allocates the buffer, which is then untouched until that step.
+    pub fn allocates(&self, buffer: &Buffer) -> bool {
+        self.all_steps().iter().any(|step| matches!(&step.operation, Operation::Alloc(name) if *name == buffer.name))
+    }
+
+    /// Such a buffer exists only in stream order, so it is filled on the stream of its `alloc` step.
+    pub fn allocates_from_pool(&self, buffer: &Buffer) -> bool {
+        buffer.memory == Memory::Pool && self.allocates(buffer)
+    }
+
+    /// The buffers that no step allocates, with their indices. They are allocated and filled ahead of the setup.
+    pub fn preallocated_buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
+        self.buffers.iter().enumerate().filter(|(_, buffer)| !self.allocates(buffer))
+    }
+
+    pub fn preallocates_cuda_memory(&self) -> bool {
+        self.preallocated_buffers().any(|(_, buffer)| buffer.memory != Memory::Pageable)
+    }
+
+    /// The kernels that no step loads, with their indices. They are loaded ahead of the setup.
+    pub fn preloaded_kernels(&self) -> impl Iterator<Item = (usize, &String)> {
+        let loads = self.all_steps().into_iter().filter(|step| matches!(step.operation, Operation::Load(_)));
+        let loaded: Vec<&str> = loads.filter_map(Step::kernel).collect();
+        let kernels = self.module.iter().flat_map(|module| module.kernels.keys()).enumerate();
+        kernels.filter(move |(_, name)| !loaded.contains(&name.as_str()))
+    }
+
+    /// Poison is there to be seen in a read-back, so a job that reads no buffer back skips it.
+    pub fn refill(&self, buffer: &Buffer) -> Refill {
+        if buffer.refill() == Refill::FirstPass && self.kept.is_empty() { Refill::Never } else { buffer.refill() }
     }
 }
 

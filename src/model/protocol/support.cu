@@ -1,4 +1,5 @@
 // The harness's own kernels. Each ends by itself, well inside a display watchdog's limit.
+// An export takes the parts that it needs of those that start with a `//#` line.
 
 // A fill that gives any element from its index.
 struct FillFormula {
@@ -37,13 +38,17 @@ extern "C" __global__ void gpu_repro_fill(void* buffer, unsigned long long first
     if (f.size == 8) ((unsigned long long*)buffer)[index] = bits;
 }
 
+//# wall_clock_ns
 __device__ inline unsigned long long wall_clock_ns() {
     unsigned long long now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
 }
 
-// Blocks its stream until the host raises flags[0] to `ticket`. If 0.4 s pass first, it sets flags[1].
+//# gpu_repro_hold
+// Blocks its stream while the host queues a step, so that launch latency stays out of the step's time. It spins until
+// the host raises flags[0] to `ticket`. That would deadlock if the host first waited for the stream, as in a sync or on
+// a full launch queue, so after 0.4 s it gives up and sets flags[1].
 extern "C" __global__ void gpu_repro_hold(volatile unsigned long long* flags, unsigned long long ticket) {
     unsigned long long start = wall_clock_ns();
     while (flags[0] < ticket) {
@@ -54,8 +59,9 @@ extern "C" __global__ void gpu_repro_hold(volatile unsigned long long* flags, un
     }
 }
 
-// Watches the clock for `span_ns`. Where it jumps, the card was running someone else's work.
-// Gives the nanoseconds lost and those that passed.
+//# gpu_repro_lost_time
+// Polls the clock for `span_ns`. A gap of over 0.1 ms is a time slice that went to another process.
+// Writes the nanoseconds lost and those elapsed.
 extern "C" __global__ void gpu_repro_lost_time(unsigned long long* result, unsigned long long span_ns) {
     unsigned long long start = wall_clock_ns(), last = start, lost = 0;
     while (last - start < span_ns) {

@@ -7,7 +7,7 @@ mod samples;
 
 pub use archive::Archive;
 
-use crate::output::export::{self, File, Subject};
+use crate::output::export::{self, ExportInput, File};
 use crate::output::report::case_report::{CaseReport, CaseRun};
 use crate::output::report::counted;
 use crate::output::report::render::{html, markdown};
@@ -102,7 +102,7 @@ fn repro(run: CaseRun) -> Result<Vec<File>, String> {
         return Err("the case was not compiled in the run".into());
     }
     let case = run.case().map_err(|why| format!("this release cannot read the stored case ({why})"))?;
-    export::export(&Subject::of(&case, run.jobs(), &run.header.machine)).map_err(|refusal| refusal.to_string())
+    export::export(&ExportInput::new(&case, run.jobs(), &run.header.machine))
 }
 
 fn add_case(archive: &mut Archive, evidence: &Evidence, case_file: &str) -> Result<(), String> {

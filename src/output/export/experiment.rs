@@ -1,14 +1,13 @@
 //! A job as the body of a C++ function: prepare, set up, run the passes, print. It follows `worker::execute`.
 
-use super::names::{Kind, Names, is_ptx};
-use super::slots::{slot, whole};
+use super::code::{Code, Constant, code, integer};
+use super::input::ExportInput;
+use super::names::{CppNames, NameKind};
 use super::text::{identifiers, string_literal};
-use super::values::{formula, type_name};
-use super::{Refusal, Subject, SubjectVariant};
-use crate::model::protocol::{Job, Memory, Operation, Step};
+use crate::model::protocol::{Job, Operation, Step};
 use indexmap::IndexSet;
 
-/// A live fact, with the field of `nvidia-smi --query-gpu` that tells it, or else its heading in `--query`.
+/// Each live fact, with its field in `nvidia-smi --query-gpu`, or else its heading in `nvidia-smi --query`.
 const LIVE_FACTS: [(&str, &str, &str); 11] = [
     ("pcie_gen", "pcie.link.gen.current", ""),
     ("pcie_width", "pcie.link.width.current", ""),
@@ -27,215 +26,187 @@ const LIVE_FACTS: [(&str, &str, &str); 11] = [
     ),
 ];
 
-pub struct Writer<'a> {
-    pub subject: &'a Subject<'a>,
+/// Writes the code of one job.
+pub struct Experiment<'a> {
+    pub input: &'a ExportInput<'a>,
     pub job: &'a Job,
-    pub names: &'a Names,
-    /// False where a kernel of ours would load the case's module too early, or might not run on the card.
+    pub names: &'a CppNames,
+    /// False where the fill kernel would load the case's module too early, or might not run on the card.
     pub may_fill_by_kernel: bool,
     pub may_take_enums: bool,
-    /// Code for the first step that needs the context, where streams or events must be made just after it.
-    pub late_context: Option<String>,
-    /// Inside a graph, what stands in for the legacy stream.
-    pub capture: Option<&'static str>,
-    pub graphs: usize,
+    /// Creates the context, then the streams and events. It goes ahead of the first step that needs the context.
+    pub deferred_context: Option<Code>,
+    pub graph_count: usize,
+    pub is_in_graph: bool,
     pub is_in_pass: bool,
     pub is_watching: bool,
 }
 
-/// The body, with its values marked as slots.
-pub fn write(subject: &Subject, variant: &SubjectVariant, names: &Names) -> Result<String, Refusal> {
-    let job = variant.job;
-    let load = job.all_steps().into_iter().find(|step| matches!(step.operation, Operation::Load(_)) && !is_ptx(job));
-    let mut sources = subject.files.paths().filter_map(|path| subject.files.text(path));
-    let mut writer = Writer {
-        subject,
+pub fn write(input: &ExportInput, job: &Job, names: &CppNames) -> Result<Code, String> {
+    let steps = job.all_steps();
+    let load = steps.iter().find(|step| matches!(step.operation, Operation::Load(_)) && !job.has_ptx_source());
+    let mut experiment = Experiment {
+        input,
         job,
         names,
-        may_fill_by_kernel: load.is_none() && (is_ptx(job) || !variant.names_architecture),
-        may_take_enums: sources.any(|text| text.contains("enum") && identifiers(text).contains("enum")),
-        late_context: None,
-        capture: None,
-        graphs: 0,
+        may_fill_by_kernel: load.is_none() && (job.has_ptx_source() || !input.has_fixed_architecture(job)),
+        may_take_enums: input.sources().any(|text| text.contains("enum") && identifiers(text).contains("enum")),
+        deferred_context: None,
+        graph_count: 0,
+        is_in_graph: false,
         is_in_pass: false,
         is_watching: false,
     };
-    if let Some((load, other)) = load.zip(job.all_steps().into_iter().find(|step| writer.needs_own_kernel(step))) {
-        return Err(Refusal(format!(
+    if let Some((load, other)) = load.zip(steps.iter().find(|step| experiment.needs_helper_kernel(step))) {
+        return Err(format!(
             "in `{}`, the step `{}` cannot be mirrored together with `{}`: it needs a kernel of the program's own, \
              for its hold or its fill, and that would load the case's code ahead of the `load` step",
             job.variant,
             other.describe(),
             load.describe()
-        )));
+        ));
     }
-    let sections = [writer.prepare(), writer.steps(&job.setup), writer.passes(), writer.watch(), writer.finish()];
-    Ok(sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n"))
+    let sections = [
+        experiment.prepare(),
+        experiment.steps(&job.setup),
+        experiment.passes(),
+        experiment.watch(),
+        experiment.finish(),
+    ];
+    Ok(Code::join(sections.into_iter().filter(|section| !section.is_empty()), "\n"))
 }
 
-impl Writer<'_> {
-    fn needs_own_kernel(&self, step: &Step) -> bool {
-        let is_filled = |name| self.buffer(name).is_some_and(|buffer| self.is_filled_in_stream_order(buffer));
-        step.hold || matches!(&step.operation, Operation::Alloc(name) if is_filled(name))
+impl Experiment<'_> {
+    fn needs_helper_kernel(&self, step: &Step) -> bool {
+        step.hold || self.allocated_by(step).is_some_and(|buffer| self.is_filled_in_stream_order(buffer))
     }
 
+    /// Whether the case has such a reading, of any variant.
     fn reads(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        self.subject.readings.iter().any(|reading| reading.split_once('.').is_some_and(|(_, rest)| is_wanted(rest)))
+        self.input.readings.iter().any(|reading| reading.split_once('.').is_some_and(|(_, rest)| is_wanted(rest)))
     }
 
     fn times_driver_init(&self) -> bool {
         self.job.calls_cuda() && self.reads(|name| name == "driver_init")
     }
 
-    fn early_kernels(&self) -> impl Iterator<Item = &String> {
-        self.job.module.iter().flat_map(|module| module.kernels.keys()).filter(|name| !self.job.loads(name))
-    }
-
-    fn starts_with_context(&self) -> bool {
-        let mut early = self.job.buffers.iter().filter(|buffer| !self.job.allocates(&buffer.name));
-        early.any(|buffer| buffer.memory != Memory::Pageable) || self.early_kernels().next().is_some()
-    }
-
     fn has_context(&self) -> bool {
-        self.starts_with_context() || self.job.all_steps().iter().any(|step| self.needs_context(step))
+        self.job.starts_with_context() || self.job.all_steps().iter().any(|step| self.job.needs_context(step))
     }
 
     fn labels(&self) -> IndexSet<&String> {
         self.job.all_steps().into_iter().filter_map(|step| step.label.as_ref()).collect()
     }
 
-    fn prepare(&mut self) -> String {
-        let job = self.job;
-        let mut code: String = job.buffers.iter().map(|buffer| self.declaration(buffer)).collect();
-        for (name, kernel) in job.module.iter().filter(|_| is_ptx(job)).flat_map(|module| &module.kernels) {
-            code += &format!("PtxKernel {} = {{{}}};\n", self.kernel(name), string_literal(&kernel.symbol));
+    fn prepare(&mut self) -> Code {
+        let (job, is_early) = (self.job, self.job.starts_with_context());
+        let mut code: Code = job.buffers.iter().map(|buffer| self.declaration(buffer)).collect();
+        for (name, kernel) in job.module.iter().filter(|_| job.has_ptx_source()).flat_map(|module| &module.kernels) {
+            code += code!["PtxKernel ", self.kernel(name), " = {", string_literal(&kernel.symbol), "};\n"];
         }
-        let streams = job.all_steps().into_iter().flat_map(|step| step.stream.iter().chain(&step.events_on));
-        let streams: IndexSet<&str> = streams.map(|stream| self.names.get(Kind::Stream, stream)).collect();
-        let is_early = self.starts_with_context();
-        code.extend(streams.iter().filter(|_| !is_early).map(|stream| format!("cudaStream_t {stream} = 0;\n")));
-        let declared = if is_early { "cudaStream_t " } else { "" };
-        let mut with_context: String =
-            streams.iter().map(|name| format!("{declared}{name} = new_stream();\n")).collect();
-        let events = self.events(&job.setup) + self.events(&job.pass);
-        if events > 0 {
-            with_context += &format!("create_events({});\n", whole("event_count", events));
+        let mut with_context = Code::default();
+        for stream in job.streams().into_iter().map(|stream| self.names.get(NameKind::Stream, stream)) {
+            if is_early {
+                with_context += format!("cudaStream_t {stream} = new_stream();\n");
+            } else {
+                code += format!("cudaStream_t {stream} = 0;\n");
+                with_context += format!("{stream} = new_stream();\n");
+            }
         }
+        if job.event_count() > 0 {
+            with_context += code!["create_events(", integer("event_count", job.event_count()), ");\n"];
+        }
+        let holds = if job.has_hold() { "prepare_holds();\n" } else { "" };
+        let support =
+            code![holds, self.preload_fill_kernels(), if job.has_l2_flush() { "prepare_flushes();\n" } else { "" }];
 
         if self.times_driver_init() {
             code += "time_driver_init();\n";
         } else if self.has_context() {
             code += "start_driver();\n";
         }
+        let buffers: Code = job.preallocated_buffers().map(|(_, buffer)| self.preallocation(buffer)).collect();
         if is_early {
-            code += &format!("check(cudaFree(nullptr));  // makes the context\n{with_context}");
+            let kernels: Code =
+                job.preloaded_kernels().map(|(_, name)| code!["preload(", self.kernel(name), ");\n"]).collect();
+            let context = "check(cudaFree(nullptr));  // creates the context\n";
+            return code![code, context, with_context, buffers, kernels, support];
         }
-        code.extend(job.buffers.iter().filter(|one| !job.allocates(&one.name)).map(|buffer| self.preparation(buffer)));
-        code.extend(self.early_kernels().map(|name| format!("preload({});\n", self.kernel(name))));
-        let aids = self.aids();
-        if is_early {
-            code += &aids;
-        } else if !(with_context.is_empty() && aids.is_empty()) {
-            self.late_context = Some(format!(
-                "double context_ms = 0;\nif (!has_context) {{\ncontext_ms = create_context();\nUntimed untimed;\n{with_context}{aids}}}\n"
-            ));
-        }
-        code
-    }
-
-    fn events(&self, steps: &[Step]) -> u64 {
-        let of_step = |step: &Step| match &step.operation {
-            Operation::Group { steps, repeat, graph: false, .. } => self.events(steps).saturating_mul(*repeat),
-            _ => 0,
-        };
-        steps.iter().map(|step| of_step(step) + if self.is_timed(step) { 2 } else { 0 }).sum()
-    }
-
-    fn holds(&self) -> bool {
-        self.job.all_steps().iter().any(|step| step.hold)
-    }
-
-    fn aids(&self) -> String {
-        let mut code = String::from(if self.holds() { "prepare_holds();\n" } else { "" });
-        for buffer in self.job.buffers.iter().filter(|buffer| self.is_filled_in_stream_order(buffer)) {
-            let (element, (helper, _)) = (type_name(buffer.element), formula(buffer).unwrap_or_default());
-            code += &format!("preload(fill_kernel<{element}, {helper}>);\n");
-        }
-        code + if self.job.all_steps().iter().any(|step| step.flush_l2) { "prepare_flushes();\n" } else { "" }
+        with_context += support;
+        let context = "double context_ms = 0;\nif (!has_context) {\ncontext_ms = create_context();\nUntimed untimed;\n";
+        self.deferred_context = (!with_context.is_empty()).then(|| code![context, with_context, "}\n"]);
+        code![code, buffers]
     }
 
     /// The passes of the warm-up have negative numbers.
-    pub fn first_pass(&self) -> String {
-        slot("int", "first_pass", -i128::from(self.job.warmup))
+    pub fn first_pass(&self) -> Code {
+        Constant::Typed("int", (-i128::from(self.job.warmup)).to_string()).named("first_pass")
     }
 
-    fn passes(&mut self) -> String {
-        let (job, has_labels) = (self.job, !self.labels().is_empty());
-        let (first, samples) = (self.first_pass(), slot("int", "samples", job.samples));
-        let mut code = format!("for (int pass = {first}; pass < {samples}; pass++) {{\n");
+    fn passes(&mut self) -> Code {
+        let (job, has_labels, has_context) = (self.job, !self.labels().is_empty(), self.has_context());
+        let samples = Constant::Typed("int", job.samples.to_string()).named("samples");
+        let mut code = code!["for (int pass = ", self.first_pass(), "; pass < ", samples, "; pass++) {\n"];
         code += if has_labels { "warming_up = pass < 0;\n" } else { "" };
         self.is_in_pass = true;
-        code += &self.steps(&job.pass);
+        code += self.steps(&job.pass);
         self.is_in_pass = false;
 
-        let has_context = self.has_context();
         if has_context {
-            code += "\nbool is_sound = observe(cudaDeviceSynchronize());  // the one wait that is not a step\n";
+            code +=
+                "\nbool is_context_alive = observe(cudaDeviceSynchronize());  // the only wait that is not a step\n";
         }
         if has_labels {
-            code += &format!("collect_samples({});\n", if has_context { "is_sound" } else { "false" });
+            code += format!("collect_samples({});\n", if has_context { "is_context_alive" } else { "false" });
         }
-        code += if self.holds() { "check_holds(pass >= 0);\n" } else { "" };
-        code += if has_context { "if (!is_sound) break;\n" } else { "" };
-        let mut after_first: String = job.buffers.iter().map(|buffer| self.printing_of(buffer)).collect();
+        code += if job.has_hold() { "check_holds(pass >= 0);\n" } else { "" };
+        code += if has_context { "if (!is_context_alive) break;\n" } else { "" };
+        let mut after_first: String = job.buffers.iter().map(|buffer| self.print_calls(buffer)).collect();
         if job.warmup + job.samples > 1 && self.reads(|name| name == "stdout" || name.ends_with(".stdout")) {
             after_first += "mark_first_pass();\n";
         }
         if !after_first.is_empty() {
-            code += &format!("if (pass == {first}) {{\n{after_first}}}\n");
+            code += code!["if (pass == ", self.first_pass(), ") {\n", after_first, "}\n"];
         }
-        code + "}\n"
+        code![code, "}\n"]
     }
 
-    /// Each watched step is repeated alone, so its buffers must outlive the pass.
-    fn watch(&mut self) -> String {
-        let steps = self.job.all_steps();
-        let frees = steps.iter().any(|step| matches!(step.operation, Operation::Free(_)));
+    /// Reads live facts. Each watched step is repeated alone, so its buffers must outlive the pass.
+    fn watch(&mut self) -> Code {
+        let job = self.job;
+        let frees = job.all_steps().iter().any(|step| matches!(step.operation, Operation::Free(_)));
         self.is_watching = true;
-        let mut code = String::new();
-        for (label, facts) in &self.job.watched {
-            let Some(step) = steps.iter().find(|step| step.label.as_ref() == Some(label)) else { continue };
-            let mut asked = Vec::new();
+        let mut code = Code::default();
+        for (label, facts) in &job.watched {
+            let Some(step) = job.step(label) else { continue };
+            let mut queries = String::new();
             for fact in facts {
                 let reading = string_literal(&format!("{label}.gpu.{fact}"));
                 match LIVE_FACTS.iter().find(|(known, ..)| known == fact && !frees) {
-                    Some((_, query, heading)) => asked.push(format!("{{{reading}, \"{query}\", \"{heading}\"}},\n")),
-                    None => code += &format!("print({reading}, \"left out: the step cannot be repeated alone\");\n"),
+                    Some((_, query, heading)) => queries += &format!("{{{reading}, \"{query}\", \"{heading}\"}},\n"),
+                    None => code += format!("print({reading}, \"left out: the step cannot be repeated alone\");\n"),
                 }
             }
-            if !asked.is_empty() {
-                let body = self.steps(std::slice::from_ref(step));
-                code += &format!(
-                    "if (failures == 0) {{\nWatch watch(std::vector<Watch::Fact>{{\n{}}});\nwhile (watch.is_reading()) {{\n{body}}}\n}}\n",
-                    asked.concat()
-                );
+            if !queries.is_empty() {
+                code += code!["if (failures == 0) {\nWatch watch(std::vector<Watch::Query>{\n", queries, "});\n"];
+                code += code!["while (watch.is_reading()) {\n", self.step(step), "}\n}\n"];
             }
         }
         code
     }
 
-    fn finish(&self) -> String {
+    fn finish(&self) -> Code {
         let labels: Vec<String> = self.labels().into_iter().map(|label| string_literal(label)).collect();
         let has_samples = !labels.is_empty() || self.times_driver_init();
-        let mut code = String::from(if has_samples { "print_samples();\n" } else { "" });
+        let mut code = Code::from(if has_samples { "print_samples();\n" } else { "" });
         code += "print(\"error\", \"none\");  // unless one was printed\n";
         if !labels.is_empty() {
-            code += &format!("print_no_error({{{}}});\n", labels.join(", "));
+            code += format!("print_no_error({{{}}});\n", labels.join(", "));
         }
-        let programs = self.job.all_steps().into_iter().filter(|step| matches!(step.operation, Operation::Run(_)));
+        let programs = self.job.all_steps().into_iter().filter(|step| step.program().is_some());
         for label in programs.filter_map(|step| step.label.as_ref()).collect::<IndexSet<_>>() {
-            code += &format!("print({}, \"0\");\n", string_literal(&format!("{label}.exit_code")));
+            code += format!("print({}, \"0\");\n", string_literal(&format!("{label}.exit_code")));
         }
-        code + if self.has_context() { "print_card();\n" } else { "" } + "return 0;\n"
+        code![code, if self.has_context() { "print_card();\n" } else { "" }, "return 0;\n"]
     }
 }

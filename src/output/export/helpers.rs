@@ -1,20 +1,26 @@
-//! Picks the C++ helpers that a program uses. In the templates, a line `//# a b` starts the part that gives `a` and `b`.
+//! Picks the C++ helpers that a program uses. In the templates, a line `//# a b` starts a part that defines `a` and `b`.
 
-use super::text::identifiers;
+use super::text::{identifiers, render};
+use crate::model::protocol::{HOST_FILL_BYTES, SUPPORT_SOURCE};
 use std::collections::BTreeSet;
 
 const INCLUDES: &str = include_str!("templates/includes.cuh");
 /// Each part uses only those before it.
-const HELPERS: [&str; 4] = [
+const HELPERS: [&str; 5] = [
+    SUPPORT_SOURCE,
     include_str!("templates/readings.cuh"),
     include_str!("templates/device.cuh"),
     include_str!("templates/buffers.cuh"),
     include_str!("templates/host.cuh"),
 ];
 
-/// The names that a part gives, and its code.
+/// The names that a part defines, and its code.
 fn parts(template: &str) -> impl Iterator<Item = (&str, &str)> {
-    template.split("//# ").filter_map(|part| part.split_once('\n')).map(|(names, code)| (names, code.trim_end()))
+    template
+        .split("//# ")
+        .skip(1)
+        .filter_map(|part| part.split_once('\n'))
+        .map(|(names, code)| (names, code.trim_end()))
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -33,5 +39,5 @@ pub fn needed_by(code: &str) -> (String, String) {
         }
     }
     let includes: Vec<&str> = parts(INCLUDES).filter(|(names, _)| is_used(names, &used)).map(|part| part.1).collect();
-    (includes.join("\n"), helpers.join("\n\n"))
+    (includes.join("\n"), render(&helpers.join("\n\n"), &[("host_fill_bytes", &HOST_FILL_BYTES.to_string())]))
 }

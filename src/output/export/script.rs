@@ -1,34 +1,37 @@
 //! Puts `run.sh` together.
 
 use super::builds::{Build, Builds, NATIVE};
-use super::names::is_of_the_library;
-use super::text::{fill, shell_word_with_tmp};
-use super::{Subject, story};
+use super::description;
+use super::input::ExportInput;
+use super::names::is_libc_name;
+use super::text::{render, shell_assignments, shell_word_with_tmp};
 use crate::model::protocol::Job;
 use indexmap::IndexSet;
 
 const TEMPLATE: &str = include_str!("templates/run.sh");
 /// Processes differ more than the samples of one do.
-const USUAL_ROUNDS: u64 = 3;
+const DEFAULT_ROUNDS: u64 = 3;
 
-pub fn write(subject: &Subject, builds: &Builds) -> String {
-    let jobs = || subject.variants.iter().map(|variant| variant.job).zip(&builds.of_variants);
+pub fn write(input: &ExportInput, builds: &Builds) -> String {
+    let jobs = || input.jobs.iter().zip(&builds.of_variants);
     let variants: Vec<&str> = jobs().map(|(job, _)| job.variant.as_str()).collect();
-    let wanted: IndexSet<&str> = variants.iter().flat_map(|variant| subject.readings_of(variant)).collect();
+    let of_variant =
+        |variant| input.readings.iter().filter_map(move |name| name.strip_prefix(variant)?.strip_prefix('.'));
+    let read: IndexSet<&str> = variants.iter().copied().flat_map(of_variant).collect();
     let build = |build: &Build| {
         format!("    build {} {}", build.program, build.flags.join(" ").replace(NATIVE, "-arch=\"$arch\""))
     };
     let resources: Vec<String> = jobs().flat_map(|(job, build)| resources(job, build)).collect();
     let starts: String = jobs().map(|(job, build)| start(job, build)).collect();
-    fill(
+    render(
         TEMPLATE,
         &[
             ("variants", &variants.join(" ")),
-            ("rounds", &subject.rounds.unwrap_or(USUAL_ROUNDS).to_string()),
-            ("case_folder", &subject.files.case_folder()),
-            ("wanted", &Vec::from_iter(wanted).join(" ")),
-            ("story", &story::told(subject)),
-            ("conditions", &story::conditions(subject)),
+            ("rounds", &input.case.rounds.unwrap_or(DEFAULT_ROUNDS).to_string()),
+            ("case_folder", &input.case.files.case_folder()),
+            ("read_by_conditions", &Vec::from_iter(read).join(" ")),
+            ("description", &description::summary(input)),
+            ("conditions", &description::conditions(input)),
             ("builds", &builds.distinct().map(build).collect::<Vec<_>>().join("\n")),
             ("resources", &if resources.is_empty() { "    :".into() } else { resources.join("\n") }),
             ("starts", &format!("    case $variant in\n{starts}    esac")),
@@ -36,26 +39,24 @@ pub fn write(subject: &Subject, builds: &Builds) -> String {
     )
 }
 
-/// Under the label of each step that names the kernel, or else under the kernel's own name.
+/// The calls that report each kernel's registers: under the label of each step that names it, or else its own name.
 fn resources(job: &Job, build: &Build) -> IndexSet<String> {
     let steps = job.all_steps();
     let mut lines = IndexSet::new();
     for (name, kernel) in
         job.module.iter().flat_map(|module| &module.kernels).filter(|(_, one)| one.resources.is_some())
     {
-        let symbol = match is_of_the_library(name) {
+        let symbol = match is_libc_name(name) {
             true if kernel.symbol == *name => format!("{name}_"),
             true => kernel.symbol.replacen(&format!("{}{name}", name.len()), &format!("{}{name}_", name.len() + 1), 1),
             false => kernel.symbol.clone(),
         };
         let labels = steps.iter().filter(|step| step.kernel() == Some(name)).filter_map(|step| step.label.as_ref());
         let labels = Some(labels.collect::<Vec<_>>()).filter(|labels| !labels.is_empty()).unwrap_or(vec![name]);
-        lines.extend(labels.into_iter().map(|label| {
-            format!(
-                "    resources {}",
-                [&job.variant, &build.program, label, &symbol].map(|word| shell_word_with_tmp(word)).join(" ")
-            )
-        }));
+        for label in labels {
+            let words = [&job.variant, &build.program, label, &symbol].map(|word| shell_word_with_tmp(word));
+            lines.insert(format!("    resources {}", words.join(" ")));
+        }
     }
     lines
 }
@@ -66,7 +67,6 @@ fn start(job: &Job, build: &Build) -> String {
         Some(_) if job.affinity_optional => "near-if-possible".into(),
         Some(side) => side.to_string(),
     };
-    let env: String =
-        job.env.iter().map(|(name, value)| format!(" {}", shell_word_with_tmp(&format!("{name}={value}")))).collect();
+    let env = shell_assignments(&job.env);
     format!("    '{}') start {} {} {affinity}{env} ;;\n", job.variant, build.program, job.timeout)
 }

@@ -1,125 +1,113 @@
-//! Writes one function for the variants whose code differs only in its values, which become its parameters.
+//! Writes one function for the variants whose code differs only in its constants, which become its parameters.
 
-use super::SubjectVariant;
-use super::names::Names;
-use super::slots::{Form, KERNEL, Slot, integer_literal};
+use super::code::{Code, Constant, integer_literal};
+use super::input::ExportInput;
+use super::names::CppNames;
 use super::text::identifiers;
+use crate::model::protocol::Job;
+use std::collections::BTreeSet;
 
-/// One value for each variant of the function.
-struct Parameter {
-    name: String,
+pub struct FunctionParameter {
+    pub name: String,
     /// `None` for a kernel, whose type is deduced.
-    type_name: Option<String>,
-    values: Vec<String>,
+    cpp_type: Option<&'static str>,
+    /// The argument of each variant.
+    pub values: Vec<String>,
 }
 
-pub struct Function {
-    pub code: String,
-    pub parameter_names: Vec<String>,
-    /// For each variant, in the order given.
-    pub arguments: Vec<Vec<String>>,
+struct ParameterList<'a> {
+    parameters: Vec<FunctionParameter>,
+    /// The identifiers that the function already uses.
+    used: BTreeSet<String>,
+    names: &'a CppNames,
 }
 
-struct Parameters<'a> {
-    list: Vec<Parameter>,
-    /// The case's own params in which these variants differ.
-    of_case: Vec<(&'a str, Vec<i128>)>,
-    is_used: &'a dyn Fn(&str) -> bool,
-    names: &'a Names,
-}
+/// A param of the case, with its value in each variant.
+type CaseParam<'a> = (&'a str, Vec<i128>);
 
-/// The forms are all alike.
-pub fn function(name: &str, members: &[(&SubjectVariant, &Form)], names: &Names) -> Function {
-    let (first, form) = members[0];
-    let texts: Vec<String> = members.iter().map(|(_, form)| form.with(form.slots.iter().map(Slot::literal))).collect();
-    let used: Vec<_> = texts.iter().map(|text| identifiers(text)).collect();
-    let of_case = first.numbers.keys().filter_map(|name| {
-        let numbers: Vec<i128> =
-            members.iter().map(|(one, _)| one.numbers.get(name).copied()).collect::<Option<_>>()?;
-        numbers.iter().any(|number| *number != numbers[0]).then_some((*name, numbers))
+/// The function's code and its parameters. `bodies` has one for each job, all of the same shape.
+pub fn function(
+    name: &str,
+    input: &ExportInput,
+    jobs: &[&Job],
+    bodies: &[Code],
+    names: &CppNames,
+) -> (String, Vec<FunctionParameter>) {
+    let all_text: String = bodies.iter().map(Code::to_string).collect();
+    let used = identifiers(&all_text).into_iter().map(String::from).collect();
+    let (mut list, params) = (ParameterList { parameters: Vec::new(), used, names }, varying_params(input, jobs));
+    let body = Code::merge(bodies, |name, values| {
+        let expression = match values.iter().map(|value| value.number()).collect::<Option<Vec<i128>>>() {
+            Some(numbers) => list.in_terms_of(&params, &numbers).unwrap_or_else(|| list.add_integer(name, &numbers)),
+            None => list.add(name, values[0].cpp_type(), values.iter().copied().map(Constant::literal).collect()),
+        };
+        Some(values[0].replaced_by(&expression).into())
     });
-    let is_used = |name: &str| used.iter().any(|used| used.contains(name));
-    let mut parameters = Parameters { list: Vec::new(), of_case: of_case.collect(), is_used: &is_used, names };
-    let body = form.with((0..form.slots.len()).map(|at| {
-        let column: Vec<Slot> = members.iter().map(|(_, form)| form.slots[at]).collect();
-        column[0].holding(&parameters.expression(&column))
-    }));
+    (
+        format!("{} {{\n{}}}", signature(name, &list.parameters), body.expect("the bodies have one shape")),
+        list.parameters,
+    )
+}
 
+/// The case's integer params in which these variants differ. The function's parameters are named after them.
+fn varying_params<'a>(input: &ExportInput<'a>, jobs: &[&Job]) -> Vec<CaseParam<'a>> {
+    let values = |name: &'a String| {
+        let numbers = jobs.iter().map(|job| input.variant(job)?.params.get(name)?.value.number()?.whole());
+        let numbers: Vec<i128> = numbers.collect::<Option<_>>()?;
+        numbers.iter().any(|number| *number != numbers[0]).then_some((name.as_str(), numbers))
+    };
+    input.variant(jobs[0]).into_iter().flat_map(|variant| variant.params.keys()).filter_map(values).collect()
+}
+
+fn signature(name: &str, parameters: &[FunctionParameter]) -> String {
     let (mut kernel_types, mut declared) = (Vec::new(), Vec::new());
-    for Parameter { name, type_name, .. } in &parameters.list {
+    for FunctionParameter { name, cpp_type, .. } in parameters {
         let deduced = format!("Kernel{}", "_".repeat(kernel_types.len()));
-        declared.push(format!("{} {name}", type_name.as_ref().unwrap_or(&deduced)));
-        kernel_types.extend(type_name.is_none().then(|| format!("class {deduced}")));
+        // A no-break space keeps a type and its name on one line.
+        declared.push(format!("{}\u{a0}{name}", cpp_type.unwrap_or(&deduced)));
+        kernel_types.extend(cpp_type.is_none().then(|| format!("class {deduced}")));
     }
     let template =
         if kernel_types.is_empty() { String::new() } else { format!("template <{}>\n", kernel_types.join(", ")) };
     let head = format!("int {name}(");
-    let glued = declared.iter().map(|one| one.replace(' ', "\u{a0}")).collect::<Vec<_>>().join(", ");
-    let wrapped = textwrap::fill(&glued, 115 - head.len().min(60)).replace('\u{a0}', " ");
-    let wrapped = wrapped.replace('\n', &format!("\n{}", " ".repeat(head.len())));
-    Function {
-        code: format!("{template}{head}{wrapped}) {{\n{body}}}"),
-        parameter_names: parameters.list.iter().map(|parameter| parameter.name.clone()).collect(),
-        arguments: (0..members.len())
-            .map(|at| parameters.list.iter().map(|one| one.values[at].clone()).collect())
-            .collect(),
-    }
+    let wrapped = textwrap::fill(&declared.join(", "), 115 - head.len().min(60)).replace('\u{a0}', " ");
+    format!("{template}{head}{})", wrapped.replace('\n', &format!("\n{}", " ".repeat(head.len()))))
 }
 
-impl Parameters<'_> {
-    /// What stands for a slot that has these values in the variants.
-    fn expression(&mut self, column: &[Slot]) -> String {
-        let first = column[0];
-        if column.iter().all(|slot| slot.value == first.value) {
-            return first.literal();
-        }
-        match column.iter().map(Slot::number).collect::<Option<Vec<i128>>>() {
-            Some(numbers) => self.in_terms_of_case(&numbers).unwrap_or_else(|| self.number(first.role, numbers)),
-            None => {
-                let type_name = (first.kind != KERNEL).then(|| first.kind.into());
-                let values = column.iter().map(Slot::literal).collect();
-                self.add(Parameter { name: first.role.into(), type_name, values })
-            }
-        }
-    }
-
-    /// As one of the case's params, a multiple of one, or the product of two.
-    fn in_terms_of_case(&mut self, numbers: &[i128]) -> Option<String> {
-        let params = self.of_case.clone();
+impl ParameterList<'_> {
+    /// The numbers as one of the case's params, a multiple of one, or the product of two.
+    fn in_terms_of(&mut self, params: &[CaseParam], numbers: &[i128]) -> Option<String> {
         let is_product = |left: &[i128], right: &[i128]| {
             numbers.iter().zip(left.iter().zip(right)).all(|(number, (a, b))| a.checked_mul(*b) == Some(*number))
         };
         if let Some((name, values)) = params.iter().find(|(_, values)| values == numbers) {
-            return Some(self.number(name, values.clone()));
+            return Some(self.add_integer(name, values));
         }
         let params = || params.iter().filter(|(_, values)| values.iter().all(|value| *value > 0));
         for (name, values) in params() {
             let factor = numbers[0] / values[0];
             if factor > 1 && is_product(values, &vec![factor; values.len()]) {
-                return Some(format!("{} * {}", integer_literal(factor), self.number(name, values.clone())));
+                return Some(format!("{} * {}", integer_literal(factor), self.add_integer(name, values)));
             }
         }
         let mut pairs = params().flat_map(|left| params().map(move |right| (left, right)));
         let (left, right) = pairs.find(|(left, right)| is_product(&left.1, &right.1))?;
-        Some(format!("{} * {}", self.number(left.0, left.1.clone()), self.number(right.0, right.1.clone())))
+        Some(format!("{} * {}", self.add_integer(left.0, &left.1), self.add_integer(right.0, &right.1)))
     }
 
-    fn number(&mut self, name: &str, numbers: Vec<i128>) -> String {
-        let type_name = if numbers.iter().any(|number| *number < 0) { "int64_t" } else { "size_t" };
-        let values = numbers.iter().copied().map(integer_literal).collect();
-        self.add(Parameter { name: name.into(), type_name: Some(type_name.into()), values })
+    fn add_integer(&mut self, name: &str, numbers: &[i128]) -> String {
+        let cpp_type = if numbers.iter().any(|number| *number < 0) { "int64_t" } else { "size_t" };
+        self.add(name, Some(cpp_type), numbers.iter().copied().map(integer_literal).collect())
     }
 
-    /// Gives its name, or that of one with the same values.
-    fn add(&mut self, mut new: Parameter) -> String {
-        let is_same = |old: &&Parameter| old.values == new.values && old.type_name == new.type_name;
-        if let Some(old) = self.list.iter().find(is_same) {
-            return old.name.clone();
+    /// Returns the new parameter's name, or that of an earlier one with the same values.
+    fn add(&mut self, name: &str, cpp_type: Option<&'static str>, values: Vec<String>) -> String {
+        if let Some(same) = self.parameters.iter().find(|old| old.values == values && old.cpp_type == cpp_type) {
+            return same.name.clone();
         }
-        new.name =
-            self.names.free(&new.name, |name| (self.is_used)(name) || self.list.iter().any(|old| old.name == name));
-        let name = new.name.clone();
-        self.list.push(new);
+        let name = self.names.unused(name, &self.used);
+        self.used.insert(name.clone());
+        self.parameters.push(FunctionParameter { name: name.clone(), cpp_type, values });
         name
     }
 }

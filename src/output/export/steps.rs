@@ -1,186 +1,181 @@
-//! One step as C++: its aids, its clock and its call, in the worker's order.
+//! One step as C++: its L2 flush, its hold, its timer and its call, in the worker's order.
 
-use super::experiment::Writer;
-use super::names::{Kind, is_ptx};
-use super::slots::{KERNEL, rolled, slot, whole};
-use super::text::{string_literal, string_with_tmp};
-use super::values::dimensions;
-use crate::model::protocol::{Launch, Memory, Operation, Setting, Step};
+use super::arguments::dimensions;
+use super::code::{Code, Constant, code, integer, integer_literal};
+use super::experiment::Experiment;
+use super::names::NameKind;
+use super::text::{identifiers, string_literal, string_with_tmp};
+use crate::model::protocol::{Launch, Operation, Setting, Step, Timer};
 use indexmap::IndexSet;
 
-impl Writer<'_> {
-    pub fn is_timed(&self, step: &Step) -> bool {
-        step.label.as_ref().is_some_and(|label| self.job.timed.contains(label))
-    }
+/// Fewer iterations read better unrolled.
+const MIN_LOOP_ITERATIONS: usize = 4;
 
-    pub fn needs_context(&self, step: &Step) -> bool {
-        let is_on_host = match &step.operation {
-            Operation::Alloc(name) | Operation::Free(name) => {
-                self.buffer(name).is_some_and(|buffer| buffer.memory == Memory::Pageable)
-            }
-            Operation::Sha256 { .. } | Operation::Run(_) | Operation::Group { graph: false, .. } => true,
-            _ => false,
-        };
-        !is_on_host || self.is_timed(step) || step.hold || step.flush_l2
-    }
-
+impl Experiment<'_> {
+    /// The legacy stream cannot be captured, so in a graph the stream `capture` replaces it.
     fn stream(&self, name: &Option<String>) -> String {
-        name.as_ref().map_or(self.capture.unwrap_or("0"), |name| self.names.get(Kind::Stream, name)).into()
+        let legacy = if self.is_in_graph { "capture" } else { "0" };
+        name.as_ref().map_or(legacy, |name| self.names.get(NameKind::Stream, name)).into()
     }
 
-    pub fn kernel(&self, name: &str) -> String {
-        match is_ptx(self.job) {
-            true => self.names.get(Kind::PtxKernel, name).into(),
-            false => slot(KERNEL, "kernel", self.names.global(name)),
+    pub fn kernel(&self, name: &str) -> Code {
+        match self.job.has_ptx_source() {
+            true => self.names.get(NameKind::PtxKernel, name).into(),
+            false => Constant::Kernel(self.names.global(name)).named("kernel"),
         }
     }
 
-    pub fn steps(&mut self, steps: &[Step]) -> String {
-        rolled(&steps.iter().map(|step| self.step(step)).collect::<Vec<_>>())
+    pub fn steps(&mut self, steps: &[Step]) -> Code {
+        steps.iter().map(|step| self.step(step)).collect()
     }
 
-    fn step(&mut self, step: &Step) -> String {
+    pub fn step(&mut self, step: &Step) -> Code {
         let stream = self.stream(&step.stream);
-        let late_context = if self.needs_context(step) { self.late_context.take() } else { None };
-        let mut opening = late_context.clone().unwrap_or_default();
-        let (capture, call) = match &step.operation {
-            Operation::Group { steps, repeat, graph: true, .. } => self.graph(step, steps, *repeat),
-            _ => (String::new(), self.call(step, &stream)),
-        };
-        opening += &capture;
+        let context = self.deferred_context.take_if(|_| self.job.needs_context(step));
+        let mut prologue = context.clone().unwrap_or_default();
+        let call = if step.is_graph() { self.graph(step, &mut prologue) } else { self.call(step, &stream) };
         if step.flush_l2 {
-            opening += &format!("flush_l2({stream});\n");
+            prologue += format!("flush_l2({stream});\n");
         }
         if step.hold && !self.is_watching {
-            opening += &format!("Hold hold({stream});\n");
+            prologue += format!("Hold hold({stream});\n");
         }
-        if let Some(clock) = self.clock(step) {
-            opening += &clock;
-            opening += late_context.map_or("", |_| "step.charge(context_ms);\n");
+        if let Some(timer) = self.timer(step) {
+            prologue += code![timer, context.map_or("", |_| "step.charge(context_ms);\n")];
         }
-        let fill = match &step.operation {
-            Operation::Alloc(name) => self.buffer(name).map(|buffer| self.fill_after_alloc(buffer, &stream)),
-            _ => None,
-        };
-        (if opening.is_empty() { call } else { format!("{{\n{opening}{call}}}\n") }) + &fill.unwrap_or_default()
+        let scoped = if prologue.is_empty() { call } else { code!["{\n", prologue, call, "}\n"] };
+        let fill = self.allocated_by(step).and_then(|buffer| self.fill_after_alloc(buffer, &stream));
+        code![scoped, fill.unwrap_or_default()]
     }
 
-    fn clock(&self, step: &Step) -> Option<String> {
-        let label = step.label.as_ref().filter(|_| self.capture.is_none() && !self.is_watching)?;
-        let bytes = step.bytes.map(|bytes| format!(", {}", whole(&format!("{label}_bytes"), bytes)));
-        let rest = match &step.operation {
-            _ if self.is_timed(step) => {
-                format!(", Events{{{}}}{}", self.stream(&step.events_on), bytes.unwrap_or_default())
-            }
-            Operation::Sha256 { .. } => bytes.unwrap_or(", size_t(0)".into()),
-            _ => String::new(),
+    fn timer(&self, step: &Step) -> Option<Code> {
+        let label = step.label.as_ref().filter(|_| !self.is_in_graph && !self.is_watching)?;
+        let bytes = step.bytes.map(|bytes| code![", ", integer(&format!("{label}_bytes"), bytes)]);
+        let rest = if self.job.is_timed(step) {
+            code![", Events{", self.stream(&step.events_on), "}", bytes.unwrap_or_default()]
+        } else if step.behavior().timer == Timer::HostClock {
+            bytes.unwrap_or(", size_t(0)".into())
+        } else {
+            Code::default()
         };
-        Some(format!("Step step({}{rest});\n", string_literal(label)))
+        Some(code!["Step step(", string_literal(label), rest, ");\n"])
     }
 
-    fn call(&mut self, step: &Step, stream: &str) -> String {
+    fn call(&mut self, step: &Step, stream: &str) -> Code {
+        let buffer = step.allocation().and_then(|name| self.job.buffer(name));
         let call = match &step.operation {
             Operation::Launch(launch) => return self.launch(step, launch, stream),
             Operation::Copy { from, to, bytes } => {
-                let (to, from, bytes) = (self.address(to), self.address(from), whole("copy_bytes", *bytes));
-                format!("cudaMemcpyAsync({to}, {from}, {bytes}, cudaMemcpyDefault, {stream})")
+                let (to, from, bytes) = (self.address(to), self.address(from), integer("copy_bytes", *bytes));
+                code!["cudaMemcpyAsync(", to, ", ", from, ", ", bytes, ", cudaMemcpyDefault, ", stream, ")"]
             }
             Operation::SyncDevice => "cudaDeviceSynchronize()".into(),
-            Operation::SyncStream => format!("cudaStreamSynchronize({stream})"),
-            Operation::Alloc(name) => {
-                self.buffer(name).map(|buffer| self.allocation(buffer, stream)).unwrap_or_default()
-            }
-            Operation::Free(name) => {
-                return self.buffer(name).map(|buffer| self.release(buffer, stream)).unwrap_or_default();
-            }
-            Operation::Load(kernel) => format!("load({})", self.kernel(kernel)),
-            Operation::Set { setting, value, kernel } => {
-                self.set(*setting, *value, kernel.as_deref().unwrap_or_default())
-            }
+            Operation::SyncStream => code!["cudaStreamSynchronize(", stream, ")"],
+            Operation::Alloc(_) => buffer.iter().map(|buffer| self.allocation(buffer, stream)).collect(),
+            Operation::Free(_) => return buffer.iter().map(|buffer| self.release(buffer, stream)).collect(),
+            Operation::Load(kernel) => code!["load(", self.kernel(kernel), ")"],
+            Operation::Set { setting, value, kernel } => self.set(*setting, *value, kernel),
             Operation::Sha256 { from, to, bytes, pieces } => {
-                let (bytes, pieces) = (whole("message_bytes", *bytes), whole("pieces", *pieces));
-                format!("hash_on_host({}, {bytes}, {pieces}, {})", self.address(from), self.address(to))
+                let (bytes, pieces) = (integer("message_bytes", *bytes), integer("pieces", *pieces));
+                code!["hash_on_host(", self.address(from), ", ", bytes, ", ", pieces, ", ", self.address(to), ")"]
             }
-            Operation::Group { steps, repeat, .. } => return self.repeated(steps, *repeat),
-            Operation::Run(_) if self.is_watching => return String::new(),
+            Operation::Group { steps, unrolled: Some(count), .. } => {
+                let length = steps.len().div_ceil((*count).max(1) as usize).max(1);
+                let iterations: Vec<Code> = steps.chunks(length).map(|steps| self.steps(steps)).collect();
+                return indexed_loop(&iterations).unwrap_or_else(|| iterations.into_iter().collect());
+            }
+            Operation::Group { steps, repeat: 1, .. } => return self.steps(steps),
+            Operation::Group { steps, repeat, .. } => {
+                return for_loop("iteration", integer("repeat", *repeat), self.steps(steps));
+            }
+            Operation::Run(_) if self.is_watching => return Code::default(),
             Operation::Run(argv) => {
                 let reading = step.label.as_ref().map_or("exit_code".into(), |label| format!("{label}.exit_code"));
                 let words: Vec<String> = argv.iter().map(|word| string_with_tmp(word)).collect();
-                return format!("run_program({}, {{{}}});\n", string_literal(&reading), words.join(", "));
+                return code!["run_program(", string_literal(&reading), ", {", words.join(", "), "});\n"];
             }
         };
-        format!("observe({call});\n")
+        code!["observe(", call, ");\n"]
     }
 
-    fn repeated(&mut self, steps: &[Step], repeat: u64) -> String {
-        let body = self.steps(steps);
-        match repeat {
-            1 => body,
-            _ => format!("for (size_t turn = 0; turn < {}; turn++) {{\n{body}}}\n", whole("repeat", repeat)),
-        }
-    }
-
-    fn launch(&self, step: &Step, launch: &Launch, stream: &str) -> String {
+    fn launch(&self, step: &Step, launch: &Launch, stream: &str) -> Code {
         let kernel = self.kernel(&launch.kernel);
-        let mut shape = vec![dimensions("grid", launch.grid), dimensions("block", launch.block)];
-        shape.extend([whole("shared", launch.shared), stream.into()]);
-        if is_ptx(self.job) {
-            shape.extend(launch.args.iter().map(|argument| self.exact_argument(argument)));
-            return format!("observe({kernel}.launch({}));\n", shape.join(", "));
+        let mut config = vec![dimensions("grid", launch.grid), dimensions("block", launch.block)];
+        config.extend([integer("shared", launch.shared), stream.into()]);
+        if self.job.has_ptx_source() {
+            config.extend(launch.args.iter().map(|argument| self.exact_argument(argument)));
+            return code!["observe(", kernel, ".launch(", Code::join(config, ", "), "));\n"];
         }
         if stream == "0" {
-            shape.truncate(if launch.shared == 0 { 2 } else { 3 });
+            config.truncate(if launch.shared == 0 { 2 } else { 3 });
         }
         let info = self.job.module.as_ref().and_then(|module| module.kernels.get(&launch.kernel));
         let typed = launch.args.iter().zip(info.map_or(&[][..], |info| &info.parameters)).zip(1..);
         let arguments = typed.map(|((argument, parameter), position)| {
-            let role = format!("{}_arg{position}", step.label.as_deref().unwrap_or("launch"));
-            self.argument(argument, parameter, Some(&role))
+            let name = format!("{}_arg{position}", step.label.as_deref().unwrap_or("launch"));
+            self.argument(argument, parameter, Some(&name))
         });
-        let arguments = arguments.collect::<Vec<_>>().join(", ");
-        format!("{kernel}<<<{}>>>({arguments});\nobserve(cudaGetLastError());\n", shape.join(", "))
+        let (config, arguments) = (Code::join(config, ", "), Code::join(arguments, ", "));
+        code![kernel, "<<<", config, ">>>(", arguments, ");\nobserve(cudaGetLastError());\n"]
     }
 
-    fn set(&self, setting: Setting, value: u64, kernel: &str) -> String {
-        let value = whole(&setting.to_string(), value);
+    fn set(&self, setting: Setting, value: u64, kernel: &Option<String>) -> Code {
+        let value = integer(&setting.to_string(), value);
         match setting {
-            Setting::StackSize => format!("cudaDeviceSetLimit(cudaLimitStackSize, {value})"),
-            Setting::PrintfFifoSize => format!("cudaDeviceSetLimit(cudaLimitPrintfFifoSize, {value})"),
-            Setting::MallocHeapSize => format!("cudaDeviceSetLimit(cudaLimitMallocHeapSize, {value})"),
-            Setting::PoolReleaseThreshold => format!("set_pool_release_threshold({value})"),
-            Setting::MaxDynamicSharedSize => format!(
-                "cudaFuncSetAttribute((const void*){}, cudaFuncAttributeMaxDynamicSharedMemorySize, {value})",
-                self.kernel(kernel)
-            ),
+            Setting::StackSize => code!["cudaDeviceSetLimit(cudaLimitStackSize, ", value, ")"],
+            Setting::PrintfFifoSize => code!["cudaDeviceSetLimit(cudaLimitPrintfFifoSize, ", value, ")"],
+            Setting::MallocHeapSize => code!["cudaDeviceSetLimit(cudaLimitMallocHeapSize, ", value, ")"],
+            Setting::PoolReleaseThreshold => code!["set_pool_release_threshold(", value, ")"],
+            Setting::MaxDynamicSharedSize => {
+                let (kernel, attribute) =
+                    (self.kernel(kernel.as_deref().unwrap_or_default()), "cudaFuncAttributeMaxDynamicSharedMemorySize");
+                code!["cudaFuncSetAttribute((const void*)", kernel, ", ", attribute, ", ", value, ")"]
+            }
         }
     }
 
-    /// The code that captures the graph, and the code that launches it.
-    fn graph(&mut self, group: &Step, steps: &[Step], repeat: u64) -> (String, String) {
-        self.graphs += 1;
-        let (graph, stream) = (format!("graph_{}", self.graphs), self.stream(&group.stream));
-        let inner = Step::flatten(steps);
-        let is_made_inside = |name: &String| inner.iter().any(|step| step.operation == Operation::Alloc(name.clone()));
-        let buffers = self.job.buffers.iter().map(|buffer| &buffer.name);
-        let moving = buffers.filter(|name| self.job.allocates(name) && !is_made_inside(name));
-        let moving: Vec<String> = moving.map(|name| format!("{}.data", self.names.get(Kind::Buffer, name))).collect();
+    /// Adds the graph's capture to `code`, and returns its launch.
+    fn graph(&mut self, group: &Step, code: &mut Code) -> Code {
+        self.graph_count += 1;
+        let (graph, stream) = (format!("graph_{}", self.graph_count), self.stream(&group.stream));
+        let inner = Step::flatten(group.children());
+        let is_allocated_inside = |buffer| inner.iter().any(|step| self.allocated_by(step) == Some(buffer));
+        let moving =
+            self.job.buffers.iter().filter(|buffer| self.job.allocates(buffer) && !is_allocated_inside(buffer));
+        let moving: Vec<String> = moving.map(|buffer| format!("{}.data", self.variable(buffer))).collect();
         let moving = if moving.is_empty() { String::new() } else { format!("{{{}}}", moving.join(", ")) };
 
-        self.capture = Some("capture");
+        self.is_in_graph = true;
         let origin = self.stream(&group.stream);
         let used: IndexSet<String> = [group].iter().chain(&inner).map(|step| self.stream(&step.stream)).collect();
-        let mut code = format!("static Graph {graph};\nif ({graph}.needs_capture({moving})) {{\nUntimed untimed;\n");
+        *code += format!("static Graph {graph};\nif ({graph}.needs_capture({moving})) {{\nUntimed untimed;\n");
         if used.contains("capture") {
-            code += "cudaStream_t capture = new_stream();  // the legacy stream cannot be captured\n";
+            *code += "cudaStream_t capture = new_stream();  // the legacy stream cannot be captured\n";
         }
-        code += &format!("observe(cudaStreamBeginCapture({origin}, cudaStreamCaptureModeGlobal));\n");
-        code.extend(used.iter().skip(1).map(|branch| format!("follow({origin}, {branch});\n")));
-        code += &self.repeated(steps, repeat);
-        code.extend(used.iter().skip(1).map(|branch| format!("follow({branch}, {origin});\n")));
-        self.capture = None;
-        (
-            format!("{code}{graph}.end_capture({origin});\n}}\n"),
-            format!("observe(cudaGraphLaunch({graph}.executable, {stream}));\n"),
-        )
+        *code += format!("observe(cudaStreamBeginCapture({origin}, cudaStreamCaptureModeGlobal));\n");
+        used.iter().skip(1).for_each(|branch| *code += format!("order_streams({origin}, {branch});\n"));
+        *code += self.call(group, &origin);
+        used.iter().skip(1).for_each(|branch| *code += format!("order_streams({branch}, {origin});\n"));
+        *code += format!("{graph}.end_capture({origin});\n}}\n");
+        self.is_in_graph = false;
+        format!("observe(cudaGraphLaunch({graph}.executable, {stream}));\n").into()
     }
+}
+
+fn for_loop(index: &str, count: Code, body: Code) -> Code {
+    code![format!("for (size_t {index} = 0; {index} < "), count, format!("; {index}++) {{\n"), body, "}\n"]
+}
+
+/// The iterations of a group with an `index` as a loop, if they differ only in numbers that rise by a fixed stride.
+fn indexed_loop(iterations: &[Code]) -> Option<Code> {
+    let first = iterations.first().filter(|_| iterations.len() >= MIN_LOOP_ITERATIONS)?.to_string();
+    let index = ["i", "j", "k"].into_iter().find(|name| !identifiers(&first).contains(name))?;
+    let body = Code::merge(iterations, |name, values| {
+        let (start, stride) = (values[0].number()?, values[1].number()? - values[0].number()?);
+        let is_linear =
+            values.iter().zip(0..).all(|(value, iteration)| value.number() == Some(start + stride * iteration));
+        let term = if stride == 1 { index.into() } else { format!("{} * {index}", integer_literal(stride)) };
+        (is_linear && stride > 0).then(|| code![values[0].replaced_by(&term), Constant::Offset(start).named(name)])
+    })?;
+    Some(for_loop(index, integer("iterations", iterations.len() as u64), body))
 }

@@ -1,23 +1,23 @@
-//! Keeps an author's text as text in C++ and in shell, and fills in templates.
+//! Escapes an author's text for C++ and for the shell, and renders templates.
 
 use crate::model::protocol::TMP;
 use regex::{Captures, Regex};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-/// A blank in a `#` comment stands for its whole line, which holds an example so that the template passes shellcheck.
-static BLANK: LazyLock<Regex> =
+/// `{{name}}`. One in a `#` comment replaces its whole line, which holds an example so that shellcheck passes.
+static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^.* # \{\{(\w+)\}\}$|\{\{(\w+)\}\}").expect("the pattern is fixed"));
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""(?:[^"\\\n]|\\.)*"|//.*|\.?[A-Za-z0-9_]+"#).expect("the pattern is fixed"));
 
-/// In one pass, so that no value is taken for a blank.
-pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let value = |blank: &Captures| {
-        let name = blank.get(1).or(blank.get(2)).map_or("", |name| name.as_str());
-        values.iter().find(|(own, _)| *own == name).map_or(&blank[0], |(_, value)| value).to_string()
+/// In one pass, so that no value is taken for a placeholder.
+pub fn render(template: &str, values: &[(&str, &str)]) -> String {
+    let value = |placeholder: &Captures| {
+        let name = placeholder.get(1).or(placeholder.get(2)).map_or("", |name| name.as_str());
+        values.iter().find(|(own, _)| *own == name).map_or(&placeholder[0], |(_, value)| value).to_string()
     };
-    BLANK.replace_all(template, value).into_owned()
+    PLACEHOLDER.replace_all(template, value).into_owned()
 }
 
 /// The names in C++ code, without members and without the words of its strings and comments.
@@ -66,7 +66,7 @@ pub fn string_with_tmp(text: &str) -> String {
     joined.strip_suffix(" + \"\"").unwrap_or(joined).into()
 }
 
-/// Whether no shell would read anything into it. nvcc hands its arguments to one.
+/// Whether it has no shell metacharacters. nvcc hands its arguments to one.
 pub fn is_plain_word(word: &str) -> bool {
     word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=:,+@".contains(c))
 }
@@ -87,6 +87,11 @@ pub fn shell_word_with_tmp(word: &str) -> String {
         if is_plain_word(part) { part.into() } else { format!("'{}'", part.chars().map(quoted).collect::<String>()) }
     };
     word.split(TMP).map(part).collect::<Vec<String>>().join("\"$tmp\"")
+}
+
+/// ` NAME=VALUE` for each variable.
+pub fn shell_assignments(env: &BTreeMap<String, String>) -> String {
+    env.iter().map(|(name, value)| format!(" {}", shell_word_with_tmp(&format!("{name}={value}")))).collect()
 }
 
 /// Indents generated code by its braces. Preprocessor lines stay at the margin.

@@ -1,15 +1,19 @@
 //! A job's steps with every name resolved to an index, so that a timed region looks nothing up.
 
-use super::driver::{Geometry, Pointer};
+use super::driver::{Call, LaunchConfig};
 use super::host_memory::Allocation;
 use crate::model::protocol::{Address, Argument, Job, Operation, Setting, Step};
+use cudarc::driver::sys::{CUdeviceptr, CUgraphExec};
 use indexmap::IndexSet;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 
 pub struct Action<'a> {
     pub step: &'a Step,
     pub work: Work<'a>,
+    /// The steps of a group or graph.
+    pub children: Vec<Self>,
     /// Index 0 is the legacy stream.
     pub stream: usize,
     /// The stream of its events, if it is timed.
@@ -21,43 +25,26 @@ pub struct Action<'a> {
 }
 
 pub enum Work<'a> {
-    Launch {
-        kernel: usize,
-        geometry: Geometry,
-        arguments: ArgumentBlock,
-    },
-    Copy {
-        from: BufferOffset,
-        to: BufferOffset,
-        bytes: u64,
-    },
+    Launch { kernel: usize, config: LaunchConfig, arguments: ArgumentBlock },
+    Copy { from: BufferOffset, to: BufferOffset, bytes: u64 },
     SyncDevice,
     SyncStream,
     Alloc(usize),
     Free(usize),
     Load(usize),
-    Set {
-        setting: Setting,
-        value: u64,
-        kernel: usize,
-    },
-    Sha256 {
-        from: BufferOffset,
-        to: BufferOffset,
-        bytes: u64,
-        pieces: u64,
-    },
-    Group {
-        actions: Vec<Action<'a>>,
-        repeat: u64,
-    },
-    /// `slot` is where its captured form is kept.
-    Graph {
-        actions: Vec<Action<'a>>,
-        repeat: u64,
-        slot: usize,
-    },
+    Set { setting: Setting, value: u64, kernel: usize },
+    Sha256 { from: BufferOffset, to: BufferOffset, bytes: u64, pieces: u64 },
+    Group,
+    Graph(CudaGraph),
     Run(&'a [String]),
+}
+
+pub struct CudaGraph {
+    /// The streams that its steps use, other than its own.
+    pub branches: BTreeSet<usize>,
+    pub executable: Cell<Call<CUgraphExec>>,
+    /// Where each buffer was at the last capture; `None` before the first.
+    pub addresses: RefCell<Option<Vec<CUdeviceptr>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +55,7 @@ pub struct BufferOffset {
 }
 
 impl BufferOffset {
-    pub fn pointer(self, memory: &[Allocation]) -> Pointer {
+    pub fn pointer(self, memory: &[Allocation]) -> CUdeviceptr {
         memory[self.buffer].at.wrapping_add_signed(self.offset)
     }
 }
@@ -79,14 +66,14 @@ pub struct ArgumentBlock {
     /// Into `bytes`, one for each parameter.
     pub pointers: Vec<*const c_void>,
     /// Where in `bytes` the address of a buffer goes, and what stands there now.
-    addresses: Vec<(usize, BufferOffset, Cell<Pointer>)>,
+    addresses: Vec<(usize, BufferOffset, Cell<CUdeviceptr>)>,
 }
 
 impl ArgumentBlock {
-    /// Steps can allocate a buffer anew.
+    /// Patches in the current address of each buffer, which an `alloc` step may have changed.
     pub fn refresh(&self, memory: &[Allocation]) {
-        for (at, place, written) in &self.addresses {
-            let pointer = place.pointer(memory);
+        for (at, offset, written) in &self.addresses {
+            let pointer = offset.pointer(memory);
             if written.replace(pointer) != pointer {
                 self.bytes[*at..].iter().zip(pointer.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
             }
@@ -94,63 +81,43 @@ impl ArgumentBlock {
     }
 }
 
-pub struct Script<'a> {
-    pub setup: Vec<Action<'a>>,
-    pub pass: Vec<Action<'a>>,
-    /// With the legacy stream.
-    pub streams: usize,
-    /// Those of the setup and one pass.
-    pub events: u64,
-}
-
-impl<'a> Script<'a> {
-    pub fn new(job: &'a Job) -> Self {
-        let mut resolver = Resolver { job, streams: IndexSet::from([None]), graphs: 0, events: 0 };
-        let [setup, pass] = [&job.setup, &job.pass].map(|steps| resolver.actions(steps, &[], 1));
-        Self { setup, pass, streams: resolver.streams.len(), events: resolver.events }
-    }
+/// The actions of the setup, and those of a pass.
+pub fn resolve(job: &Job) -> [Vec<Action<'_>>; 2] {
+    let resolver = Resolver { job, streams: job.streams() };
+    [&job.setup, &job.pass].map(|steps| steps.iter().map(|step| resolver.action(step, &[])).collect())
 }
 
 struct Resolver<'a> {
     job: &'a Job,
-    streams: IndexSet<Option<&'a str>>,
-    graphs: usize,
-    events: u64,
+    streams: IndexSet<&'a str>,
 }
 
 impl<'a> Resolver<'a> {
-    fn actions(&mut self, steps: &'a [Step], outer: &[&'a str], times: u64) -> Vec<Action<'a>> {
-        steps.iter().map(|step| self.action(step, outer, times)).collect()
-    }
-
-    fn action(&mut self, step: &'a Step, outer: &[&'a str], times: u64) -> Action<'a> {
-        let labels: Vec<&str> = step.label.as_deref().into_iter().chain(outer.iter().copied()).collect();
-        let work = self.work(step, &labels, times);
-        let is_timed = self.job.is_timed(step);
-        self.events += if is_timed { 2 * times } else { 0 };
-
+    fn action(&self, step: &'a Step, outer_labels: &[&'a str]) -> Action<'a> {
+        let labels: Vec<&str> = step.label.as_deref().into_iter().chain(outer_labels.iter().copied()).collect();
         Action {
             step,
-            work,
-            stream: self.streams.insert_full(step.stream.as_deref()).0,
-            events_on: is_timed.then(|| self.streams.insert_full(step.events_on.as_deref()).0),
+            work: self.work(step),
+            children: step.children().iter().map(|child| self.action(child, &labels)).collect(),
+            stream: self.stream(&step.stream),
+            events_on: self.job.is_timed(step).then(|| self.stream(&step.events_on)),
             labels,
             needs_context: self.job.needs_context(step),
             has_run: Cell::new(false),
         }
     }
 
-    fn work(&mut self, step: &'a Step, labels: &[&'a str], times: u64) -> Work<'a> {
+    fn work(&self, step: &'a Step) -> Work<'a> {
         let kernels = self.job.module.as_ref().map(|module| &module.kernels);
         let kernel = step.kernel().and_then(|name| kernels?.get_index_of(name)).unwrap_or_default();
         match &step.operation {
             Operation::Launch(launch) => Work::Launch {
                 kernel,
-                geometry: Geometry { grid: launch.grid, block: launch.block, shared: launch.shared },
+                config: LaunchConfig { grid: launch.grid, block: launch.block, shared: launch.shared },
                 arguments: self.arguments(&launch.args),
             },
             Operation::Copy { from, to, bytes } => {
-                Work::Copy { from: self.place(from), to: self.place(to), bytes: *bytes }
+                Work::Copy { from: self.offset(from), to: self.offset(to), bytes: *bytes }
             }
             Operation::SyncDevice => Work::SyncDevice,
             Operation::SyncStream => Work::SyncStream,
@@ -159,25 +126,27 @@ impl<'a> Resolver<'a> {
             Operation::Load(_) => Work::Load(kernel),
             Operation::Set { setting, value, .. } => Work::Set { setting: *setting, value: *value, kernel },
             Operation::Sha256 { from, to, bytes, pieces } => {
-                Work::Sha256 { from: self.place(from), to: self.place(to), bytes: *bytes, pieces: *pieces }
+                Work::Sha256 { from: self.offset(from), to: self.offset(to), bytes: *bytes, pieces: *pieces }
             }
-            Operation::Group { steps, repeat, graph, .. } => {
-                let actions = self.actions(steps, labels, times.saturating_mul(*repeat));
-                if !graph {
-                    return Work::Group { actions, repeat: *repeat };
-                }
-                self.graphs += 1;
-                Work::Graph { actions, repeat: *repeat, slot: self.graphs }
+            Operation::Group { graph: false, .. } => Work::Group,
+            Operation::Group { graph: true, steps, .. } => {
+                let others = Step::flatten(steps).into_iter().filter(|inner| inner.stream != step.stream);
+                let branches = others.map(|inner| self.stream(&inner.stream)).collect();
+                Work::Graph(CudaGraph { branches, executable: Ok(std::ptr::null_mut()).into(), addresses: None.into() })
             }
             Operation::Run(argv) => Work::Run(argv),
         }
+    }
+
+    fn stream(&self, name: &Option<String>) -> usize {
+        name.as_deref().and_then(|name| self.streams.get_index_of(name)).map_or(0, |index| index + 1)
     }
 
     fn buffer(&self, name: &str) -> usize {
         self.job.buffers.iter().position(|buffer| buffer.name == name).expect("the case's reader checks names")
     }
 
-    fn place(&self, address: &Address) -> BufferOffset {
+    fn offset(&self, address: &Address) -> BufferOffset {
         BufferOffset { buffer: self.buffer(&address.buffer), offset: address.offset }
     }
 
@@ -197,7 +166,7 @@ impl<'a> Resolver<'a> {
         &self,
         argument: &Argument,
         bytes: &mut Vec<u8>,
-        addresses: &mut Vec<(usize, BufferOffset, Cell<Pointer>)>,
+        addresses: &mut Vec<(usize, BufferOffset, Cell<CUdeviceptr>)>,
     ) {
         let start = bytes.len();
         match argument {
@@ -206,7 +175,7 @@ impl<'a> Resolver<'a> {
             }
             Argument::Null => bytes.extend([0; 8]),
             Argument::Pointer(address) => {
-                addresses.push((start, self.place(address), Cell::new(0)));
+                addresses.push((start, self.offset(address), Cell::new(0)));
                 bytes.extend([0; 8]);
             }
             Argument::Fields { size, fields } => {

@@ -3,14 +3,9 @@
 use crate::model::machine::numa::{Node, nodes};
 use crate::model::protocol::{Affinity, Card, Obstacle};
 
-/// Virtual machines say -1.
-pub fn node_of(card: &Card) -> Option<u32> {
-    std::fs::read_to_string(super::probe::bus_folder(card)?.join("numa_node")).ok()?.trim().parse().ok()
-}
-
 pub fn bind(affinity: Affinity, card: &Card) -> Result<(), Obstacle> {
-    let nodes = nodes();
-    match choose(affinity, node_of(card), &nodes).map_err(Obstacle::Unsuited)? {
+    let (nodes, own) = (nodes(), card.facts.number("gpu.numa_node").map(|node| node as u32));
+    match choose(affinity, own, &nodes).map_err(Obstacle::Unsuited)? {
         Some(node) => {
             pin(node).map_err(|why| Obstacle::Unsuited(format!("cannot run on NUMA node {}: {why}", node.number)))
         }

@@ -26,14 +26,18 @@ impl Channel {
         self.failure = self.failure.take().or(written.and_then(|()| self.file.write_all(b"\n")).err());
     }
 
+    pub fn send_now(&mut self, observation: Observation) {
+        self.send(observation);
+        self.flush();
+    }
+
     /// What is flushed outlives a crash or a kill.
     pub fn flush(&mut self) {
         self.failure = self.failure.take().or(self.file.flush().err());
     }
 
     pub fn close(mut self) -> io::Result<()> {
-        self.send(Observation::Finished);
-        self.flush();
+        self.send_now(Observation::Finished);
         self.failure.map_or(Ok(()), Err)
     }
 }

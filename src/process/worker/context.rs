@@ -1,13 +1,14 @@
-//! The CUDA context and what lives in it. Nothing is made before something needs it.
+//! The CUDA context and what lives in it. Nothing is created before something needs it.
 
-use super::driver::{Call, Driver, Failure, Handle};
+use super::driver::{Call, Driver, DriverError, LEGACY_STREAM};
 use crate::model::protocol::{Module, Obstacle, Task, cuda_error};
+use cudarc::driver::sys::{CUdevice, CUevent, CUfunction, CUmodule, CUstream};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// A failure of one of the harness's own calls, which no condition can read.
-impl From<Failure> for Obstacle {
-    fn from(failure: Failure) -> Self {
+impl From<DriverError> for Obstacle {
+    fn from(failure: DriverError) -> Self {
         match failure.code {
             cuda_error::OUT_OF_MEMORY => Self::Unsuited(format!("too little memory: {failure}")),
             cuda_error::DEVICE_UNAVAILABLE => {
@@ -25,30 +26,29 @@ impl From<Failure> for Obstacle {
 pub struct Context<'a> {
     pub driver: &'a Driver,
     task: &'a Task,
-    device: Option<i32>,
+    device: Option<CUdevice>,
     exists: bool,
     /// The case's streams, the legacy one first.
-    pub streams: Vec<Handle>,
+    pub streams: Vec<CUstream>,
     /// For fills and read-backs. It is non-blocking, so waiting for it waits for nothing of the case.
-    own_stream: Option<Handle>,
-    pub spare_events: Vec<Handle>,
-    events_needed: u64,
+    side_stream: Option<CUstream>,
+    pub spare_events: Vec<CUevent>,
     image: Vec<u8>,
-    module: Option<Call<Handle>>,
-    functions: Vec<Option<Call<Handle>>>,
+    module: Option<Call<CUmodule>>,
+    functions: Vec<Option<Call<CUfunction>>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(driver: &'a Driver, task: &'a Task, streams: usize, events: u64) -> Result<Self, Obstacle> {
+    pub fn new(driver: &'a Driver, task: &'a Task) -> Result<Self, Obstacle> {
         Ok(Self {
             driver,
             task,
             device: None,
             exists: false,
-            streams: vec![Handle::default(); streams],
-            own_stream: None,
+            streams: vec![LEGACY_STREAM; 1 + task.job.streams().len()],
+            side_stream: None,
             spare_events: Vec::new(),
-            events_needed: events,
+
             image: task.image.as_deref().map(read_image).transpose()?.unwrap_or_default(),
             module: None,
             functions: vec![None; task.job.module.as_ref().map_or(0, |module| module.kernels.len())],
@@ -59,11 +59,11 @@ impl<'a> Context<'a> {
         self.exists
     }
 
-    pub fn device(&self) -> i32 {
+    pub fn device(&self) -> CUdevice {
         self.device.unwrap_or_default()
     }
 
-    /// Initialises the driver and finds the card. Gives the time of `cuInit`.
+    /// Initialises the driver and finds the card. Returns how long `cuInit` took.
     pub fn init_driver(&mut self) -> Result<Duration, Obstacle> {
         let start = Instant::now();
         let initialised = self.driver.init();
@@ -82,7 +82,7 @@ impl<'a> Context<'a> {
         Err(gone(", or the case's `env` hides it"))
     }
 
-    /// Gives the time that making the context took, without that of the harness's streams and events.
+    /// Creates the context if there is none. Returns how long that took, not counting its streams and events.
     pub fn ensure(&mut self) -> Result<Duration, Obstacle> {
         if self.exists {
             return Ok(Duration::ZERO);
@@ -95,27 +95,28 @@ impl<'a> Context<'a> {
             return Err(Obstacle::Unsuited("the card's compute mode is `prohibited`".into()));
         }
         let start = Instant::now();
-        self.driver.make_context(self.device())?;
+        self.driver.create_context(self.device())?;
         let took = start.elapsed();
         self.exists = true;
         for stream in &mut self.streams[1..] {
             *stream = self.driver.create_stream()?;
         }
-        self.spare_events = (0..self.events_needed).map(|_| self.driver.create_event()).collect::<Call<_>>()?;
+        self.spare_events =
+            (0..self.task.job.event_count()).map(|_| self.driver.create_event()).collect::<Call<_>>()?;
         Ok(took)
     }
 
-    pub fn own_stream(&mut self) -> Call<Handle> {
-        let stream = self.own_stream.map_or_else(|| self.driver.create_stream(), Ok)?;
-        Ok(*self.own_stream.insert(stream))
+    pub fn side_stream(&mut self) -> Call<CUstream> {
+        let stream = self.side_stream.map_or_else(|| self.driver.create_stream(), Ok)?;
+        Ok(*self.side_stream.insert(stream))
     }
 
     /// A failure is kept, and is the result of every launch that needs the module.
-    pub fn module(&mut self) -> Call<Handle> {
+    pub fn module(&mut self) -> Call<CUmodule> {
         *self.module.get_or_insert_with(|| self.driver.load_module(&self.image))
     }
 
-    pub fn function(&mut self, kernel: usize) -> Call<Handle> {
+    pub fn function(&mut self, kernel: usize) -> Call<CUfunction> {
         if let Some(known) = self.functions[kernel] {
             return known;
         }

@@ -1,22 +1,24 @@
 //! Runs a job: prepares, runs the setup and the passes, and reports what it saw.
 
-use super::action::{Action, Script};
+use super::action::{self, Action};
 use super::channel::Channel;
 use super::context::Context;
-use super::driver::{Attribute, Call, Driver, Failure, Handle, Pointer, flush_printf};
-use super::graph::Captured;
+use super::driver::{Call, Driver, DriverError, LEGACY_STREAM, flush_printf};
 use super::host_memory::Allocation;
-use super::nvml::Monitor;
+use super::nvml::NvmlMonitor;
 use super::support::Support;
-use crate::model::protocol::{CallError, FIRST_PASS_MARK, Memory, Observation, Obstacle, Sample, Task, cuda_error};
-use std::collections::{HashMap, HashSet};
+use crate::model::protocol::{
+    CallError, FIRST_PASS_MARK, Memory, Observation, Obstacle, Refill, Sample, Task, cuda_error,
+};
+use cudarc::driver::sys::{CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, CUdeviceptr, CUevent};
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-/// The driver gives each process turns of about 2 ms, so this spans several.
-const CONTENTION_GLANCE: Duration = Duration::from_millis(8);
-/// A desktop's one frame can fill a glance; this tells it from a real load.
-const CONTENTION_LOOK: Duration = Duration::from_millis(50);
+/// The driver gives each process time slices of about 2 ms, so this spans several.
+const SHORT_CONTENTION_PROBE: Duration = Duration::from_millis(8);
+/// One frame of a desktop can fill the short probe; this tells it from a sustained load.
+const LONG_CONTENTION_PROBE: Duration = Duration::from_millis(50);
 const CONTENTION_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,10 +32,10 @@ pub enum Mode {
 }
 
 /// A sample whose events can be read once the pass has ended.
-pub struct Pending<'a> {
+pub struct PendingSample<'a> {
     pub label: &'a str,
     pub sample: Sample,
-    pub events: Option<[Handle; 2]>,
+    pub events: Option<[CUevent; 2]>,
 }
 
 pub struct Executor<'a> {
@@ -44,19 +46,19 @@ pub struct Executor<'a> {
     pub channel: &'a mut Channel,
     pub mode: Mode,
     pub is_first_pass: bool,
-    pub pending: Vec<Pending<'a>>,
+    pub pending: Vec<PendingSample<'a>>,
     /// Labels of steps that ran for the first time, not yet sent.
     pub reached: Vec<&'a str>,
-    pub events_in_use: Vec<Handle>,
-    pub graphs: HashMap<usize, Captured>,
-    /// Host time spent on the harness's own work, which the walls of steps leave out.
+    pub events_in_use: Vec<CUevent>,
+
+    /// Host time spent on the harness's own work, which is left out of each step's `.wall`.
     pub excluded: Duration,
     /// How many calls have failed; a step during which this grows gives no sample.
     pub failures: u64,
     pub open_holds: u32,
-    /// Memory as large as the L2 cache, and its size in bytes.
-    pub l2_filler: Option<(Pointer, u64)>,
-    pub monitor: Option<Result<Monitor, String>>,
+    /// The memory that `flush_l2` overwrites, and its size in bytes.
+    pub l2_flush_buffer: Option<(CUdeviceptr, u64)>,
+    pub monitor: Option<Result<NvmlMonitor, String>>,
     reported: HashSet<(Option<String>, Vec<String>)>,
     contention: Vec<f64>,
 }
@@ -75,29 +77,29 @@ fn try_execute(task: &Task, channel: &mut Channel) -> Result<(), Obstacle> {
             .or_else(|why| if task.job.affinity_optional { Ok(()) } else { Err(why) })?;
     }
     let driver = Driver::load().map_err(Obstacle::Failed)?;
-    let script = Script::new(&task.job);
+    let ([setup, pass], events) = (action::resolve(&task.job), task.job.event_count() as usize);
     let mut executor = Executor {
         task,
-        context: Context::new(&driver, task, script.streams, script.events)?,
+        context: Context::new(&driver, task)?,
         support: None,
         memory: vec![Allocation::default(); task.job.buffers.len()],
         channel,
         mode: Mode::Measure,
         is_first_pass: true,
-        pending: Vec::with_capacity(script.events as usize),
+        pending: Vec::with_capacity(events),
         reached: Vec::new(),
-        events_in_use: Vec::with_capacity(script.events as usize),
-        graphs: HashMap::new(),
+        events_in_use: Vec::with_capacity(events),
+
         excluded: Duration::ZERO,
         failures: 0,
         open_holds: 0,
-        l2_filler: None,
+        l2_flush_buffer: None,
         monitor: None,
         reported: HashSet::new(),
         contention: Vec::new(),
     };
     executor.prepare()?;
-    executor.run(&script)
+    executor.run(&setup, &pass)
 }
 
 impl<'a> Executor<'a> {
@@ -108,52 +110,39 @@ impl<'a> Executor<'a> {
             self.channel.send(Observation::DriverInit(took.as_secs_f64()));
         }
         self.prepare_buffers()?;
-        let kernels = job.module.iter().flat_map(|module| module.kernels.keys()).enumerate();
-        for (kernel, _) in kernels.filter(|(_, name)| !job.loads(name)) {
+        if job.starts_with_context() {
             self.context.ensure()?;
-            // Code that this card cannot load is a finding, which its launch reports.
-            if let Err(failure) = self.context.function(kernel)
-                && !cuda_error::is_about_code(failure.code)
-            {
-                return Err(failure.into());
+            for (kernel, _) in job.preloaded_kernels() {
+                // Code that this card cannot load is a finding, which its launch reports.
+                if let Err(failure) = self.context.function(kernel)
+                    && !cuda_error::is_about_code(failure.code)
+                {
+                    return Err(failure.into());
+                }
+            }
+            self.prepare_support()?;
+            // A case with no warm-up measures a cold start, which the probe's kernel would spoil.
+            if job.warmup > 0 {
+                self.sample_contention()?;
             }
         }
-        if self.context.exists() {
-            self.prepare_aids()?;
-        }
-        // With no warm-up, the case is about what happens first.
-        if job.warmup > 0 && self.context.exists() {
-            self.sample_contention()?;
-        }
-        self.channel.send(Observation::Prepared);
-        self.channel.flush();
+        self.channel.send_now(Observation::Prepared);
         Ok(())
     }
 
-    /// Makes what `hold`, `flush_l2` and fills in stream order need, ahead of any timed region.
-    pub fn prepare_aids(&mut self) -> Result<(), Obstacle> {
-        let job = &self.task.job;
-        let steps = job.all_steps();
-        if steps.iter().any(|step| step.hold) {
+    /// Loads and allocates what `hold`, `flush_l2` and stream-ordered fills need, ahead of any timed region.
+    pub fn prepare_support(&mut self) -> Result<(), Obstacle> {
+        let (job, driver) = (&self.task.job, self.context.driver);
+        if job.has_hold() {
             self.load_support()?.mailbox()?;
         }
-        let is_filled = |buffer: &&crate::model::protocol::Buffer| {
-            buffer.fill != crate::model::protocol::Fill::Poison || !job.kept.is_empty()
-        };
-        if job
-            .buffers
-            .iter()
-            .filter(is_filled)
-            .any(|buffer| buffer.memory == Memory::Pool && job.allocates(&buffer.name))
-        {
+        if job.buffers.iter().any(|buffer| job.allocates_from_pool(buffer) && job.refill(buffer) != Refill::Never) {
             self.load_support()?;
         }
-        if steps.iter().any(|step| step.flush_l2) {
-            let cache =
-                self.context.driver.attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, self.context.device())?;
+        if job.has_l2_flush() {
             // Twice its size, since a cache does not always evict its oldest line.
-            let bytes = 2 * cache.max(1) as u64;
-            self.l2_filler = Some((self.context.driver.alloc_device(bytes)?, bytes));
+            let bytes = 2 * driver.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, self.context.device())?.max(1) as u64;
+            self.l2_flush_buffer = Some((driver.allocate(Memory::Device, bytes, LEGACY_STREAM)?, bytes));
         }
         Ok(())
     }
@@ -163,22 +152,19 @@ impl<'a> Executor<'a> {
         Ok(self.support.insert(support))
     }
 
-    fn run(&mut self, script: &'a Script<'a>) -> Result<(), Obstacle> {
+    fn run(&mut self, setup: &'a [Action<'a>], pass: &'a [Action<'a>]) -> Result<(), Obstacle> {
         let job = &self.task.job;
-        self.run_top_level(&script.setup)?;
-        let mut last_glance = Instant::now();
-        for pass in 0..job.warmup + job.samples {
-            self.mode = if pass < job.warmup { Mode::Warmup } else { Mode::Measure };
-            self.run_top_level(&script.pass)?;
+        self.run_top_level(setup)?;
+        let (passes, mut last_probe) = (job.warmup + job.samples, Instant::now());
+        for number in 1..=passes {
+            self.mode = if number <= job.warmup { Mode::Warmup } else { Mode::Measure };
+            self.run_top_level(pass)?;
             if !self.end_pass()? {
                 return Ok(());
             }
-            if last_glance.elapsed() > CONTENTION_INTERVAL
-                && self.context.exists()
-                && pass + 1 < job.warmup + job.samples
-            {
+            if last_probe.elapsed() > CONTENTION_INTERVAL && self.context.exists() && number < passes {
                 self.sample_contention()?;
-                last_glance = Instant::now();
+                last_probe = Instant::now();
             }
         }
 
@@ -186,7 +172,7 @@ impl<'a> Executor<'a> {
             self.sample_contention()?;
         }
         self.report_state();
-        self.watch_pass(&script.pass)
+        self.watch_pass(pass)
     }
 
     fn run_top_level(&mut self, actions: &'a [Action<'a>]) -> Result<(), Obstacle> {
@@ -201,18 +187,18 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// The one wait that the harness adds. Gives false if the context is lost.
+    /// Synchronizes the device, which is the only wait that the harness adds. Returns false if the context is lost.
     fn end_pass(&mut self) -> Result<bool, Obstacle> {
         let driver = self.context.driver;
         let synced = if self.context.exists() { driver.sync_device() } else { Ok(()) };
-        let is_sound = self.check(None, &[], synced).is_some();
-        if self.support.as_ref().is_some_and(Support::take_ran_out) && self.mode == Mode::Measure {
+        let is_context_alive = self.check(None, &[], synced).is_some();
+        if self.support.as_ref().is_some_and(Support::take_timed_out) && self.mode == Mode::Measure {
             let why = "the hold on a stream ran out after 0.4 s: a held step waits for the card, or queues too much";
             let labels: HashSet<&str> = self.pending.iter().map(|pending| pending.label).collect();
             labels.into_iter().for_each(|label| self.channel.send(Observation::Withheld(label.into(), why.into())));
         }
         for mut pending in std::mem::take(&mut self.pending) {
-            if let Some([start, stop]) = pending.events.filter(|_| is_sound) {
+            if let Some([start, stop]) = pending.events.filter(|_| is_context_alive) {
                 pending.sample.time = Some(driver.elapsed_seconds(start, stop)?);
             }
             self.channel.send(Observation::Sample(pending.label.into(), pending.sample));
@@ -222,11 +208,11 @@ impl<'a> Executor<'a> {
         if std::mem::take(&mut self.is_first_pass) {
             flush_printf();
             _ = io::stdout().write_all(FIRST_PASS_MARK.as_bytes()).and_then(|()| io::stdout().flush());
-            if is_sound {
+            if is_context_alive {
                 self.save_buffers()?;
             }
         }
-        Ok(is_sound)
+        Ok(is_context_alive)
     }
 
     fn sample_contention(&mut self) -> Result<(), Obstacle> {
@@ -234,14 +220,14 @@ impl<'a> Executor<'a> {
             return Ok(());
         }
         self.context.ensure()?;
-        let stream = self.context.own_stream()?;
+        let stream = self.context.side_stream()?;
         let support = self.load_support()?;
-        let glance = support.lost_share(CONTENTION_GLANCE, stream)?;
-        let share = if glance > 0.1 { support.lost_share(CONTENTION_LOOK, stream)? } else { glance };
+        let short = support.contention(SHORT_CONTENTION_PROBE, stream)?;
+        let share = if short > 0.1 { support.contention(LONG_CONTENTION_PROBE, stream)? } else { short };
         self.contention.push(share);
         // Sent at once, so that it is known of a process that the load then pushes past its deadline.
-        self.channel.send(Observation::Contention(self.contention.iter().sum::<f64>() / self.contention.len() as f64));
-        self.channel.flush();
+        let mean = self.contention.iter().sum::<f64>() / self.contention.len() as f64;
+        self.channel.send_now(Observation::Contention(mean));
         Ok(())
     }
 
@@ -255,7 +241,7 @@ impl<'a> Executor<'a> {
 
     /// Reports a failed call, once for each step, as the error of the steps with these labels.
     pub fn check<T>(&mut self, action: Option<&Action>, labels: &[&str], result: Call<T>) -> Option<T> {
-        let Failure { call, code } = match result {
+        let DriverError { call, code } = match result {
             Ok(value) => return Some(value),
             Err(failure) => failure,
         };
@@ -263,13 +249,8 @@ impl<'a> Executor<'a> {
         let step = action.map(|action| action.step.describe());
         let labels: Vec<String> = labels.iter().map(|label| label.to_string()).collect();
         if self.mode != Mode::Watch && self.reported.insert((step.clone(), labels.clone())) {
-            self.channel.send(Observation::Error(CallError {
-                step,
-                labels,
-                call: call.into(),
-                error: cuda_error::name(code),
-            }));
-            self.channel.flush();
+            let error = CallError { step, labels, call: call.into(), error: cuda_error::name(code) };
+            self.channel.send_now(Observation::Error(error));
         }
         None
     }

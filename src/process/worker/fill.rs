@@ -1,16 +1,16 @@
-//! Makes a buffer's first contents on the host.
+//! Computes a buffer's initial contents on the host.
 
 use crate::model::protocol::{Buffer, Element, Fill, Formula};
 use std::io;
 use std::path::Path;
 
-pub enum Contents {
+pub enum HostFill {
     Computed(Formula, Element),
     /// Repeated to the end of the buffer.
     Pattern(Vec<u8>),
 }
 
-impl Contents {
+impl HostFill {
     /// `None` for a buffer that is left as it comes.
     pub fn of(buffer: &Buffer, case_dir: &Path) -> io::Result<Option<Self>> {
         let size = buffer.element.size() as usize;
@@ -61,7 +61,7 @@ mod tests {
     fn elements(element: Element, fill: Fill, first: u64, count: u64) -> Vec<Number> {
         let buffer = Buffer { name: "b".into(), element, len: first + count, memory: Memory::Pageable, fill };
         let mut bytes = vec![0; (count * element.size()) as usize];
-        Contents::of(&buffer, Path::new("")).unwrap().unwrap().write(first * element.size(), &mut bytes);
+        HostFill::of(&buffer, Path::new("")).unwrap().unwrap().write(first * element.size(), &mut bytes);
         element.decode_all(&bytes)
     }
 

@@ -1,26 +1,26 @@
 //! Host memory that CUDA also reads and writes, and so is held by address.
 #![allow(unsafe_code)]
 
-use super::driver::Pointer;
 use crate::model::protocol::{Buffer, Memory};
+use cudarc::driver::sys::CUdeviceptr;
 
 /// From `malloc`, as a CUDA program's would be.
-pub fn alloc_pageable(bytes: u64) -> Option<Pointer> {
+pub fn alloc_pageable(bytes: usize) -> Option<CUdeviceptr> {
     // SAFETY: any size may be asked for.
-    let at = unsafe { libc::calloc(bytes as usize, 1) };
-    (!at.is_null()).then_some(at as Pointer)
+    let at = unsafe { libc::calloc(bytes, 1) };
+    (!at.is_null()).then_some(at as CUdeviceptr)
 }
 
 /// A buffer's memory, if it has any now.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Allocation {
     /// Kept after a `free`, so that a use after it reaches the driver.
-    pub at: Pointer,
+    pub at: CUdeviceptr,
     pub is_live: bool,
 }
 
 impl Allocation {
-    pub fn live(at: Pointer) -> Self {
+    pub fn live(at: CUdeviceptr) -> Self {
         Self { at, is_live: true }
     }
 
@@ -41,21 +41,21 @@ impl Allocation {
     }
 }
 
-/// Words of mapped memory through which the host and the harness's kernels talk.
-pub struct Mailbox(Pointer);
+/// Words of mapped memory that both the host and the harness's kernels read and write.
+pub struct Mailbox(CUdeviceptr);
 
 impl Mailbox {
     pub const WORDS: usize = 4;
 
     /// `at` is a pinned allocation of `WORDS` eight-byte words that is never freed.
-    pub fn new(at: Pointer) -> Self {
+    pub fn new(at: CUdeviceptr) -> Self {
         let mailbox = Self(at);
         (0..Self::WORDS).for_each(|word| mailbox.set(word, 0));
         mailbox
     }
 
-    pub fn address(&self, word: usize) -> Pointer {
-        self.0 + 8 * (word % Self::WORDS) as Pointer
+    pub fn address(&self, word: usize) -> CUdeviceptr {
+        self.0 + 8 * (word % Self::WORDS) as CUdeviceptr
     }
 
     pub fn get(&self, word: usize) -> u64 {

@@ -1,28 +1,20 @@
 //! Allocates, fills, reads and saves a job's buffers.
 
 use super::action::BufferOffset;
-use super::driver::{Call, Failure, Handle};
+use super::driver::{Call, DriverError, LEGACY_STREAM};
 use super::execute::Executor;
-use super::fill::Contents;
-use super::host_memory::{Allocation, alloc_pageable};
-use crate::model::protocol::{Buffer, Memory, Obstacle, cuda_error};
+use super::fill::HostFill;
+use super::host_memory::Allocation;
+use crate::model::protocol::{Buffer, FillPhase, Memory, Obstacle, cuda_error};
 use crate::model::unit::Unit;
+use cudarc::driver::sys::{CUdeviceptr, CUstream};
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 
-/// How much passes through the host at a time.
+/// The size of the host's staging buffer, for uploads and read-backs.
 const STAGE_BYTES: u64 = 8 << 20;
-/// Smaller buffers are filled from the host, which spares loading the harness's kernels.
-const SMALL_BYTES: u64 = 1 << 20;
-const INVALID_VALUE: i32 = 1;
-
-/// When a buffer is filled.
-#[derive(Clone, Copy)]
-pub enum Moment {
-    BeforeSetup,
-    /// After an `alloc` step on this stream. A kernel of ours here would pay for the case's first launch.
-    InStep(Handle),
-}
+/// Up to this much host memory is allocated without asking how much is free.
+const UNCHECKED_HOST_BYTES: u64 = 1 << 20;
 
 fn size(bytes: u64) -> String {
     Unit::BYTES.format(bytes as f64)
@@ -32,41 +24,34 @@ fn total<'a>(buffers: impl IntoIterator<Item = &'a Buffer>, kinds: &[Memory]) ->
     buffers.into_iter().filter(|buffer| kinds.contains(&buffer.memory)).map(Buffer::bytes).sum()
 }
 
+fn check_fits(side: &str, needed: u64, free: u64) -> Result<(), Obstacle> {
+    let why = || format!("too little {side} memory: the case needs {}, and {} is free", size(needed), size(free));
+    if needed > free { Err(Obstacle::Unsuited(why())) } else { Ok(()) }
+}
+
 impl Executor<'_> {
-    /// Makes and fills the buffers that no step allocates. Room is checked first, since under WDDM too
+    /// Allocates and fills the buffers that no step allocates. Free memory is checked first, since under WDDM too
     /// large an allocation pages instead of failing, and on the host it invites the OOM killer.
     pub fn prepare_buffers(&mut self) -> Result<(), Obstacle> {
         let job = &self.task.job;
-        let early: Vec<(usize, &Buffer)> =
-            job.buffers.iter().enumerate().filter(|(_, buffer)| !job.allocates(&buffer.name)).collect();
-        let too_little = |place, needed, free| {
-            Err(Obstacle::Unsuited(format!(
-                "too little {place} memory: the case needs {}, and {} is free",
-                size(needed),
-                size(free)
-            )))
-        };
-        let on_host =
-            total(early.iter().map(|(_, buffer)| *buffer), &[Memory::Pinned, Memory::Pageable, Memory::Mapped]);
-        if let Some(free) = (on_host > SMALL_BYTES).then(free_host_memory).flatten().filter(|free| on_host > *free) {
-            return too_little("host", on_host, free);
+        let needed = |kinds| total(job.preallocated_buffers().map(|(_, buffer)| buffer), kinds);
+        let on_host = needed(&[Memory::Pinned, Memory::Pageable, Memory::Mapped]);
+        if let Some(free) = (on_host > UNCHECKED_HOST_BYTES).then(free_host_memory).flatten() {
+            check_fits("host", on_host, free)?;
         }
-        if early.iter().any(|(_, buffer)| buffer.memory != Memory::Pageable) {
+        if job.preallocates_cuda_memory() {
             self.context.ensure()?;
-            let on_card = total(early.iter().map(|(_, buffer)| *buffer), &[Memory::Device, Memory::Pool]);
-            let free = self.context.driver.free_memory()?;
-            if on_card > free {
-                return too_little("device", on_card, free);
-            }
+            check_fits("device", needed(&[Memory::Device, Memory::Pool]), self.context.driver.free_memory()?)?;
         }
-        for (index, buffer) in early {
-            let stream = if buffer.memory == Memory::Pool { self.context.own_stream()? } else { Handle::default() };
+        for (index, buffer) in job.preallocated_buffers() {
+            let stream = if buffer.memory == Memory::Pool { self.context.side_stream()? } else { LEGACY_STREAM };
             self.refuse_large_managed(buffer)?;
-            match buffer.memory {
-                Memory::Symbol => self.find_symbol(index)?,
-                _ => self.allocate(index, stream)?,
+            if buffer.memory == Memory::Symbol {
+                self.find_symbol(index)?
+            } else {
+                self.allocate(index, stream)?
             }
-            self.fill(index, Moment::BeforeSetup)??;
+            self.fill(index, FillPhase::BeforeSetup, stream)??;
         }
         Ok(())
     }
@@ -103,57 +88,28 @@ impl Executor<'_> {
         Ok(())
     }
 
-    pub fn allocate(&mut self, index: usize, stream: Handle) -> Call {
-        let (buffer, driver) = (&self.task.job.buffers[index], self.context.driver);
-        // The driver refuses a size of zero, which the runtime allows.
-        let bytes = buffer.bytes().max(1);
+    pub fn allocate(&mut self, index: usize, stream: CUstream) -> Call {
+        let buffer = &self.task.job.buffers[index];
         self.memory[index] = Allocation::default();
-        self.memory[index] = Allocation::live(match buffer.memory {
-            Memory::Device | Memory::Symbol => driver.alloc_device(bytes),
-            Memory::Pinned => driver.alloc_pinned(bytes, false),
-            Memory::Mapped => driver.alloc_pinned(bytes, true),
-            Memory::Managed => driver.alloc_managed(bytes),
-            Memory::Pool => driver.alloc_pool(bytes, stream),
-            Memory::Pageable => {
-                alloc_pageable(bytes).ok_or(Failure { call: "malloc", code: cuda_error::OUT_OF_MEMORY })
-            }
-        }?);
+        self.memory[index] = Allocation::live(self.context.driver.allocate(buffer.memory, buffer.bytes(), stream)?);
         Ok(())
     }
 
-    pub fn free(&mut self, index: usize, stream: Handle) -> Call {
-        let (buffer, driver, allocation) =
-            (&self.task.job.buffers[index], self.context.driver, &mut self.memory[index]);
+    pub fn free(&mut self, index: usize, stream: CUstream) -> Call {
+        let (buffer, allocation) = (&self.task.job.buffers[index], &mut self.memory[index]);
         allocation.free_pageable(buffer);
         allocation.is_live = false;
-        match buffer.memory {
-            Memory::Device | Memory::Managed | Memory::Symbol => driver.free_device(allocation.at),
-            Memory::Pinned | Memory::Mapped => driver.free_pinned(allocation.at),
-            Memory::Pool => driver.free_pool(allocation.at, stream),
-            Memory::Pageable => Ok(()),
-        }
+        self.context.driver.free(buffer.memory, allocation.at, stream)
     }
 
-    pub fn fill(&mut self, index: usize, moment: Moment) -> Result<Call, Obstacle> {
+    /// `alloc_stream` is the one that the buffer was allocated on. The inner result is that of the driver's calls.
+    pub fn fill(&mut self, index: usize, phase: FillPhase, alloc_stream: CUstream) -> Result<Call, Obstacle> {
         let (buffer, Allocation { at, is_live }) = (&self.task.job.buffers[index], self.memory[index]);
         let unreadable = |error| Obstacle::Failed(format!("cannot read the fill of `{}`: {error}", buffer.name));
-        let Some(contents) = Contents::of(buffer, &self.task.case_dir).map_err(unreadable)?.filter(|_| is_live) else {
+        let Some(contents) = HostFill::of(buffer, &self.task.case_dir).map_err(unreadable)?.filter(|_| is_live) else {
             return Ok(Ok(()));
         };
-        // Pool memory exists only in the order of its stream.
-        let ordered = match moment {
-            Moment::InStep(stream) if buffer.memory == Memory::Pool => Some(stream),
-            _ => None,
-        };
-        let by_kernel = match (buffer.memory, moment) {
-            (Memory::Pool, Moment::InStep(_)) => true,
-            (Memory::Device, Moment::InStep(_)) => buffer.bytes() > 8 * STAGE_BYTES,
-            (Memory::Device | Memory::Pool, _) => buffer.bytes() > SMALL_BYTES,
-            (Memory::Pinned | Memory::Mapped, Moment::BeforeSetup) => {
-                buffer.bytes() > SMALL_BYTES && matches!(contents, Contents::Computed(..))
-            }
-            _ => false,
-        };
+        let by_kernel = buffer.fill_kernel_threshold(phase).is_some_and(|threshold| buffer.bytes() > threshold);
         let formula = buffer.formula().filter(|_| by_kernel);
         if formula.is_some() {
             self.load_support()?;
@@ -162,18 +118,18 @@ impl Executor<'_> {
             return Ok(Ok(()));
         }
         let driver = self.context.driver;
-        Ok(ordered.map_or_else(|| self.context.own_stream(), Ok).and_then(|stream| {
-            match formula.zip(self.support.as_ref()) {
-                Some((formula, support)) => {
-                    support.fill(at, buffer.len, &formula, stream)?;
-                    if ordered.is_some() { Ok(()) } else { driver.sync_stream(stream) }
-                }
-                None => (0..buffer.bytes()).step_by(STAGE_BYTES as usize).try_for_each(|offset| {
-                    let mut stage = vec![0; STAGE_BYTES.min(buffer.bytes() - offset) as usize];
-                    contents.write(offset, &mut stage);
-                    driver.upload(at + offset, &stage, stream)
-                }),
+        let is_stream_ordered = buffer.memory == Memory::Pool && phase == FillPhase::AfterAlloc;
+        let stream = if is_stream_ordered { Ok(alloc_stream) } else { self.context.side_stream() };
+        Ok(stream.and_then(|stream| match formula.zip(self.support.as_ref()) {
+            Some((formula, support)) => {
+                support.fill(at, buffer.len, &formula, stream)?;
+                if is_stream_ordered { Ok(()) } else { driver.sync_stream(stream) }
             }
+            None => (0..buffer.bytes()).step_by(STAGE_BYTES as usize).try_for_each(|offset| {
+                let mut stage = vec![0; STAGE_BYTES.min(buffer.bytes() - offset) as usize];
+                contents.write(offset, &mut stage);
+                driver.upload(at + offset, &stage, stream)
+            }),
         }))
     }
 
@@ -185,7 +141,7 @@ impl Executor<'_> {
             return Ok(());
         }
         // Only `take` is the step's own work.
-        let (at, stream) = self.untimed(|this| this.on_card(from))?;
+        let (at, stream) = self.untimed(|this| this.device_address(from))?;
         let mut stage = self.untimed(|_| vec![0; STAGE_BYTES.min(bytes) as usize]);
         for offset in (0..bytes).step_by(STAGE_BYTES as usize) {
             let part = &mut stage[..STAGE_BYTES.min(bytes - offset) as usize];
@@ -201,15 +157,19 @@ impl Executor<'_> {
             all[to.offset as usize..][..bytes.len()].copy_from_slice(bytes);
             return Ok(());
         }
-        let (at, stream) = self.on_card(to)?;
+        let (at, stream) = self.device_address(to)?;
         self.untimed(|this| this.context.driver.upload(at, bytes, stream))
     }
 
-    fn on_card(&mut self, place: BufferOffset) -> Call<(u64, Handle)> {
-        if !self.memory[place.buffer].is_live {
-            return Err(Failure { call: "reading a buffer that is not allocated", code: INVALID_VALUE });
+    /// The address, and the stream on which to copy from or to it.
+    fn device_address(&mut self, offset: BufferOffset) -> Call<(CUdeviceptr, CUstream)> {
+        if !self.memory[offset.buffer].is_live {
+            return Err(DriverError {
+                call: "reading a buffer that is not allocated",
+                code: cuda_error::INVALID_VALUE,
+            });
         }
-        Ok((place.pointer(&self.memory), self.context.own_stream()?))
+        Ok((offset.pointer(&self.memory), self.context.side_stream()?))
     }
 
     /// A buffer that cannot be read gets no file, and so is unknown to conditions.

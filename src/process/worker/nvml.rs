@@ -5,7 +5,7 @@ use crate::model::machine::Machine;
 use crate::model::protocol::Card;
 use crate::model::value::{Evaluated, NoValue, Value};
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
-use nvml_wrapper::enum_wrappers::device::{Clock, PcieUtilCounter, TemperatureSensor};
+use nvml_wrapper::enum_wrappers::device::{Clock, PcieUtilCounter, PerformanceState, TemperatureSensor};
 use nvml_wrapper::enums::device::SampleValue;
 use nvml_wrapper::error::{NvmlError, nvml_try};
 use nvml_wrapper::structs::device::FieldId;
@@ -16,9 +16,8 @@ use std::path::Path;
 const MEGAHERTZ: u64 = 1_000_000;
 /// NVML counts PCIe traffic in KiB a second, which it calls KB.
 const TRAFFIC_UNIT: f64 = 1024.0;
-const UNKNOWN_POWER_STATE: u32 = 32;
 
-/// The reasons that hold clocks down against the owner's will.
+/// The reasons that count as throttling. Those in `SETTINGS` lower the clocks by configuration.
 const THROTTLES: [(ThrottleReasons, &str); 5] = [
     (ThrottleReasons::SW_POWER_CAP, "power cap"),
     (ThrottleReasons::HW_SLOWDOWN, "hardware slowdown"),
@@ -106,12 +105,12 @@ fn own_generation(nvml: &Nvml, device: &Device) -> Option<u32> {
 }
 
 /// Reads the facts that change under load.
-pub struct Monitor {
+pub struct NvmlMonitor {
     nvml: Nvml,
     card: Card,
 }
 
-impl Monitor {
+impl NvmlMonitor {
     pub fn open(card: &Card) -> Result<Self, String> {
         Ok(Self { nvml: open()?, card: card.clone() })
     }
@@ -172,9 +171,9 @@ fn read_live(device: &Device, fact: &str) -> Result<Value, NvmlError> {
         "memory_clock" => clock(Clock::Memory)?.into(),
         "power" => (f64::from(milliwatts(device)?) / 1e3).into(),
         "temperature" => device.temperature(TemperatureSensor::Gpu)?.into(),
-        "power_state" => match device.performance_state()?.as_c() {
-            UNKNOWN_POWER_STATE => return Err(NvmlError::NotSupported),
-            state => state.into(),
+        "power_state" => match device.performance_state()? {
+            PerformanceState::Unknown => return Err(NvmlError::NotSupported),
+            state => state.as_c().into(),
         },
         "throttled" => {
             let reasons = throttle_reasons(device)?;

@@ -2,13 +2,14 @@
 #![allow(unsafe_code)]
 
 use crate::model::protocol::{CompileRequest, Compiled, CompilerInfo};
+
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
 use std::path::Path;
 
-type Program = *mut c_void;
-type Text = *const c_char;
+type NvrtcProgram = *mut c_void;
+type CText = *const c_char;
 
 struct Nvrtc {
     library: Library,
@@ -49,17 +50,17 @@ impl Nvrtc {
     }
 
     /// Fetches `nvrtcGetNAME` after asking for its size.
-    fn output(&self, program: Program, name: &str) -> Result<Vec<u8>, String> {
+    fn output(&self, program: NvrtcProgram, name: &str) -> Result<Vec<u8>, String> {
         let mut size = 0;
-        call!(self, format!("nvrtcGet{name}Size").as_str(), program => Program, &mut size => *mut usize)?;
+        call!(self, format!("nvrtcGet{name}Size").as_str(), program => NvrtcProgram, &mut size => *mut usize)?;
         let mut bytes = vec![0; size];
-        call!(self, format!("nvrtcGet{name}").as_str(), program => Program, bytes.as_mut_ptr() => *mut u8)?;
+        call!(self, format!("nvrtcGet{name}").as_str(), program => NvrtcProgram, bytes.as_mut_ptr() => *mut u8)?;
         Ok(bytes)
     }
 
-    fn lowered(&self, program: Program, name: Text) -> Result<String, String> {
+    fn lowered(&self, program: NvrtcProgram, name: CText) -> Result<String, String> {
         let mut lowered = std::ptr::null();
-        call!(self, "nvrtcGetLoweredName", program => Program, name => Text, &mut lowered => *mut Text)?;
+        call!(self, "nvrtcGetLoweredName", program => NvrtcProgram, name => CText, &mut lowered => *mut CText)?;
         // SAFETY: on success this is a string that lives as long as the program.
         Ok(unsafe { CStr::from_ptr(lowered) }.to_string_lossy().into_owned())
     }
@@ -87,17 +88,17 @@ pub fn compile(request: &CompileRequest) -> io::Result<Result<Compiled, String>>
 /// The program is not destroyed: the process ends with it.
 fn build(request: &CompileRequest) -> Result<(Compiled, Vec<u8>), String> {
     let nvrtc = Nvrtc::open(&request.library)?;
-    let own = Strings::new([&request.source, &request.file_name])?;
-    let header_names = Strings::new(request.headers.iter().map(|(name, _)| name))?;
-    let header_texts = Strings::new(request.headers.iter().map(|(_, text)| text))?;
-    let (options, names) = (Strings::new(&request.options)?, Strings::new(&request.names)?);
-    let mut program: Program = std::ptr::null_mut();
-    call!(nvrtc, "nvrtcCreateProgram", &mut program => *mut Program, own.pointers[0] => Text, own.pointers[1] => Text,
-        header_names.count() => c_int, header_texts.pointers.as_ptr() => *const Text, header_names.pointers.as_ptr() => *const Text)?;
+    let own = CStrings::new([&request.source, &request.file_name])?;
+    let header_names = CStrings::new(request.headers.iter().map(|(name, _)| name))?;
+    let header_texts = CStrings::new(request.headers.iter().map(|(_, text)| text))?;
+    let (options, names) = (CStrings::new(&request.options)?, CStrings::new(&request.names)?);
+    let mut program: NvrtcProgram = std::ptr::null_mut();
+    call!(nvrtc, "nvrtcCreateProgram", &mut program => *mut NvrtcProgram, own.pointers[0] => CText, own.pointers[1] => CText,
+        header_names.count() => c_int, header_texts.pointers.as_ptr() => *const CText, header_names.pointers.as_ptr() => *const CText)?;
     for name in &names.pointers {
-        call!(nvrtc, "nvrtcAddNameExpression", program => Program, *name => Text)?;
+        call!(nvrtc, "nvrtcAddNameExpression", program => NvrtcProgram, *name => CText)?;
     }
-    let compiled = call!(nvrtc, "nvrtcCompileProgram", program => Program, options.count() => c_int, options.pointers.as_ptr() => *const Text);
+    let compiled = call!(nvrtc, "nvrtcCompileProgram", program => NvrtcProgram, options.count() => c_int, options.pointers.as_ptr() => *const CText);
     let log = String::from_utf8_lossy(&nvrtc.output(program, "ProgramLog")?).trim_end_matches(['\0', '\n']).to_string();
     compiled.map_err(|why| if log.is_empty() { why } else { log.clone() })?;
     let lowered = names.pointers.iter().map(|name| nvrtc.lowered(program, *name)).collect::<Result<_, _>>()?;
@@ -105,12 +106,12 @@ fn build(request: &CompileRequest) -> Result<(Compiled, Vec<u8>), String> {
     Ok((Compiled { lowered, log }, code))
 }
 
-struct Strings {
-    pointers: Vec<Text>,
+struct CStrings {
+    pointers: Vec<CText>,
     _owned: Vec<CString>,
 }
 
-impl Strings {
+impl CStrings {
     fn new<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Self, String> {
         let owned = texts.into_iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>();
         let owned = owned.map_err(|_| "error: the source or a flag holds a NUL byte")?;

@@ -1,11 +1,12 @@
 //! Finds the cards and their facts, without making a context on any.
 
-use super::driver::{Attribute::*, Call, Driver};
-use super::{affinity, nvml};
+use super::driver::{Call, Driver};
+use super::nvml;
 use crate::model::machine::Machine;
 use crate::model::protocol::{Card, ProbeResult, Probed, cuda_error};
+use cudarc::driver::sys::{CUcomputemode, CUdevice, CUdevice_attribute::*};
 use nvml_wrapper::Nvml;
-use std::path::PathBuf;
+use std::path::Path;
 
 const OLDEST_CUDA: i32 = 12_000;
 
@@ -55,7 +56,7 @@ fn probe_result(driver: &Driver, nvml: Option<Nvml>) -> Call<ProbeResult> {
     })
 }
 
-fn card(driver: &Driver, device: i32) -> Call<Card> {
+fn card(driver: &Driver, device: CUdevice) -> Call<Card> {
     let uuid = driver.uuid(device)?;
     let read = |attribute| driver.attribute(attribute, device);
     let is_set = |attribute| read(attribute).ok().map(|value| value != 0);
@@ -91,11 +92,7 @@ fn card(driver: &Driver, device: i32) -> Call<Card> {
         "gpu.max_sm_clock",
         read(CU_DEVICE_ATTRIBUTE_CLOCK_RATE).ok().map(|kilohertz| kilohertz as u64 * 1000),
     );
-    let mode = read(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE).ok();
-    facts.set_known(
-        "gpu.compute_mode",
-        mode.and_then(|mode| ["default", "exclusive", "prohibited", "exclusive"].get(mode as usize).copied()),
-    );
+    facts.set_known("gpu.compute_mode", read(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE).ok().map(compute_mode));
     if cfg!(windows) {
         facts.set_known(
             "gpu.driver_mode",
@@ -104,7 +101,7 @@ fn card(driver: &Driver, device: i32) -> Call<Card> {
     }
     let is_slice = uuid.starts_with("MIG");
     facts.set("gpu.mig", is_slice);
-    // A card that shares the host's page tables hangs on NVLink, as in a GH200.
+    // A card that shares the host's page tables is attached by NVLink, as in a GH200.
     let shares_memory = is_set(CU_DEVICE_ATTRIBUTE_INTEGRATED)
         .zip(is_set(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES));
     facts.set_known(
@@ -114,21 +111,26 @@ fn card(driver: &Driver, device: i32) -> Call<Card> {
     Ok(Card { uuid, bus_id: driver.bus_id(device).ok(), serial: None, facts })
 }
 
-pub fn bus_folder(card: &Card) -> Option<PathBuf> {
-    Some(PathBuf::from("/sys/bus/pci/devices").join(card.bus_id.as_ref()?.to_lowercase()))
+/// The driver's other modes are exclusive to a process or, in old versions, to a thread.
+fn compute_mode(mode: i32) -> &'static str {
+    match mode {
+        _ if mode == CUcomputemode::CU_COMPUTEMODE_DEFAULT as i32 => "default",
+        _ if mode == CUcomputemode::CU_COMPUTEMODE_PROHIBITED as i32 => "prohibited",
+        _ => "exclusive",
+    }
 }
 
-/// NVML's maximum width can be the card's alone, so the slots above it have a say: a card in a
-/// four-lane slot is at its best with four.
+/// Reads sysfs. NVML's maximum link width can be the card's alone, so it is capped by that of the upstream port:
+/// a card in a four-lane slot is at its best with four.
 fn add_bus_facts(card: &mut Card) {
-    card.facts.set_known("gpu.numa_node", affinity::node_of(card));
-    let Some(folder) = bus_folder(card).and_then(|folder| folder.canonicalize().ok()) else { return };
-    let lanes = |folder: &std::path::Path| {
-        let text = std::fs::read_to_string(folder.join("max_link_width")).ok()?;
-        text.trim().parse::<u32>().ok().filter(|lanes| (1..=32).contains(lanes))
-    };
+    let folder = card.bus_id.as_ref().map(|id| Path::new("/sys/bus/pci/devices").join(id.to_lowercase()));
+    let Some(folder) = folder.and_then(|folder| folder.canonicalize().ok()) else { return };
+    let number = |file| std::fs::read_to_string(file).ok()?.trim().parse::<u32>().ok();
+    let lanes = |folder: &Path| number(folder.join("max_link_width")).filter(|lanes| (1..=32).contains(lanes));
+    // Virtual machines say -1, which leaves it unknown.
+    card.facts.set_known("gpu.numa_node", number(folder.join("numa_node")));
     card.facts.set_known("gpu.pcie_card_width", lanes(&folder));
-    if let Some((slot, told)) = folder.parent().and_then(lanes).zip(card.facts.number("gpu.pcie_max_width")) {
-        card.facts.set("gpu.pcie_max_width", slot.min(told as u32));
+    if let Some((slot, reported)) = folder.parent().and_then(lanes).zip(card.facts.number("gpu.pcie_max_width")) {
+        card.facts.set("gpu.pcie_max_width", slot.min(reported as u32));
     }
 }

@@ -19,10 +19,7 @@ impl Executor<'_> {
         if self.is_first_pass || !status.success() {
             let (step, label) = (action.step.describe(), action.step.label.clone());
             let end = ProgramEnd { step, label, exit_code: exit_code(status), stdout, stderr };
-            self.untimed(|this| {
-                this.channel.send(Observation::Program(end));
-                this.channel.flush();
-            });
+            self.untimed(|this| this.channel.send_now(Observation::Program(end)));
         }
         Ok(())
     }

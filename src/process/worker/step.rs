@@ -1,10 +1,10 @@
 //! Runs one step, between its events and on the host's clock.
 
 use super::action::{Action, BufferOffset, Work};
-use super::driver::{Call, Handle, Limit};
-use super::execute::{Executor, Mode, Pending};
-use super::memory::Moment;
-use crate::model::protocol::{Fill, Obstacle, Sample, Setting, Timer};
+use super::driver::Call;
+use super::execute::{Executor, Mode, PendingSample};
+use crate::model::protocol::{FillPhase, Obstacle, Refill, Sample, Setting, Timer};
+use cudarc::driver::sys::{CUevent, CUlimit, CUstream};
 use sha2::{Digest, Sha256};
 use std::time::{Duration, Instant};
 
@@ -21,11 +21,11 @@ impl<'a> Executor<'a> {
 
     pub fn measure(&mut self, action: &'a Action<'a>) -> Result<(), Obstacle> {
         let failures = self.failures;
-        let made_context = self.get_ready(action)?;
+        let context_time = self.prepare_step(action)?;
         let is_held = action.step.hold && self.mode != Mode::Watch;
         let stream = self.context.streams[action.stream];
         if action.step.flush_l2 || is_held {
-            self.untimed(|this| this.queue_aids(action, stream, is_held));
+            self.untimed(|this| this.queue_flush_and_hold(action, stream, is_held));
         }
         let events = self.events_for(action);
         let (driver, excluded) = (self.context.driver, self.excluded);
@@ -47,40 +47,36 @@ impl<'a> Executor<'a> {
                 self.reached.push(label);
             }
             if self.mode == Mode::Measure && self.failures == failures {
-                let wall = (wall + made_context).saturating_sub(self.excluded - excluded).as_secs_f64();
+                let wall = (wall + context_time).saturating_sub(self.excluded - excluded).as_secs_f64();
                 let time = (action.step.behavior().timer == Timer::HostClock).then_some(wall);
                 let sample = Sample { wall, time, bytes: action.step.bytes };
-                self.pending.push(Pending { label, sample, events: events.map(|(_, events)| events) });
+                self.pending.push(PendingSample { label, sample, events: events.map(|(_, events)| events) });
             }
         }
-        match action.work {
-            Work::Alloc(buffer) => self.fill_after_alloc(action, buffer, stream),
-            _ => Ok(()),
-        }
+        if let Work::Alloc(buffer) = action.work { self.fill_after_alloc(action, buffer, stream) } else { Ok(()) }
     }
 
-    /// Does all that can be done ahead of the clock. Gives the time of making the context, if it did.
-    fn get_ready(&mut self, action: &'a Action<'a>) -> Result<Duration, Obstacle> {
-        let mut made_context = Duration::ZERO;
+    /// Does all that can be done outside the timed region. Returns how long creating the context took, if it did that.
+    fn prepare_step(&mut self, action: &'a Action<'a>) -> Result<Duration, Obstacle> {
+        let mut context_time = Duration::ZERO;
         if action.needs_context && !self.context.exists() {
-            made_context =
-                self.untimed(|this| this.context.ensure().and_then(|took| this.prepare_aids().map(|()| took)))?;
-            self.excluded -= made_context;
+            context_time =
+                self.untimed(|this| this.context.ensure().and_then(|took| this.prepare_support().map(|()| took)))?;
+            self.excluded -= context_time;
         }
         match &action.work {
             Work::Launch { arguments, .. } => arguments.refresh(&self.memory),
-            Work::Graph { actions, repeat, slot } => {
-                self.untimed(|this| this.capture(action, actions, *repeat, *slot))?
-            }
+            Work::Graph(graph) => self.untimed(|this| this.capture_if_stale(action, graph))?,
             Work::Alloc(buffer) => self.refuse_large_managed(&self.task.job.buffers[*buffer])?,
-            _ => {}
+            Work::Copy { .. } | Work::SyncDevice | Work::SyncStream | Work::Free(_) | Work::Load(_) => {}
+            Work::Set { .. } | Work::Sha256 { .. } | Work::Group | Work::Run(_) => {}
         }
-        Ok(made_context)
+        Ok(context_time)
     }
 
-    fn queue_aids(&mut self, action: &Action, stream: Handle, hold: bool) {
-        if let Some((at, bytes)) = self.l2_filler.filter(|_| action.step.flush_l2) {
-            let flushed = self.context.driver.clear(at, bytes, stream);
+    fn queue_flush_and_hold(&mut self, action: &Action, stream: CUstream, hold: bool) {
+        if let Some((at, bytes)) = self.l2_flush_buffer.filter(|_| action.step.flush_l2) {
+            let flushed = self.context.driver.memset(at, 0, bytes, stream);
             self.check(Some(action), &[], flushed);
         }
         if hold {
@@ -91,7 +87,7 @@ impl<'a> Executor<'a> {
     }
 
     /// The stream to record on, and the two events.
-    fn events_for(&mut self, action: &Action) -> Option<(Handle, [Handle; 2])> {
+    fn events_for(&mut self, action: &Action) -> Option<(CUstream, [CUevent; 2])> {
         let on = action.events_on.filter(|_| matches!(self.mode, Mode::Warmup | Mode::Measure))?;
         let events = [self.context.spare_events.pop()?, self.context.spare_events.pop()?];
         self.events_in_use.extend(events);
@@ -99,11 +95,11 @@ impl<'a> Executor<'a> {
     }
 
     /// The inner result is the step's own error.
-    fn perform(&mut self, action: &'a Action<'a>, stream: Handle) -> Result<Call, Obstacle> {
+    fn perform(&mut self, action: &'a Action<'a>, stream: CUstream) -> Result<Call, Obstacle> {
         let driver = self.context.driver;
         Ok(match &action.work {
-            Work::Launch { kernel, geometry, arguments } => match self.context.function(*kernel) {
-                Ok(function) => driver.launch(function, geometry, stream, &arguments.pointers),
+            Work::Launch { kernel, config, arguments } => match self.context.function(*kernel) {
+                Ok(function) => driver.launch(function, config, stream, &arguments.pointers),
                 Err(failure) => Err(failure),
             },
             Work::Copy { from, to, bytes } => {
@@ -116,8 +112,8 @@ impl<'a> Executor<'a> {
             Work::Load(kernel) => self.context.function(*kernel).map(drop),
             Work::Set { setting, value, kernel } => self.set(*setting, *value, *kernel),
             Work::Sha256 { from, to, bytes, pieces } => self.sha256(*from, *to, *bytes, *pieces),
-            Work::Group { actions, repeat } => return self.repeat(actions, *repeat).map(Ok),
-            Work::Graph { slot, .. } => self.graphs[slot].graph.and_then(|graph| driver.launch_graph(graph, stream)),
+            Work::Group => return self.repeat(&action.children, action.step.repeat()).map(Ok),
+            Work::Graph(graph) => graph.executable.get().and_then(|graph| driver.launch_graph(graph, stream)),
             Work::Run(argv) => return self.run_program(action, argv).map(Ok),
         })
     }
@@ -134,9 +130,9 @@ impl<'a> Executor<'a> {
     fn set(&mut self, setting: Setting, value: u64, kernel: usize) -> Call {
         let driver = self.context.driver;
         match setting {
-            Setting::StackSize => driver.set_limit(Limit::CU_LIMIT_STACK_SIZE, value),
-            Setting::PrintfFifoSize => driver.set_limit(Limit::CU_LIMIT_PRINTF_FIFO_SIZE, value),
-            Setting::MallocHeapSize => driver.set_limit(Limit::CU_LIMIT_MALLOC_HEAP_SIZE, value),
+            Setting::StackSize => driver.set_limit(CUlimit::CU_LIMIT_STACK_SIZE, value),
+            Setting::PrintfFifoSize => driver.set_limit(CUlimit::CU_LIMIT_PRINTF_FIFO_SIZE, value),
+            Setting::MallocHeapSize => driver.set_limit(CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE, value),
             Setting::PoolReleaseThreshold => driver.set_pool_release_threshold(self.context.device(), value),
             Setting::MaxDynamicSharedSize => driver.set_max_dynamic_shared(self.context.function(kernel)?, value),
         }
@@ -161,12 +157,15 @@ impl<'a> Executor<'a> {
         self.write(to, &digests)
     }
 
-    /// Poison matters only where buffers are read, which is after the first pass.
-    fn fill_after_alloc(&mut self, action: &Action, buffer: usize, stream: Handle) -> Result<(), Obstacle> {
+    fn fill_after_alloc(&mut self, action: &Action, buffer: usize, stream: CUstream) -> Result<(), Obstacle> {
         let job = &self.task.job;
-        let wants_poison = self.is_first_pass && !job.kept.is_empty() && self.mode != Mode::Capture;
-        if job.buffers[buffer].fill != Fill::Poison || wants_poison {
-            let filled = self.untimed(|this| this.fill(buffer, Moment::InStep(stream)))?;
+        let is_due = match job.refill(&job.buffers[buffer]) {
+            Refill::Never => false,
+            Refill::FirstPass => self.is_first_pass && self.mode != Mode::Capture,
+            Refill::Always => true,
+        };
+        if is_due {
+            let filled = self.untimed(|this| this.fill(buffer, FillPhase::AfterAlloc, stream))?;
             self.check(Some(action), &[], filled);
         }
         Ok(())

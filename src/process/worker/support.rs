@@ -1,27 +1,28 @@
 //! Launches the harness's own kernels, which are in `protocol/support.cu`.
 
 use super::context::{Context, read_image};
-use super::driver::{Call, Driver, Geometry, Handle, Pointer};
+use super::driver::{Call, Driver, LEGACY_STREAM, LaunchConfig};
 use super::host_memory::Mailbox;
-use crate::model::protocol::{Formula, Obstacle, Task};
+use crate::model::protocol::{Formula, Memory, Obstacle, Task};
+use cudarc::driver::sys::{CUdeviceptr, CUfunction, CUstream};
 use std::ffi::c_void;
 use std::time::Duration;
 
-const ONE_THREAD: Geometry = Geometry { grid: [1; 3], block: [1; 3], shared: 0 };
+const ONE_THREAD: LaunchConfig = LaunchConfig { grid: [1; 3], block: [1; 3], shared: 0 };
 const FILL_BLOCK: u64 = 256;
 /// Short enough for a watchdog, also across a slow link.
 const FILL_ELEMENTS_PER_LAUNCH: u64 = 1 << 25;
-/// The mailbox's words.
+/// Indices into the mailbox: two words for the hold kernel, and two for the contention probe.
 const RELEASED: usize = 0;
-const RAN_OUT: usize = 1;
-const LOST: usize = 2;
-const PASSED: usize = 3;
+const TIMED_OUT: usize = 1;
+const LOST_NS: usize = 2;
+const ELAPSED_NS: usize = 3;
 
 pub struct Support<'a> {
     driver: &'a Driver,
-    fill: Handle,
-    hold: Handle,
-    lost_time: Handle,
+    fill: CUfunction,
+    hold: CUfunction,
+    lost_time: CUfunction,
     mailbox: Option<Mailbox>,
     /// One for each hold, so that a later release also frees the earlier ones.
     ticket: u64,
@@ -46,27 +47,27 @@ impl<'a> Support<'a> {
     pub fn mailbox(&mut self) -> Call<&Mailbox> {
         let mailbox = match self.mailbox.take() {
             Some(mailbox) => mailbox,
-            None => Mailbox::new(self.driver.alloc_pinned(8 * Mailbox::WORDS as u64, true)?),
+            None => Mailbox::new(self.driver.allocate(Memory::Mapped, 8 * Mailbox::WORDS as u64, LEGACY_STREAM)?),
         };
         Ok(self.mailbox.insert(mailbox))
     }
 
-    pub fn fill(&self, at: Pointer, len: u64, formula: &Formula, stream: Handle) -> Call {
+    pub fn fill(&self, at: CUdeviceptr, len: u64, formula: &Formula, stream: CUstream) -> Call {
         (0..len).step_by(FILL_ELEMENTS_PER_LAUNCH as usize).try_for_each(|first| {
             let end = len.min(first + FILL_ELEMENTS_PER_LAUNCH);
             let blocks = (end - first).div_ceil(FILL_BLOCK) as u32;
-            let geometry = Geometry { grid: [blocks, 1, 1], block: [FILL_BLOCK as u32, 1, 1], shared: 0 };
-            self.driver.launch(
-                self.fill,
-                &geometry,
-                stream,
-                &[argument(&at), argument(&first), argument(&end), argument(formula)],
-            )
+            let config = LaunchConfig { grid: [blocks, 1, 1], block: [FILL_BLOCK as u32, 1, 1], shared: 0 };
+            let arguments = [argument(&at), argument(&first), argument(&end), argument(formula)];
+            self.driver.launch(self.fill, &config, stream, &arguments)
         })
     }
 
-    /// Blocks the stream until `release`, or for 0.4 s.
-    pub fn hold(&mut self, stream: Handle) -> Call {
+    /// Keeps the host's launch latency out of a step's time: a kernel spins on the stream until `release`, so the step
+    /// and its events are all queued before any of them runs.
+    ///
+    /// That deadlocks if the host blocks before `release`: in a sync, a pageable copy, a lazy load, or on a full launch
+    /// queue. So the kernel times out after 0.4 s, which `take_timed_out` reports.
+    pub fn hold(&mut self, stream: CUstream) -> Call {
         self.ticket += 1;
         let flags = self.mailbox()?.address(RELEASED);
         self.driver.launch(self.hold, &ONE_THREAD, stream, &[argument(&flags), argument(&self.ticket)])
@@ -76,21 +77,21 @@ impl<'a> Support<'a> {
         self.mailbox.iter().for_each(|mailbox| mailbox.set(RELEASED, self.ticket));
     }
 
-    /// Whether a hold ended by itself since this was last asked.
-    pub fn take_ran_out(&self) -> bool {
+    /// Whether a hold timed out since this was last asked.
+    pub fn take_timed_out(&self) -> bool {
         self.mailbox.as_ref().is_some_and(|mailbox| {
-            let ran_out = mailbox.get(RAN_OUT) != 0;
-            mailbox.set(RAN_OUT, 0);
-            ran_out
+            let timed_out = mailbox.get(TIMED_OUT) != 0;
+            mailbox.set(TIMED_OUT, 0);
+            timed_out
         })
     }
 
     /// The share of `span` in which the card ran other processes' work.
-    pub fn lost_share(&mut self, span: Duration, stream: Handle) -> Call<f64> {
-        let (result, nanoseconds) = (self.mailbox()?.address(LOST), span.as_nanos() as u64);
+    pub fn contention(&mut self, span: Duration, stream: CUstream) -> Call<f64> {
+        let (result, nanoseconds) = (self.mailbox()?.address(LOST_NS), span.as_nanos() as u64);
         self.driver.launch(self.lost_time, &ONE_THREAD, stream, &[argument(&result), argument(&nanoseconds)])?;
         self.driver.sync_stream(stream)?;
         let mailbox = self.mailbox()?;
-        Ok(mailbox.get(LOST) as f64 / mailbox.get(PASSED).max(1) as f64)
+        Ok(mailbox.get(LOST_NS) as f64 / mailbox.get(ELAPSED_NS).max(1) as f64)
     }
 }

@@ -3,21 +3,21 @@
 
 use super::action::Action;
 use super::execute::{Executor, Mode};
-use super::nvml::Monitor;
+use super::nvml::NvmlMonitor;
 use crate::model::protocol::{Observation, Obstacle};
 use crate::model::value::{Evaluated, NoValue, Value, median};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 /// For clocks and counters to follow the load.
-const SETTLE: Duration = Duration::from_millis(30);
-const READINGS: usize = 3;
-const BETWEEN_READINGS: Duration = Duration::from_millis(10);
+const SETTLE_TIME: Duration = Duration::from_millis(30);
+const SAMPLES_PER_FACT: usize = 3;
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(10);
 /// A link that slept at idle gets this long to train up before it is called slow.
-const LINK_PATIENCE: Duration = Duration::from_millis(1500);
+const LINK_TRAINING_TIMEOUT: Duration = Duration::from_millis(1500);
 /// About this much work is queued between waits.
-const BATCH: Duration = Duration::from_millis(10);
-const STATE: [&str; 7] =
+const BATCH_TIME: Duration = Duration::from_millis(10);
+const STATE_FACTS: [&str; 7] =
     ["pcie_gen", "pcie_width", "sm_clock", "memory_clock", "power_state", "temperature", "throttle_reasons"];
 
 impl<'a> Executor<'a> {
@@ -26,8 +26,8 @@ impl<'a> Executor<'a> {
         if !self.task.reads_state || !self.context.exists() {
             return;
         }
-        if let Ok(monitor) = self.monitor.insert(Monitor::open(&self.task.card)) {
-            let known = STATE.into_iter().filter_map(|fact| Some((fact.into(), monitor.read(fact).ok()?)));
+        if let Ok(monitor) = self.monitor.insert(NvmlMonitor::open(&self.task.card)) {
+            let known = STATE_FACTS.into_iter().filter_map(|fact| Some((fact.into(), monitor.read(fact).ok()?)));
             self.channel.send(Observation::State(known.collect()));
         }
     }
@@ -36,7 +36,7 @@ impl<'a> Executor<'a> {
         if self.task.job.watched.is_empty() {
             return Ok(());
         }
-        self.monitor.get_or_insert_with(|| Monitor::open(&self.task.card));
+        self.monitor.get_or_insert_with(|| NvmlMonitor::open(&self.task.card));
         self.mode = Mode::Watch;
         self.repeat(pass, 1)?;
         self.context.driver.sync_device()?;
@@ -51,7 +51,7 @@ impl<'a> Executor<'a> {
 
     pub fn watch(&mut self, action: &'a Action<'a>, label: &str, facts: &BTreeSet<String>) -> Result<(), Obstacle> {
         let failures = self.failures;
-        let monitor = self.monitor.take().unwrap_or_else(|| Monitor::open(&self.task.card));
+        let monitor = self.monitor.take().unwrap_or_else(|| NvmlMonitor::open(&self.task.card));
         let values = match &monitor {
             Ok(monitor) => std::thread::scope(|scope| {
                 let reader = scope.spawn(|| read_all(monitor, facts));
@@ -78,7 +78,7 @@ impl<'a> Executor<'a> {
             let start = Instant::now();
             (0..batch).try_for_each(|_| self.measure(action))?;
             self.context.driver.sync_device()?;
-            if start.elapsed() < BATCH / 2 && batch < 1024 {
+            if start.elapsed() < BATCH_TIME / 2 && batch < 1024 {
                 batch *= 2;
             }
         }
@@ -86,21 +86,21 @@ impl<'a> Executor<'a> {
     }
 }
 
-fn read_all(monitor: &Monitor, facts: &BTreeSet<String>) -> Vec<Evaluated> {
-    std::thread::sleep(SETTLE);
+fn read_all(monitor: &NvmlMonitor, facts: &BTreeSet<String>) -> Vec<Evaluated> {
+    std::thread::sleep(SETTLE_TIME);
     let start = Instant::now();
-    while facts.iter().any(|fact| monitor.is_below_maximum(fact)) && start.elapsed() < LINK_PATIENCE {
-        std::thread::sleep(BETWEEN_READINGS);
+    while facts.iter().any(|fact| monitor.is_below_maximum(fact)) && start.elapsed() < LINK_TRAINING_TIMEOUT {
+        std::thread::sleep(SAMPLE_INTERVAL);
     }
     let mut readings = vec![Vec::new(); facts.len()];
-    for _ in 0..READINGS {
+    for _ in 0..SAMPLES_PER_FACT {
         facts.iter().zip(&mut readings).for_each(|(fact, so_far)| so_far.push(monitor.read(fact)));
-        std::thread::sleep(BETWEEN_READINGS);
+        std::thread::sleep(SAMPLE_INTERVAL);
     }
     readings.into_iter().map(|readings| Ok(typical(readings.into_iter().collect::<Evaluated<_>>()?))).collect()
 }
 
-/// The middle one of numbers, and the commonest of anything else.
+/// The median of numbers, and the mode of anything else.
 fn typical(values: Vec<Value>) -> Value {
     let middle = median(&values.iter().filter_map(Value::as_f64).collect::<Vec<_>>());
     let weight = |value: &&Value| match middle {

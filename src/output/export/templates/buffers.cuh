@@ -1,14 +1,14 @@
-//# Buffer Place ON_CARD ON_HOST
-enum Place { ON_CARD, ON_HOST };
+//# Buffer Location ON_DEVICE ON_HOST
+enum Location { ON_DEVICE, ON_HOST };
 
-// An array that fits any pointer parameter.
+// An array that converts to any pointer type.
 template <class T>
 struct Buffer {
     T* data = nullptr;
     size_t len;
-    Place place;
+    Location location;
 
-    explicit Buffer(size_t len, Place place = ON_CARD) : len(len), place(place) {}
+    explicit Buffer(size_t len, Location location = ON_DEVICE) : len(len), location(location) {}
     size_t bytes() const { return len > 0 ? len * sizeof(T) : 1; }
     template <class U>
     operator U*() const { return (U*)data; }
@@ -50,7 +50,7 @@ cudaError_t copy_now(void* to, const void* from, size_t bytes) {
 }
 
 //# Poison
-// For what nothing has written yet: a NaN both as float and as double.
+// Marks what nothing has written yet: a NaN both as float and as double.
 struct Poison {
     template <class T>
     __host__ __device__ void operator()(T& element, size_t index) const {
@@ -129,11 +129,11 @@ Repeat<T> from_file(const char* path) {
 template <class T, class Formula>
 cudaError_t fill(const Buffer<T>& buffer, const Formula& formula) {
     Untimed untimed;
-    const size_t most = (8 << 20) / sizeof(T);
+    const size_t chunk = (8 << 20) / sizeof(T);
     cudaError_t error = cudaSuccess;
-    for (size_t first = 0; buffer.data && first < buffer.len && !error; first += most) {
-        size_t count = buffer.len - first < most ? buffer.len - first : most;
-        std::vector<T> stage(buffer.place == ON_HOST ? 0 : count);
+    for (size_t first = 0; buffer.data && first < buffer.len && !error; first += chunk) {
+        size_t count = buffer.len - first < chunk ? buffer.len - first : chunk;
+        std::vector<T> stage(buffer.location == ON_HOST ? 0 : count);
         T* part = stage.empty() ? buffer.data + first : stage.data();
         for (size_t i = 0; i < count; i++) formula(part[i], first + i);
         if (!stage.empty()) error = copy_now(buffer.data + first, part, count * sizeof(T));
@@ -151,19 +151,19 @@ __global__ void fill_kernel(T* data, size_t first, size_t end, Formula formula) 
 template <class T, class Formula>
 cudaError_t queue_fill(const Buffer<T>& buffer, Formula formula, cudaStream_t stream) {
     Untimed untimed;
-    const size_t most = 1 << 25;  // short enough for a display's watchdog
-    for (size_t first = 0; buffer.data && first < buffer.len; first += most) {
-        size_t count = buffer.len - first < most ? buffer.len - first : most;
+    const size_t chunk = 1 << 25;  // short enough for a display's watchdog
+    for (size_t first = 0; buffer.data && first < buffer.len; first += chunk) {
+        size_t count = buffer.len - first < chunk ? buffer.len - first : chunk;
         fill_kernel<<<unsigned((count + 255) / 256), 256, 0, stream>>>(buffer.data, first, first + count, formula);
     }
     return cudaGetLastError();
 }
 
 //# fill_large
-// With a kernel, above 1 MiB.
+// With a kernel, unless the buffer is small.
 template <class T, class Formula>
 cudaError_t fill_large(const Buffer<T>& buffer, Formula formula) {
-    if (buffer.bytes() <= 1 << 20) return fill(buffer, formula);
+    if (buffer.bytes() <= {{host_fill_bytes}}) return fill(buffer, formula);
     Untimed untimed;
     cudaError_t error = queue_fill(buffer, formula, side_stream());
     return error ? error : cudaStreamSynchronize(side_stream());
@@ -172,7 +172,7 @@ cudaError_t fill_large(const Buffer<T>& buffer, Formula formula) {
 //# read_back as_text
 template <class T>
 std::vector<T> read_back(const Buffer<T>& from, size_t count) {
-    if (from.place == ON_HOST) return std::vector<T>(from.data, from.data + count);
+    if (from.location == ON_HOST) return std::vector<T>(from.data, from.data + count);
     std::vector<T> elements(count);
     check(copy_now(elements.data(), from.data, count * sizeof(T)));
     return elements;
@@ -214,7 +214,7 @@ void print_buffer(const std::string& name, const Buffer<T>& buffer) {
     snprintf(text, sizeof text, "checksum %016llx", checksum);
     print(name, text);
     T low = elements[0], high = low;
-    for (T element : elements) {  // a NaN stays
+    for (T element : elements) {  // a NaN propagates
         if (element < low || element != element) low = element;
         if (element > high || element != element) high = element;
     }

@@ -1,5 +1,5 @@
 //# start_driver
-// Initialises the driver, which makes no context.
+// Initialises the driver, which creates no context.
 void start_driver() {
     int cards;
     check(cudaGetDeviceCount(&cards));
@@ -21,7 +21,7 @@ void time_driver_init() {
 //# create_context has_context
 bool has_context = false;
 
-// Gives the time that it took, in ms.
+// Returns the time that it took, in ms.
 double create_context() {
     double start = now_ms();
     check(cudaFree(nullptr));
@@ -91,7 +91,7 @@ cudaError_t load(Kernel&& kernel) {
 }
 
 //# preload
-// Code that this card cannot load is a finding, which its launch reports.
+// If this card cannot load the kernel, its launch reports that.
 template <class Kernel>
 void preload(Kernel&& kernel) {
     if (load(kernel) != cudaSuccess) cudaGetLastError();
@@ -121,25 +121,12 @@ struct Bytes {
     operator T() const { return *reinterpret_cast<const T*>(bytes); }
 };
 
-//# Hold hold_kernel hold_flags prepare_holds check_holds
-// Spins until the host raises flags[0] to `ticket`. If 0.4 s pass first, it sets flags[1].
-__global__ void hold_kernel(volatile uint64_t* flags, uint64_t ticket) {
-    uint64_t start, now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-    while (flags[0] < ticket) {
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-        if (now - start > 400000000) {
-            flags[1] = 1;
-            return;
-        }
-    }
-}
-
-volatile uint64_t* hold_flags;
+//# Hold hold_flags prepare_holds check_holds
+volatile unsigned long long* hold_flags;
 
 void prepare_holds() {
-    preload(hold_kernel);
-    check(cudaHostAlloc((void**)&hold_flags, 2 * sizeof(uint64_t), cudaHostAllocMapped));
+    preload(gpu_repro_hold);
+    check(cudaHostAlloc((void**)&hold_flags, 2 * sizeof *hold_flags, cudaHostAllocMapped));
     hold_flags[0] = hold_flags[1] = 0;
 }
 
@@ -149,7 +136,7 @@ struct Hold {
     explicit Hold(cudaStream_t stream) {
         Untimed untimed;
         depth++;
-        hold_kernel<<<1, 1, 0, stream>>>(hold_flags, ++ticket);
+        gpu_repro_hold<<<1, 1, 0, stream>>>(hold_flags, ++ticket);
         observe(cudaGetLastError());
     }
     ~Hold() {
@@ -163,25 +150,25 @@ void check_holds(bool is_measured) {
     hold_flags[1] = 0;
 }
 
-//# flush_l2 prepare_flushes l2_filler l2_filler_bytes
-void* l2_filler;
-size_t l2_filler_bytes;
+//# flush_l2 prepare_flushes l2_flush_buffer l2_flush_bytes
+void* l2_flush_buffer;
+size_t l2_flush_bytes;
 
 void prepare_flushes() {
     int cache;
     check(cudaDeviceGetAttribute(&cache, cudaDevAttrL2CacheSize, 0));
-    l2_filler_bytes = 2 * size_t(cache);  // twice, since a cache does not always evict its oldest line
-    check(cudaMalloc(&l2_filler, l2_filler_bytes));
+    l2_flush_bytes = 2 * size_t(cache);  // twice, since a cache does not always evict its oldest line
+    check(cudaMalloc(&l2_flush_buffer, l2_flush_bytes));
 }
 
 void flush_l2(cudaStream_t stream) {
     Untimed untimed;
-    observe(cudaMemsetAsync(l2_filler, 0, l2_filler_bytes, stream));
+    observe(cudaMemsetAsync(l2_flush_buffer, 0, l2_flush_bytes, stream));
 }
 
-//# follow
+//# order_streams
 // Makes later work on `follower` wait for what is queued on `leader`.
-void follow(cudaStream_t leader, cudaStream_t follower) {
+void order_streams(cudaStream_t leader, cudaStream_t follower) {
     cudaEvent_t event;
     if (observe(cudaEventCreateWithFlags(&event, cudaEventDisableTiming)) && observe(cudaEventRecord(event, leader)))
         observe(cudaStreamWaitEvent(follower, event, 0));
@@ -213,7 +200,7 @@ std::string bus_id() {
 }
 
 //# Watch ask_nvidia_smi
-// Gives the line of nvidia-smi's answer that holds `heading`, from there on.
+// Returns the line of nvidia-smi's answer that holds `heading`, from there on.
 std::string ask_nvidia_smi(const std::string& arguments, const char* heading) {
     FILE* answer = popen(("nvidia-smi " + arguments + " 2>&1").c_str(), "r");
     std::string found;
@@ -224,13 +211,13 @@ std::string ask_nvidia_smi(const std::string& arguments, const char* heading) {
     return *heading ? found.substr(found.find(':') + 2) : found;
 }
 
-// Reads facts through nvidia-smi while the caller repeats a step, after all that is timed.
+// Polls nvidia-smi on another thread while the caller repeats a step. This comes after all timed passes.
 class Watch {
   public:
-    struct Fact {
-        const char *reading, *query, *heading;
+    struct Query {
+        const char *reading, *field, *heading;
     };
-    explicit Watch(const std::vector<Fact>& facts) : facts(facts), reader(&Watch::read, this, bus_id()) {}
+    explicit Watch(const std::vector<Query>& queries) : queries(queries), reader(&Watch::read, this, bus_id()) {}
 
     // Lets about 10 ms of work queue up between waits.
     bool is_reading() {
@@ -244,19 +231,19 @@ class Watch {
     ~Watch() {
         reader.join();
         observe(cudaDeviceSynchronize());
-        for (size_t i = 0; i < facts.size(); i++) print(facts[i].reading, values[i]);
+        for (size_t i = 0; i < queries.size(); i++) print(queries[i].reading, values[i]);
     }
 
   private:
     void read(const std::string& card) {
         std::this_thread::sleep_for(std::chrono::milliseconds(200));  // for the link and the clocks to wake
-        for (const Fact& fact : facts) {
-            std::string query = *fact.query ? "--format=csv,noheader --query-gpu=" : "--query";
-            values.push_back(ask_nvidia_smi("--id=" + card + " " + query + fact.query, fact.heading));
+        for (const Query& query : queries) {
+            std::string option = *query.field ? "--format=csv,noheader --query-gpu=" : "--query";
+            values.push_back(ask_nvidia_smi("--id=" + card + " " + option + query.field, query.heading));
         }
         is_done = true;
     }
-    std::vector<Fact> facts;
+    std::vector<Query> queries;
     std::vector<std::string> values;
     std::atomic<bool> is_done{false};
     int batch = 1, queued = 0;

@@ -53,17 +53,17 @@ bool sha256_blocks_in_hardware(uint32_t* state, const uint8_t* data, size_t bloc
 
 void sha256_blocks(uint32_t* state, const uint8_t* data, size_t blocks) {
     if (sha256_blocks_in_hardware(state, data, blocks)) return;
-    auto turn = [](uint32_t x, int bits) { return x >> bits | x << (32 - bits); };
+    auto rotr = [](uint32_t x, int bits) { return x >> bits | x << (32 - bits); };
     for (; blocks > 0; blocks--) {
         uint32_t w[64], a = state[0], b = state[1], c = state[2], d = state[3];
         uint32_t e = state[4], f = state[5], g = state[6], h = state[7];
         for (int i = 0; i < 16; i++, data += 4) w[i] = uint32_t(data[0]) << 24 | data[1] << 16 | data[2] << 8 | data[3];
         for (int i = 16; i < 64; i++)
-            w[i] = w[i - 16] + (turn(w[i - 15], 7) ^ turn(w[i - 15], 18) ^ w[i - 15] >> 3) + w[i - 7] +
-                   (turn(w[i - 2], 17) ^ turn(w[i - 2], 19) ^ w[i - 2] >> 10);
+            w[i] = w[i - 16] + (rotr(w[i - 15], 7) ^ rotr(w[i - 15], 18) ^ w[i - 15] >> 3) + w[i - 7] +
+                   (rotr(w[i - 2], 17) ^ rotr(w[i - 2], 19) ^ w[i - 2] >> 10);
         for (int i = 0; i < 64; i++) {
-            uint32_t t1 = h + (turn(e, 6) ^ turn(e, 11) ^ turn(e, 25)) + ((e & f) ^ (~e & g)) + SHA256_ROUNDS[i] + w[i];
-            uint32_t t2 = (turn(a, 2) ^ turn(a, 13) ^ turn(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
+            uint32_t t1 = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) + SHA256_ROUNDS[i] + w[i];
+            uint32_t t2 = (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
             h = g, g = f, f = e, e = d + t1, d = c, c = b, b = a, a = t1 + t2;
         }
         int i = 0;
@@ -77,7 +77,7 @@ cudaError_t hash_on_host(const Buffer<From>& from, size_t bytes, size_t pieces, 
     if (!from.data || !to.data) return cudaErrorInvalidValue;
     static std::vector<uint8_t> stage;
     const uint8_t* message = from;
-    if (from.place == ON_CARD) {
+    if (from.location == ON_DEVICE) {
         Untimed untimed;
         stage.resize(bytes * pieces + 1);
         if (cudaError_t error = copy_now(stage.data(), from.data, bytes * pieces)) return error;
@@ -96,7 +96,7 @@ cudaError_t hash_on_host(const Buffer<From>& from, size_t bytes, size_t pieces, 
         sha256_blocks(state, tail, tail_bytes / 64);
         for (int i = 0; i < 32; i++) digests[32 * piece + i] = uint8_t(state[i / 4] >> (24 - i % 4 * 8));
     }
-    if (to.place == ON_CARD) return copy_now(to.data, digests.data(), digests.size());
+    if (to.location == ON_DEVICE) return copy_now(to.data, digests.data(), digests.size());
     memcpy(to.data, digests.data(), digests.size());
     return cudaSuccess;
 }

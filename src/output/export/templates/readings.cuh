@@ -1,7 +1,7 @@
 //# readings print
 FILE* readings = stdout;
 
-// Prints a reading. Its first value stands.
+// Prints a reading. Later values of the same name are ignored.
 void print(const std::string& name, const std::string& value) {
     static std::vector<std::string> printed;
     for (const std::string& earlier : printed)
@@ -44,7 +44,7 @@ double now_ms() {
 
 double untimed_ms = 0;
 
-// While one lives, the host's time is not charged to any step.
+// Within its scope, host time is not charged to any step.
 struct Untimed {
     double start = now_ms(), before = untimed_ms;
     ~Untimed() { untimed_ms = before + now_ms() - start; }
@@ -80,7 +80,7 @@ void print_samples() {
 struct Sample {
     const char* step;
     size_t bytes;
-    bool is_host_work, is_kept;
+    bool is_host_work, is_measured;
     double wall_ms;
     cudaEvent_t start, stop;
 };
@@ -121,7 +121,7 @@ class Step {
         sample.wall_ms += now_ms() - untimed_ms - start_ms;
         open_steps.pop_back();
         if (sample.stop) observe(cudaEventRecord(sample.stop, stream));
-        sample.is_kept = !warming_up && failures == failures_before;
+        sample.is_measured = !warming_up && failures == failures_before;
         pending_samples.push_back(sample);
     }
 
@@ -137,14 +137,14 @@ class Step {
 };
 
 // Events can be read once the pass has been waited for, unless it lost the context.
-void collect_samples(bool has_context) {
+void collect_samples(bool is_context_alive) {
     for (const Sample& sample : pending_samples) {
         if (sample.start) spare_events.insert(spare_events.end(), {sample.start, sample.stop});
-        if (!sample.is_kept) continue;
+        if (!sample.is_measured) continue;
         std::string step = sample.step;
         float ms = float(sample.wall_ms);
-        if (sample.start && has_context) check(cudaEventElapsedTime(&ms, sample.start, sample.stop));
-        if (sample.is_host_work || (sample.start && has_context)) {
+        if (sample.start && is_context_alive) check(cudaEventElapsedTime(&ms, sample.start, sample.stop));
+        if (sample.is_host_work || (sample.start && is_context_alive)) {
             add_sample(step + ".time", ms, "ms");
             if (sample.bytes > 0) add_sample(step + ".rate", sample.bytes / 1e6 / ms, "GB/s");
         }

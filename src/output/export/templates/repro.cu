@@ -1,4 +1,4 @@
-{{story}}
+{{description}}
 //
 // Build and run each variant; run.sh does the same, and prints the readings side by side.
 // On Windows the nvcc lines are the same, and variables are given with `set`.

@@ -13,11 +13,11 @@ variants='{{variants}}'
 rounds='{{rounds}}'
 case_folder='{{case_folder}}'
 # The table leaves out the timings and the absent errors that no condition reads.
-wanted='{{wanted}}'
+read_by_conditions='{{read_by_conditions}}'
 
-story() {
+description() {
     cat <<'END'
-{{story}}
+{{description}}
 END
 }
 
@@ -59,7 +59,7 @@ record() { printf '%s\t%s\t%s\n' "$variant" "$1" "$2" >>"$out/raw.tsv"; }
 build() {
     program=$out/$1
     shift
-    stamp="$setting $*"
+    stamp="$build_inputs $*"
     if [ -x "$program" ] && [ "$(cat "$program.stamp" 2>/dev/null)" = "$stamp" ]; then return; fi
     rm -f "$program" "$program.stamp"
     echo "$nvcc $* -o $program repro.cu" >&2
@@ -69,15 +69,15 @@ build() {
     if [ $((running % processors)) -eq 0 ]; then wait; fi
 }
 
-# Reads ptxas's report. NVRTC named the kernel, and it spells 64-bit integers otherwise: x and y for l and m.
+# Reads ptxas's report. The kernel's name is as NVRTC mangled it, with x and y for 64-bit integers where nvcc has l and m.
 # shellcheck disable=SC2317,SC2329 # a case may have no kernel
 resources() {
     awk -v variant="$1" -v step="$3" -v kernel="$4" '
-        function loose(name) { gsub(/x/, "l", name); gsub(/y/, "m", name); return name }
+        function normalised(name) { gsub(/x/, "l", name); gsub(/y/, "m", name); return name }
         /Function properties for/ { name = $NF }
         /bytes stack frame/ { stack[name] = $1; spill[name] = $5 }
         /Compiling entry function/ { entry = substr($7, 2, length($7) - 2) }
-        /Used [0-9]+ registers/ { used[entry] = $5; if (found != kernel && loose(entry) == loose(kernel)) found = entry }
+        /Used [0-9]+ registers/ { used[entry] = $5; if (found != kernel && normalised(entry) == normalised(kernel)) found = entry }
         END {
             row = variant "\t" step
             if (found == "") { print row ".registers\tunknown"; exit }
@@ -136,11 +136,11 @@ start() {
     esac
 }
 
-# Joins the rounds: for timings the median of their medians, and for the rest each value with how often it came.
+# Aggregates the rounds: for timings the median of their medians, and for the rest each value with how often it came.
 summarise() {
     LC_ALL=C awk -F '\t' '
         function number(text) { return text == "inf" ? 1e308 : text + 0 }
-        function shown(value) { return value >= 1e307 ? "inf" : sprintf("%.6g", value) }
+        function formatted(value) { return value >= 1e307 ? "inf" : sprintf("%.6g", value) }
         { key = $1 "\t" $2; if (!(key in count)) keys[++total] = key; n = ++count[key] }
         $3 ~ /^[^ ]+ (ms|GB\/s) \(.* in [0-9]+\)$/ {
             split($3, word, /[ ()]+/)
@@ -155,9 +155,9 @@ summarise() {
             for (k = 1; k <= total; k++) {
                 key = keys[k]; n = count[key]; split(key, part, "\t")
                 if (key in unit) {
-                    print key "\t" shown(value[key, int((n + 1) / 2)] / 2 + value[key, int(n / 2) + 1] / 2) unit[key]
-                    print part[1] "\tmin(" part[2] ")\t" shown(low[key]) unit[key]
-                    print part[1] "\tmax(" part[2] ")\t" shown(high[key]) unit[key]
+                    print key "\t" formatted(value[key, int((n + 1) / 2)] / 2 + value[key, int(n / 2) + 1] / 2) unit[key]
+                    print part[1] "\tmin(" part[2] ")\t" formatted(low[key]) unit[key]
+                    print part[1] "\tmax(" part[2] ")\t" formatted(high[key]) unit[key]
                     print part[1] "\tcount(" part[2] ")\t" samples[key]
                     continue
                 }
@@ -170,7 +170,7 @@ summarise() {
 
 # One column for each variant. A row that is too wide gets a line for each instead.
 table() {
-    awk -F '\t' -v variants="$variants" -v wanted=" $wanted " '
+    awk -F '\t' -v variants="$variants" -v wanted=" $read_by_conditions " '
         function padded(text, width) { while (length(text) < width + 2) text = text " "; return text }
         function line(row,    c, text) {
             text = padded(row, first)
@@ -182,8 +182,8 @@ table() {
         reading ~ /\.(wall|time|rate)$/ || $2 ~ /\.error$/ && $3 == "none" { if (!index(wanted, " " reading " ")) next }
         $2 ~ /^count\(/ { if ($3 == 1) single[$1, reading] = 1 }
         {
-            if (!($2 in about)) rows[++total] = $2
-            about[$2] = reading; cell[$1, $2] = $3
+            if (!($2 in base)) rows[++total] = $2
+            base[$2] = reading; cell[$1, $2] = $3
             if (!($2 in common)) common[$2] = $3; else if (common[$2] != $3) differs[$2] = 1
             filled[$2]++
             if (length($2) > first) first = length($2)
@@ -192,8 +192,8 @@ table() {
         END {
             line("")
             for (r = 1; r <= total; r++) {
-                row = rows[r]; has_range = row == about[row]
-                for (c in name) if ((name[c], row) in cell && !((name[c], about[row]) in single)) has_range = 1
+                row = rows[r]; has_range = row == base[row]
+                for (c in name) if ((name[c], row) in cell && !((name[c], base[row]) in single)) has_range = 1
                 if (!has_range) continue
                 if (!(row in wide)) { line(row); continue }
                 if (filled[row] == columns && !(row in differs)) { print padded(row, first) common[row]; continue }
@@ -240,7 +240,7 @@ compiler=$("$nvcc" --version | sed -n 's/.*release/nvcc/p')
 cards=$(nvidia-smi --format=csv --query-gpu=name,driver_version,pcie.link.gen.max,pcie.link.width.max 2>/dev/null) ||
     cards="nvidia-smi is missing or finds no card, so its facts are left out."
 sources=$(cksum repro.cu && if [ -d files ]; then find files -type f -exec cksum {} + | sort; fi)
-setting=$(printf '%s\n' "$compiler" "$cards" "${CUDA_VISIBLE_DEVICES-}" "$sources" | cksum)
+build_inputs=$(printf '%s\n' "$compiler" "$cards" "${CUDA_VISIBLE_DEVICES-}" "$sources" | cksum)
 processors=$(getconf _NPROCESSORS_ONLN 2>/dev/null) || processors=2
 built='' running=0
 build_all
@@ -275,7 +275,7 @@ if [ "$mode" = tsv ]; then
     cat "$out/readings.tsv"
 else
     {
-        story
+        description
         printf '\n%s, %s\n%s\n\nReadings over %s round(s); a timing is a median:\n\n' "$(uname -sr)" "$compiler" "$cards" "$rounds"
         table
         outputs

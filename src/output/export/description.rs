@@ -1,7 +1,9 @@
-//! What both files say in words: the report, and the conditions as the case states them.
+//! The prose of both files: the case's description, and its conditions as written.
 
-use super::Subject;
+use super::input::ExportInput;
 use super::text::one_line;
+use crate::case::Condition;
+use crate::case::expr::Expr;
 use crate::model::protocol::cuda_error;
 use indexmap::IndexSet;
 
@@ -14,37 +16,39 @@ fn wrapped(heading: &str, text: &str) -> String {
     textwrap::fill(&one_line(&text.replace('\n', " ")), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
-pub fn told(subject: &Subject) -> String {
-    let story = subject.story;
-    let sizes = match subject.card {
-        _ if !subject.assumed.is_empty() => {
-            Some(format!("no card told these, so they assume {}", subject.assumed.join(", ")))
+pub fn summary(input: &ExportInput) -> String {
+    let description = &input.case.description;
+    let sizes = match input.card {
+        _ if !input.assumed.is_empty() => {
+            Some(format!("no card told these, so they assume {}", input.assumed.join(", ")))
         }
         Some(card) => Some(format!("any that depend on the card are those for {card}")),
         None => None,
     };
     let parts = [
-        ("Case:     ", Some(format!("{}: {}", subject.name, story.title))),
-        ("Source:   ", story.source.clone()),
-        ("Reported: ", story.reported.clone()),
-        ("Cause:    ", story.cause.clone()),
-        ("Fix:      ", story.fix.clone()),
+        ("Case:     ", Some(format!("{}: {}", input.case.name(), description.title))),
+        ("Source:   ", description.source.clone()),
+        ("Reported: ", description.reported.clone()),
+        ("Cause:    ", description.cause.clone()),
+        ("Fix:      ", description.fix.clone()),
         ("Sizes:    ", sizes),
     ];
     parts.into_iter().filter_map(|(heading, text)| Some(wrapped(heading, &text?))).collect::<Vec<_>>().join("\n")
 }
 
-pub fn conditions(subject: &Subject) -> String {
-    let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect::<Vec<_>>();
-    let figures: Vec<String> = subject.figures.iter().map(|(name, text)| format!("{name} = {text}")).collect();
-    let all = [owned(&subject.requires), owned(&subject.valid), owned(&subject.symptom), figures.clone()].concat();
+pub fn conditions(input: &ExportInput) -> String {
+    let case = input.case;
+    let texts = |conditions: &[Condition]| conditions.iter().map(|one| one.text.clone()).collect::<Vec<_>>();
+    let source = |expr: &Expr| case.source.text.get(expr.span.start..expr.span.end).unwrap_or_default();
+    let figures: Vec<String> = case.figures.iter().map(|(name, expr)| format!("{name} = {}", source(expr))).collect();
+    let all = [texts(&case.requires), texts(&case.valid), texts(&case.symptom), figures.clone()].concat();
     let words: IndexSet<&str> =
         all.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.')).collect();
-    let definitions = words.iter().filter_map(|word| param(subject, word).or_else(|| runtime_spelling(word)));
+    let definitions = words.iter().filter_map(|word| param(input, word).or_else(|| runtime_spelling(word)));
     let sections = [
-        ("The case needs a machine where:", owned(&subject.requires)),
-        ("The experiment is valid if all of these hold:", owned(&subject.valid)),
-        ("The reported problem shows if all of these hold:", owned(&subject.symptom)),
+        ("The case needs a machine where:", texts(&case.requires)),
+        ("The experiment is valid if all of these hold:", texts(&case.valid)),
+        ("The reported problem shows if all of these hold:", texts(&case.symptom)),
         ("Where:", figures.iter().cloned().chain(definitions).collect()),
     ];
     let section = |(heading, items): (&str, Vec<String>)| {
@@ -54,9 +58,9 @@ pub fn conditions(subject: &Subject) -> String {
     sections.into_iter().filter_map(section).collect::<Vec<_>>().join("\n")
 }
 
-fn param(subject: &Subject, name: &str) -> Option<String> {
-    let values = subject.variants.iter().filter_map(|variant| Some((&variant.job.variant, variant.params.get(name)?)));
-    let values: Vec<_> = values.collect();
+fn param(input: &ExportInput, name: &str) -> Option<String> {
+    let params = input.jobs.iter().filter_map(|job| Some((&job.variant, input.variant(job)?.params.get(name)?)));
+    let values: Vec<_> = params.map(|(variant, param)| (variant, param.value.format(param.kind.unit()))).collect();
     let (_, first) = values.first()?;
     let each = values.iter().map(|(variant, value)| format!("{value} in {variant}")).collect::<Vec<_>>().join(", ");
     Some(format!("{name} = {}", if values.iter().all(|(_, value)| value == first) { first } else { &each }))

@@ -1,0 +1,86 @@
+//! What an export is made from: a case and its jobs.
+
+use crate::case::expr::{self, Expr, ExprNode, ReadingClass};
+use crate::case::{Case, Kernel, Variant};
+use crate::compile::flags;
+use crate::model::files::normalize;
+use crate::model::machine::Machine;
+use crate::model::protocol::{Fill, Job};
+use std::collections::BTreeSet;
+
+pub struct ExportInput<'a> {
+    pub case: &'a Case,
+    /// One for each variant.
+    pub jobs: &'a [Job],
+    /// All that conditions and figures read, such as `debug.blur.time`, `debug.blurred` and `debug.blurred[3]`.
+    pub readings: BTreeSet<String>,
+    /// The card that sizes were worked out for.
+    pub card: Option<&'a str>,
+    /// The facts that sizes depend on and that no card gave, with the values assumed for them.
+    pub assumed: Vec<String>,
+}
+
+impl<'a> ExportInput<'a> {
+    /// `machine` is the one that the case was read for.
+    pub fn new(case: &'a Case, jobs: &'a [Job], machine: &'a Machine) -> Self {
+        let assumed = case.assumed.iter().map(|(fact, value)| format!("{fact} = {value}")).collect();
+        let mut readings = BTreeSet::new();
+        case.exprs().for_each(|expr| collect_readings(expr, &mut readings));
+        Self { case, jobs, readings, card: machine.text("gpu.name"), assumed }
+    }
+
+    pub fn variant(&self, job: &Job) -> Option<&'a Variant> {
+        self.case.variant(&job.variant)
+    }
+
+    fn kernel(&self, job: &Job) -> Option<&'a Kernel> {
+        self.variant(job)?.kernel.as_ref()
+    }
+
+    /// The text files of the case: kernels, headers and scripts.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.case.files.paths().filter_map(|path| self.case.files.text(path))
+    }
+
+    /// False where the code is built for whichever card runs it.
+    pub fn has_fixed_architecture(&self, job: &Job) -> bool {
+        let Some(kernel) = self.kernel(job) else { return false };
+        let words: Vec<&str> = kernel.flags.iter().map(|(flag, _)| flag.as_str()).collect();
+        kernel.arch.is_some() || flags::translate(&words).is_ok_and(|flags| !flags.targets.is_empty())
+    }
+
+    /// Where the kernel's own headers are, among the case's files.
+    pub fn include_folders(&self, job: &Job) -> BTreeSet<&str> {
+        let Some(kernel) = self.kernel(job) else { return BTreeSet::new() };
+        let beside = kernel.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let folder = |(name, path): (&String, &'a String)| {
+            let is_beside = normalize(&format!("{beside}/{name}")) == *path;
+            path.strip_suffix(name.as_str()).filter(|_| !is_beside).unwrap_or(beside)
+        };
+        kernel.headers.iter().map(folder).collect()
+    }
+
+    /// Whether the exported program, or one that it starts, may open the case's files.
+    pub fn opens_files(&self) -> bool {
+        let paths = || self.case.files.paths();
+        let opens = |job: &Job| {
+            job.buffers.iter().any(|buffer| matches!(buffer.fill, Fill::File(_)))
+                || job.runs_programs()
+                || job.env.values().any(|value| paths().any(|path| value.contains(path)))
+        };
+        paths().next().is_some() && self.jobs.iter().any(opens)
+    }
+}
+
+fn collect_readings(expr: &Expr, readings: &mut BTreeSet<String>) {
+    if let ExprNode::Index(parts) = &expr.node
+        && let ExprNode::Reading(name, ReadingClass::Buffer) = &parts[0].node
+        && let Some(index) = expr::evaluate(&parts[1], &Machine::default()).ok().and_then(|at| at.number()?.whole())
+    {
+        readings.insert(format!("{name}[{index}]"));
+    } else if let ExprNode::Reading(name, _) = &expr.node {
+        readings.insert(name.clone());
+    } else {
+        expr.children().iter().for_each(|child| collect_readings(child, readings));
+    }
+}
