@@ -1,13 +1,14 @@
-//! What went wrong in a process, unless a condition is there to read it.
+//! Turns a failed process into an outcome, unless a condition reads that failure.
 
-use super::{Outcome, Round};
+use super::round::Round;
+use super::verdict::Outcome;
 use crate::case::expr::Expr;
 use crate::case::{Case, Reading, StepReading, VariantReading};
-use crate::model::protocol::{CallError, Ending, Obstacle, Output, Process, cuda_error};
+use crate::model::protocol::{CallError, Ending, Obstacle, Output, Process};
 use crate::model::unit::Unit;
 
 pub fn failure(case: &Case, round: &Round) -> Option<(Outcome, String)> {
-    let mut processes = round.processes.iter().filter(|(_, process)| !round.crowded_out(process));
+    let mut processes = round.processes.iter().filter(|(_, process)| !round.contention_explains(process));
     processes.find_map(|(variant, process)| {
         let readings = case.verdict_exprs().flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name));
         let read: Vec<Reading> = readings.filter(|reading| reading.variant() == variant).collect();
@@ -19,8 +20,9 @@ pub fn failure(case: &Case, round: &Round) -> Option<(Outcome, String)> {
     })
 }
 
-fn with_output(why: String, outputs: [&Output; 2]) -> (Outcome, String) {
-    let printed = outputs.map(Output::tail).into_iter().find(|tail| !tail.is_empty());
+/// An error, with the tail of the first output that is not empty.
+fn error_with_output(why: String, outputs: &[&Output]) -> (Outcome, String) {
+    let printed = outputs.iter().map(|output| output.tail()).find(|tail| !tail.is_empty());
     (Outcome::Error, printed.map_or(why.clone(), |tail| format!("{why}\n{tail}")))
 }
 
@@ -37,7 +39,7 @@ fn failed_program(process: &Process, read: &[Reading]) -> Option<(Outcome, Strin
         read.iter().any(|reading| matches!(reading, Reading::Step(_, own, StepReading::ExitCode) if *own == label))
     };
     let end = process.programs.iter().find(|end| end.exit_code != 0 && !end.label.as_deref().is_some_and(is_read))?;
-    Some(with_output(format!("`{}` exited with {}", end.step, end.exit_code), [&end.stderr, &end.stdout]))
+    Some(error_with_output(format!("`{}` exited with {}", end.step, end.exit_code), &[&end.stderr, &end.stdout]))
 }
 
 fn failed_call(process: &Process, read: &[Reading]) -> Option<(Outcome, String)> {
@@ -46,7 +48,6 @@ fn failed_call(process: &Process, read: &[Reading]) -> Option<(Outcome, String)>
         None => format!("queued work failed with {}, which showed at the end of the pass", error.error),
     };
     let first = process.errors.first()?;
-
     let reads_an_error = |reading: &Reading| {
         matches!(reading, Reading::Step(_, label, StepReading::Error) if process.error_of(label).is_some())
             || matches!(reading, Reading::Variant(_, VariantReading::Error))
@@ -62,14 +63,13 @@ fn failed_call(process: &Process, read: &[Reading]) -> Option<(Outcome, String)>
         let advice = "no step saw it, so read the error of a `sync` step after the launch";
         return Some((Outcome::Error, format!("{}; {advice}", describe(unseen))));
     }
-    let is_allocation = first.step.as_ref().is_some_and(|step| step.starts_with("alloc "));
-    if is_allocation && first.error == cuda_error::name(cuda_error::OUT_OF_MEMORY) {
+    if first.is_failed_allocation() {
         return Some((Outcome::Skipped, format!("too little memory: {}", describe(first))));
     }
-    Some(with_output(describe(first), [&process.stderr, &Output::default()]))
+    Some(error_with_output(describe(first), &[&process.stderr]))
 }
 
-/// A hang or a crash before the case's first step is the machine's, whatever the case reads.
+/// A hang or a crash before the case's first step is the machine's fault, whatever the case reads.
 fn bad_ending(process: &Process, read: &[Reading], timeout: f64) -> Option<(Outcome, String)> {
     let is_read = read.iter().any(|reading| matches!(reading, Reading::Variant(_, VariantReading::Ending)));
     let when = if process.prepared { "" } else { " before its first step" };
@@ -81,5 +81,5 @@ fn bad_ending(process: &Process, read: &[Reading], timeout: f64) -> Option<(Outc
             format!("the worker crashed{when} ({})", process.status.as_deref().unwrap_or("no exit status"))
         }
     };
-    Some(with_output(why, [&process.stderr, &Output::default()]))
+    Some(error_with_output(why, &[&process.stderr]))
 }

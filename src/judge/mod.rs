@@ -1,32 +1,34 @@
 //! From conditions and observations to an outcome. Pure: the same rounds always give the same verdict.
 
 mod bounds;
-mod comparison;
 mod condition;
 mod failure;
-mod figures;
 mod round;
 mod rule;
+mod terms;
 #[cfg(test)]
 mod tests;
+mod truth;
 mod verdict;
 
 pub use failure::failure;
 pub use round::{Readings, Round, reduce};
 pub use verdict::{Bound, ConditionResult, Figure, Incidence, Outcome, Role, Verdict};
 
-use crate::case::Case;
-use crate::case::expr;
+use crate::case::expr::{self, Expr};
+use crate::case::{Case, Condition};
 use crate::model::machine::Machine;
 use crate::model::protocol::Job;
-use crate::model::value::Value;
-use condition::{Assessed, Truth};
+use crate::model::value::{Evaluated, NoValue, Value};
+use condition::{Assessed, assess};
 use rule::Search;
+use terms::SplitExpr;
+use truth::Truth;
 
-/// Rounds that a busy card may cost, in a row and in all, before the case is given up. A long search
-/// may lose as many as it keeps.
-const MOST_BUSY_IN_A_ROW: usize = 3;
-const MOST_BUSY: usize = 20;
+/// How many rounds may be discarded for a busy card, in a row and in all, before the case is given up. A long
+/// search may discard as many as it keeps.
+const MAX_DISCARDED_IN_A_ROW: usize = 3;
+const MAX_DISCARDED: usize = 20;
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -34,141 +36,111 @@ pub struct Judgement {
     pub is_final: bool,
 }
 
-/// What conditions are judged on: the rounds that count.
-struct CountedRounds<'a> {
-    machine: &'a Machine,
-    jobs: &'a [Job],
-    rounds: Vec<&'a Round>,
-    search: Search,
-}
-
-impl<'a> CountedRounds<'a> {
-    fn pooled(&self) -> Readings<'_> {
-        Readings { machine: self.machine, jobs: self.jobs, rounds: &self.rounds }
-    }
-
-    /// With no rounds there is still one view, of the machine and the compiler.
-    fn each(&self) -> Vec<Readings<'_>> {
-        let views: Vec<_> = self.rounds.chunks(1).map(|rounds| Readings { rounds, ..self.pooled() }).collect();
-        if views.is_empty() { vec![self.pooled()] } else { views }
-    }
-}
-
 pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> Judgement {
-    let is_timed = case.is_load_sensitive();
-    let counts = |round: &&Round| !(round.was_crowded_out() || (is_timed && round.busy().is_some()));
-    let search = case.rounds.map_or(Search::USUAL, |rounds| Search::of(rounds as usize));
-    let evidence = CountedRounds { machine, jobs, rounds: rounds.iter().filter(counts).collect(), search };
-    let assess = |conditions: &[crate::case::Condition]| -> Vec<Assessed> {
-        conditions.iter().map(|condition| condition::assess(&condition.expr, &evidence)).collect()
-    };
-    let (valid, symptom) = (assess(&case.valid), assess(&case.symptom));
+    let is_load_sensitive = case.is_load_sensitive();
+    let is_usable = |round: &&Round| !(round.failed_from_contention() || (is_load_sensitive && round.busy().is_some()));
+    let usable: Vec<&Round> = rounds.iter().filter(is_usable).collect();
+    let readings = Readings { machine, jobs, rounds: &usable };
+    let search = case.rounds.map_or(Search::DEFAULT, |rounds| Search::of(rounds as usize));
+    let assess_one = |condition: &Condition| assess(&condition.expr, readings, search);
+    let [valid, symptom] = [&case.valid, &case.symptom].map(|all| Vec::from_iter(all.iter().map(assess_one)));
 
-    let (kept, discarded) = (evidence.rounds.len(), rounds.len() - evidence.rounds.len());
-    let busy_in_a_row = rounds.iter().rev().take_while(|round| !counts(round)).count();
+    let (kept, discarded) = (usable.len(), rounds.len() - usable.len());
+    let discarded_in_a_row = rounds.iter().rev().take_while(|round| !is_usable(round)).count();
     let failure = rounds.iter().find_map(|round| failure(case, round));
-    let stays_busy = busy_in_a_row >= MOST_BUSY_IN_A_ROW || discarded >= MOST_BUSY.max(search.near);
-    let is_cut_short = failure.is_some() || (stays_busy && case.needs_gpu());
-    let shown_in = condition::showing_round(&symptom);
+    let stays_busy = discarded_in_a_row >= MAX_DISCARDED_IN_A_ROW || discarded >= MAX_DISCARDED.max(search.near);
+    let is_aborted = failure.is_some() || (stays_busy && case.needs_gpu());
     let (observed, reason, is_final) = match failure {
         Some((outcome, why)) => (outcome, Some(why), true),
-        None if is_cut_short || (kept == 0 && discarded > 0 && case.needs_gpu()) => {
-            (Outcome::Inconclusive, rounds.iter().rev().find_map(Round::busy), is_cut_short)
+        None if is_aborted || (kept == 0 && discarded > 0 && case.needs_gpu()) => {
+            (Outcome::Inconclusive, rounds.iter().rev().find_map(Round::busy), is_aborted)
         }
-        None => {
-            let (observed, reason, is_final) = conclude(case, &evidence, &valid, &symptom);
-            (observed, reason, is_final || stays_busy)
-        }
+        None => conclude(case, readings, search, &valid, &symptom),
     };
 
+    let by_round = condition::all_by_round(&symptom);
+    let symptom_round = by_round.iter().position(|truth| *truth == Truth::Known(true)).unwrap_or(0);
     let roles = [(Role::Valid, &case.valid, &valid), (Role::Symptom, &case.symptom, &symptom)];
     let conditions = roles.into_iter().flat_map(|(role, written, assessed)| {
         written.iter().zip(assessed).map(move |(condition, assessed)| {
-            let (truth, detail) = assessed.summary(role, shown_in);
-            let holds = truth.known().filter(|_| !is_cut_short);
-            let detail = if is_cut_short { String::new() } else { detail };
+            let (holds, detail) =
+                if is_aborted { (None, String::new()) } else { assessed.summary(role, symptom_round) };
             ConditionResult { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
         })
     });
-    let has_verdict = observed.is_verdict();
-    // No round is run for a note's sake, so a note speaks of the samples that there are.
-    let so_far = CountedRounds { search: Search::of(0), rounds: evidence.rounds.clone(), ..evidence };
+    // No round is run for a note's sake, so a note is judged on the samples that there are.
     let notes = case.notes.iter().filter(|(when, _)| {
-        has_verdict && condition::assess(&when.expr, &so_far).in_rounds.contains(&Truth::Known(true))
+        observed.is_verdict() && assess(&when.expr, readings, Search::of(0)).by_round.contains(&Truth::Known(true))
     });
+    let figures = case.figures.iter().map(|(name, expr)| (name.clone(), figure(expr, readings, symptom_round)));
     let verdict = Verdict {
         observed,
         reason,
         conditions: conditions.collect(),
-        figures: case
-            .figures
-            .iter()
-            .map(|(name, expr)| (name.clone(), figures::figure(expr, &evidence, shown_in)))
-            .collect(),
+        figures: figures.collect(),
         notes: notes.map(|(_, say)| say.clone()).collect(),
         rounds: kept,
         discarded,
-        incidence: incidence(case, &evidence, observed),
-        bounds: bounds::bounds(case, &evidence),
+        incidence: incidence(case, readings, observed),
+        bounds: bounds::bounds(case, readings),
     };
-    Judgement { verdict, is_final }
+    Judgement { verdict, is_final: is_final || stays_busy }
 }
 
 /// The outcome, its reason, and whether it is final.
 fn conclude(
     case: &Case,
-    evidence: &CountedRounds,
+    readings: Readings,
+    search: Search,
     valid: &[Assessed],
     symptom: &[Assessed],
 ) -> (Outcome, Option<String>, bool) {
-    let written = || case.valid.iter().chain(&case.symptom).zip(valid.iter().chain(symptom));
-    let fault = written().find_map(|(condition, assessed)| {
-        Some(format!("`{}` cannot be judged: {}", condition.text, assessed.fault()?))
-    });
-    let broken = || {
-        let (condition, _) =
-            case.valid.iter().zip(valid).find(|(_, assessed)| assessed.in_every_round() == Truth::Known(false))?;
-        Some(format!("the experiment is not valid: `{}` is false", condition.text))
-    };
-    if let Some(why) = fault.or_else(broken) {
-        return (Outcome::Error, Some(why), true);
+    let all = || case.valid.iter().chain(&case.symptom).map(|one| &one.text).zip(valid.iter().chain(symptom));
+    if let Some((text, why)) = all().find_map(|(text, assessed)| Some((text, assessed.fault()?))) {
+        return (Outcome::Error, Some(format!("`{text}` cannot be judged: {why}")), true);
     }
-    let kept = evidence.rounds.len();
-    let has_enough = kept == 0 || kept >= least_rounds(case, evidence);
-    let is_last = kept == 0 || kept >= rule::LAST_ROUND.max(evidence.search.near);
+    if let Some((text, _)) = all().take(valid.len()).find(|(_, one)| one.in_every_round() == Truth::Known(false)) {
+        return (Outcome::Error, Some(format!("the experiment is not valid: `{text}` is false")), true);
+    }
+    let kept = readings.rounds.len();
     let is_valid = Truth::all(valid.iter().map(Assessed::in_every_round));
-    let shows = condition::in_some_round(symptom);
-    match (is_valid, shows) {
+    // An intermittent fault shows if all its conditions hold in any one round.
+    match (is_valid, Truth::any(condition::all_by_round(symptom))) {
         (Truth::Known(true), Truth::Known(shows)) => {
-            (if shows { Outcome::Reproduced } else { Outcome::Absent }, None, has_enough)
+            let needed =
+                readings.per_round()[0].min_rounds(case.verdict_exprs()).max(case.rounds.unwrap_or(1) as usize);
+            (if shows { Outcome::Reproduced } else { Outcome::Absent }, None, kept == 0 || kept >= needed)
         }
-        (Truth::Missing(gap), _) | (Truth::Known(_), Truth::Missing(gap)) => {
-            (Outcome::Inconclusive, Some(format!("a reading is missing: {gap}")), true)
+        (Truth::Missing(why), _) | (Truth::Known(_), Truth::Missing(why)) => {
+            (Outcome::Inconclusive, Some(format!("a reading is missing: {why}")), true)
         }
         _ => {
-            let open = written().find(|(_, assessed)| assessed.in_rounds.contains(&Truth::Open));
-            let why = open.map(|(condition, _)| {
-                format!("`{}` is too close to its bound to call after {kept} rounds", condition.text)
-            });
-            (Outcome::Inconclusive, why, is_last)
+            let undecided = all().find(|(_, assessed)| assessed.by_round.contains(&Truth::Undecided));
+            let why =
+                undecided.map(|(text, _)| format!("`{text}` is too close to its bound to call after {kept} rounds"));
+            (Outcome::Inconclusive, why, kept == 0 || kept >= rule::MAX_ROUNDS.max(search.near))
         }
     }
 }
 
-/// One sample a process says nothing of its own spread, so a second process must agree.
-fn least_rounds(case: &Case, evidence: &CountedRounds) -> usize {
-    let first = &evidence.each()[0];
-    let mut readings = case.verdict_exprs().flat_map(expr::Expr::readings);
-    let has_lone_samples = readings.any(|(name, class)| first.is_lone(name, class));
-    (case.rounds.unwrap_or(1) as usize).max(if has_lone_samples { 2 } else { 1 })
+/// A figure that varies is its median over the rounds. An exact one is taken from the round that showed the symptom.
+fn figure(expr: &Expr, readings: Readings, symptom_round: usize) -> Figure {
+    let split = SplitExpr::new(expr);
+    let by_round: Vec<Evaluated> = readings.per_round().iter().map(|round| expr::evaluate(expr, round)).collect();
+    let is_constant = !expr.varies() && by_round.iter().all(|value| *value == by_round[0]);
+    let value = if expr.varies() {
+        terms::median_over(&split.points(readings), &split.template)
+    } else {
+        by_round[symptom_round].clone()
+    };
+    let rounds = if is_constant { Vec::new() } else { by_round.iter().flatten().filter_map(Value::number).collect() };
+    Figure { unknown: value.as_ref().err().map(NoValue::to_string), value: value.ok(), unit: expr.kind.unit(), rounds }
 }
 
-/// A symptom that lies between processes shows in none of them alone, and has no incidence.
-fn incidence(case: &Case, evidence: &CountedRounds, observed: Outcome) -> Option<Incidence> {
-    let shows = |view: &&Readings| {
-        case.symptom.iter().all(|condition| expr::evaluate(&condition.expr, *view) == Ok(Value::Bool(true)))
-    };
-    let (shown, of) = (evidence.each().iter().filter(shows).count(), evidence.rounds.len());
+/// A symptom that compares processes with each other shows in no single round, and has no incidence.
+fn incidence(case: &Case, readings: Readings, observed: Outcome) -> Option<Incidence> {
+    let shows = |round: &Readings| case.symptom.iter().all(|one| expr::evaluate(&one.expr, round) == Ok(true.into()));
+    let (shown, of) = (readings.per_round().into_iter().filter(shows).count(), readings.rounds.len());
     let applies = observed == Outcome::Absent || (observed == Outcome::Reproduced && shown > 0);
     (applies && of > 0).then_some(Incidence { shown, of })
 }

@@ -10,17 +10,17 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// A desktop takes a few percent; a second compute process takes half.
-const BUSY_SHARE: f64 = 0.2;
-/// What a sound case can meet only because another process takes memory or time.
-const ERRORS_OF_CROWDING: [&str; 2] = ["CUDA_ERROR_OUT_OF_MEMORY", "CUDA_ERROR_LAUNCH_TIMEOUT"];
+/// The share of the card's time that others may take. A desktop takes a few percent; a second compute process, half.
+const MAX_CONTENTION: f64 = 0.2;
+/// Errors that a sound case can get only because another process takes memory or time.
+const CONTENTION_ERRORS: [&str; 2] = ["CUDA_ERROR_OUT_OF_MEMORY", "CUDA_ERROR_LAUNCH_TIMEOUT"];
 
 /// Each variant once, in a fresh process. A round that goes wrong ends early.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
     /// By variant, in the order in which they ran.
     pub processes: IndexMap<String, Process>,
-    /// What expressions made of the round's buffers, by the expression.
+    /// The value of each reduction of the round's buffers, keyed by its expression.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub reduced: BTreeMap<String, Evaluated>,
 }
@@ -30,7 +30,7 @@ impl Round {
     pub fn busy(&self) -> Option<String> {
         self.processes.values().find_map(|process| match (&process.obstacle, process.contention) {
             (Some(Obstacle::Busy(why)), _) => Some(why.clone()),
-            (_, Some(share)) if share > BUSY_SHARE => {
+            (_, Some(share)) if share > MAX_CONTENTION => {
                 Some(format!("the card was busy: something else took {:.0}% of it", 100.0 * share))
             }
             _ => None,
@@ -44,19 +44,19 @@ impl Round {
 
     /// Whether the process failed on a busy card, in a way that the other load can explain. An outside
     /// program does not say why it failed.
-    pub(super) fn crowded_out(&self, process: &Process) -> bool {
-        let ran_short = process.ending == Ending::Timeout
-            || process.errors.first().is_some_and(|first| ERRORS_OF_CROWDING.contains(&first.error.as_str()))
+    pub(super) fn contention_explains(&self, process: &Process) -> bool {
+        let was_starved = process.ending == Ending::Timeout
+            || process.errors.first().is_some_and(|first| CONTENTION_ERRORS.contains(&first.error.as_str()))
             || process.programs.iter().any(|end| end.exit_code != 0);
-        matches!(process.obstacle, Some(Obstacle::Busy(_))) || (ran_short && self.busy().is_some())
+        matches!(process.obstacle, Some(Obstacle::Busy(_))) || (was_starved && self.busy().is_some())
     }
 
-    pub(super) fn was_crowded_out(&self) -> bool {
-        self.processes.values().any(|process| self.crowded_out(process))
+    pub(super) fn failed_from_contention(&self) -> bool {
+        self.processes.values().any(|process| self.contention_explains(process))
     }
 }
 
-/// All that the case takes from the buffers in `scope`, for [`Round::reduced`].
+/// Evaluates every reduction that the case applies to the buffers in `scope`, for [`Round::reduced`].
 pub fn reduce(case: &Case, scope: &dyn Scope) -> BTreeMap<String, Evaluated> {
     let mut reduced = BTreeMap::new();
     let mut pending: Vec<&Expr> = case.exprs().collect();
@@ -86,14 +86,25 @@ fn process<'a>(round: Option<&&'a Round>, variant: &str) -> Evaluated<&'a Proces
     round.and_then(|round| round.processes.get(variant)).ok_or_else(|| unknown(format!("`{variant}` did not run")))
 }
 
-impl Readings<'_> {
-    pub fn sample_count(&self, name: &str) -> usize {
+impl<'a> Readings<'a> {
+    /// Each round alone. With no rounds there is still one view, of the machine and the compiler.
+    pub fn per_round(self) -> Vec<Self> {
+        let views: Vec<Self> = self.rounds.chunks(1).map(|rounds| Self { rounds, ..self }).collect();
+        if views.is_empty() { vec![self] } else { views }
+    }
+
+    pub fn job(&self, variant: &str) -> Option<&'a Job> {
+        self.jobs.iter().find(|job| job.variant == variant)
+    }
+
+    pub(super) fn sample_count(&self, name: &str) -> usize {
         self.samples(name).map_or(0, |samples| samples.as_slice().len())
     }
 
-    /// Whether a reading that varies has just one value here.
-    pub(super) fn is_lone(&self, name: &str, class: ReadingClass) -> bool {
-        class == ReadingClass::Noisy || self.sample_count(name) == 1
+    /// Given one round: a single sample says nothing of its own spread, so a second process must then agree.
+    pub(super) fn min_rounds<'e>(&self, exprs: impl Iterator<Item = &'e Expr>) -> usize {
+        let has_one_sample = |(name, class)| class == ReadingClass::Noisy || self.sample_count(name) == 1;
+        if exprs.flat_map(Expr::readings).any(has_one_sample) { 2 } else { 1 }
     }
 
     pub fn samples(&self, name: &str) -> Evaluated<Vec<f64>> {
@@ -102,8 +113,9 @@ impl Readings<'_> {
         let mut pooled = Vec::new();
         for round in self.rounds {
             let process = process(Some(round), reading.variant())?;
-            round.busy().map_or(Ok(()), |why| Err(unknown(why)))?;
-            reading.withheld(process).map_or(Ok(()), |why| Err(unknown(why)))?;
+            if let Some(why) = round.busy().as_deref().or(reading.withheld(process)) {
+                return Err(unknown(why));
+            }
             pooled.extend(reading.samples(process)?);
         }
         if pooled.is_empty() { Err(unknown(format!("{name} has no samples"))) } else { Ok(pooled) }
@@ -119,11 +131,10 @@ impl Scope for Readings<'_> {
         if reading.is_series() {
             // Sorting would put a NaN at one end, out of sight.
             let samples = self.samples(name)?;
-            let middle = median(&samples).filter(|_| !samples.iter().any(|sample| sample.is_nan()));
-            return Ok(middle.unwrap_or(f64::NAN).into());
+            let median = median(&samples).filter(|_| !samples.iter().any(|sample| sample.is_nan()));
+            return Ok(median.unwrap_or(f64::NAN).into());
         }
-        let job = self.jobs.iter().find(|job| job.variant == reading.variant());
-        reading.observe(job, process(self.rounds.first(), reading.variant()))
+        reading.observe(self.job(reading.variant()), process(self.rounds.first(), reading.variant()))
     }
 
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {

@@ -2,22 +2,23 @@
 //! processes: the nearer a value is to its bound, the more of them must agree.
 
 /// This many rounds decide, if each clears the bound by this factor.
-pub const TIERS: [(usize, f64); 4] = [(1, 3.0), (3, 2.0), (5, 1.4), (10, 1.1)];
+pub const TIERS: [(usize, f64); 4] = [(1, DECISIVE_MARGIN), (3, 2.0), (5, 1.4), (10, 1.1)];
+pub const DECISIVE_MARGIN: f64 = 3.0;
 /// What each round on the other side adds to the count needed.
 const PER_OPPOSING_ROUND: usize = 3;
-pub const LAST_ROUND: usize = 20;
+pub const MAX_ROUNDS: usize = 20;
 
-/// The rounds that it takes to say that no sample crosses a bound.
+/// How many rounds it takes to conclude that no sample crosses a bound.
 #[derive(Clone, Copy)]
 pub struct Search {
     pub far: usize,
-    /// Where a sample came within [`Search::NEAR`] of it.
+    /// Where a sample came within a factor of [`Search::NEAR`] of the bound.
     pub near: usize,
 }
 
 impl Search {
     /// Where the author gives no `rounds`. Copies on a shared host can be slow by half for seconds on end.
-    pub const USUAL: Self = Self { far: 3, near: 10 };
+    pub const DEFAULT: Self = Self { far: 3, near: 10 };
     pub const NEAR: f64 = 2.0;
 
     pub fn of(rounds: usize) -> Self {
@@ -33,12 +34,12 @@ pub struct Vote {
     pub margin: f64,
 }
 
-pub fn decide(votes: &[Vote], least: usize) -> Option<bool> {
+pub fn decide(votes: &[Vote], min_rounds: usize) -> Option<bool> {
     [true, false].into_iter().find(|side| {
         let opposing = votes.iter().filter(|vote| vote.holds != *side).count();
         TIERS.iter().any(|(needed, factor)| {
             let clear = votes.iter().filter(|vote| vote.holds == *side && vote.margin >= *factor).count();
-            clear >= least.max(*needed) + PER_OPPOSING_ROUND * opposing
+            clear >= min_rounds.max(*needed) + PER_OPPOSING_ROUND * opposing
         })
     })
 }

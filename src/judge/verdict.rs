@@ -27,27 +27,27 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub observed: Outcome,
-    /// Of an outcome that is no verdict.
+    /// Why the outcome is not a verdict.
     pub reason: Option<String>,
     pub figures: IndexMap<String, Figure>,
     pub conditions: Vec<ConditionResult>,
     /// Those of the case's notes that apply.
     pub notes: Vec<String>,
-    /// That counted; 0 where nothing ran on a GPU.
+    /// The rounds that counted; 0 where nothing ran on a GPU.
     pub rounds: usize,
-    /// Rounds thrown away because the card was busy.
+    /// Rounds discarded because the card was busy.
     pub discarded: usize,
     pub incidence: Option<Incidence>,
     pub bounds: Vec<Bound>,
 }
 
 impl Verdict {
-    /// Without a verdict, an unknown figure is no news.
+    /// Without a verdict, figures that have no value are left out.
     pub fn reportable_figures(&self) -> impl Iterator<Item = (&String, &Figure)> {
         self.figures.iter().filter(|(_, figure)| figure.value.is_some() || self.observed.is_verdict())
     }
 
-    /// For a case that never came to run. The figures that need no card stay.
+    /// For a case that could not run. The figures that need no card stay.
     pub fn overrule(&mut self, observed: Outcome, reason: String) {
         (self.observed, self.reason) = (observed, Some(reason));
         self.notes.clear();
@@ -99,7 +99,7 @@ pub struct Incidence {
     pub of: usize,
 }
 
-/// The value of a series at which a condition turns, all else staying as measured.
+/// The value of a series at which a condition flips, all else staying as measured.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bound {
     /// Such as `debug.blur.time`.

@@ -105,6 +105,10 @@ impl Value {
         self.number().map(Number::as_f64)
     }
 
+    pub fn finite(&self) -> Option<f64> {
+        self.as_f64().filter(|number| number.is_finite())
+    }
+
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),

@@ -2,7 +2,7 @@
 //! `cargo insta review` takes the pending ones. Its assertion macros print and panic, so they are not used.
 
 use crate::case::{Edit, Expected};
-use crate::judge::Role;
+use crate::judge::{Figure, Role};
 use crate::model::machine::Machine;
 use crate::store::record::{CaseRecord, Scrubber, SnapshotState, write_whole};
 use insta::internals::TextSnapshotContents;
@@ -29,14 +29,14 @@ impl Update {
 }
 
 pub struct Snapshots {
-    /// That of one profile.
+    /// The folder of one profile.
     pub folder: PathBuf,
     pub update: Update,
 }
 
 impl Snapshots {
-    fn path(&self, case: &str, ending: &str) -> PathBuf {
-        self.folder.join(format!("{case}.{ending}"))
+    fn path(&self, case: &str, extension: &str) -> PathBuf {
+        self.folder.join(format!("{case}.{extension}"))
     }
 
     pub fn has(&self, case: &str) -> bool {
@@ -84,7 +84,7 @@ fn stored_body(path: &Path) -> Result<TextSnapshotContents, String> {
     snapshot.as_text().cloned().ok_or_else(|| unreadable("it is not text".into()))
 }
 
-/// What must not change: no figure that a new toolkit or another slot would move.
+/// The part that is compared. It holds no figure, since a new toolkit or another slot would move those.
 fn body(case: &CaseRecord) -> String {
     let mut body = format!("expected: {}\n", case.expected);
     if case.expected != Expected::Any {
@@ -100,13 +100,10 @@ fn body(case: &CaseRecord) -> String {
     body
 }
 
+/// The part that is only informative.
 fn header(case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> String {
-    let figures: serde_json::Map<_, _> = case
-        .verdict
-        .figures
-        .iter()
-        .map(|(name, figure)| (name.clone(), scrubber.free_text(&figure.display()).into()))
-        .collect();
+    let shown = |(name, figure): (&String, &Figure)| (name.clone(), scrubber.free_text(&figure.display()).into());
+    let figures: serde_json::Map<_, _> = case.verdict.figures.iter().map(shown).collect();
     let info = json!({ "observed": case.verdict.observed, "rounds": case.verdict.rounds, "figures": figures, "machine": machine.summary() });
     let header =
         json!({ "source": "gpu-repro", "description": scrubber.source(&case.description.title), "info": info });

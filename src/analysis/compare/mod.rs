@@ -1,12 +1,13 @@
-//! What differs between two runs by more than one healthy process differs from the next.
+//! Compares two runs: their machines, their verdicts, and the figures that differ by more than noise.
 
-mod band;
+mod interval;
 mod noise;
+mod stored_case;
 #[cfg(test)]
 mod tests;
-mod trial;
 
-pub use trial::{Trial, edits};
+pub use interval::Basis;
+pub use stored_case::StoredCase;
 
 use crate::case::Expected;
 use crate::judge::Outcome;
@@ -15,9 +16,12 @@ use crate::model::machine::pcie;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
 use crate::store::record::{FORMAT, Header, StoredRun};
-use band::Band;
+use interval::NoiseInterval;
 use serde::Serialize;
 use std::collections::BTreeSet;
+
+/// Two PCIe links differ in speed where their rates are further apart than this. A generation doubles the rate.
+const DISTINCT_LINK_RATIO: f64 = 1.5;
 
 /// Every pair is in the order in which the runs were named.
 #[derive(Debug, Serialize)]
@@ -30,9 +34,9 @@ pub struct Comparison {
     pub figures: Vec<FigureChange>,
     /// How many other figures both runs have.
     pub figures_within_noise: usize,
-    /// Outcomes that differ and are no changed verdict: one run has none, or healthy hardware gives both.
+    /// Differing outcomes that are not a changed verdict: one run has none, or healthy hardware gives both.
     pub other_outcomes: Vec<OutcomePair>,
-    /// Why a case's two results are not quite of one experiment.
+    /// Ways in which a case was not the same experiment in both runs.
     pub caveats: Vec<Caveat>,
 }
 
@@ -52,15 +56,6 @@ pub struct OutcomePair {
     pub case: String,
     pub observed: [Outcome; 2],
     pub reason: Option<String>,
-}
-
-/// What a figure rests on. A host's timings swing most and say least about a card, so they are ranked apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Basis {
-    Device,
-    Host,
-    Exact,
 }
 
 #[derive(Debug, Serialize)]
@@ -91,7 +86,7 @@ pub struct Caveat {
 
 impl Shift {
     pub fn new(values: [Value; 2], unit: Unit) -> Self {
-        let positive = |value: &Value| value.as_f64().filter(|number| number.is_finite() && *number > 0.0);
+        let positive = |value: &Value| value.finite().filter(|number| *number > 0.0);
         Self {
             ratio: positive(&values[1]).zip(positive(&values[0])).map(|(second, first)| second / first),
             values,
@@ -99,7 +94,7 @@ impl Shift {
         }
     }
 
-    /// Sorts the largest first. Another word, or a number that was zero, is as large as a change gets.
+    /// Sorts the largest first. A change with no ratio, as of text or from zero, counts as infinite.
     pub fn largest_first(&self, other: &Self) -> std::cmp::Ordering {
         let size = |shift: &Self| shift.ratio.map_or(f64::INFINITY, |ratio| ratio.ln().abs());
         size(other).total_cmp(&size(self))
@@ -107,12 +102,11 @@ impl Shift {
 }
 
 pub fn compare(runs: [&StoredRun; 2]) -> Comparison {
-    let trials = runs.map(|stored| Vec::from_iter(stored.run.cases.iter().map(|record| Trial::open(stored, record))));
+    let cases = runs.map(|stored| Vec::from_iter(stored.run.cases.iter().map(|case| StoredCase::open(stored, case))));
     let headers = runs.map(|stored| &stored.run.header);
-    let links = [0, 1].map(|side| link(headers[side], &trials[side]));
     let mut comparison = Comparison {
         format: FORMAT,
-        runs: [side(runs[0], runs[1]), side(runs[1], runs[0])],
+        runs: [ComparedRun::new(runs[0], runs[1]), ComparedRun::new(runs[1], runs[0])],
         facts: facts(headers),
         verdicts: Vec::new(),
         figures: Vec::new(),
@@ -122,16 +116,16 @@ pub fn compare(runs: [&StoredRun; 2]) -> Comparison {
     };
     comparison.facts.extend(architectures(runs));
     let mut links_differ = false;
-    if let [Some((first_rate, first)), Some((second_rate, second))] = links.clone() {
-        links_differ = first_rate.max(second_rate) > 1.5 * first_rate.min(second_rate);
+    if let [Some((first_rate, first)), Some((second_rate, second))] = [0, 1].map(|at| link(headers[at], &cases[at])) {
+        links_differ = first_rate.max(second_rate) > DISTINCT_LINK_RATIO * first_rate.min(second_rate);
         if first != second {
-            let after_the_card = comparison.facts.iter().take_while(|one| one.fact == "gpu.name").count();
-            comparison.facts.insert(after_the_card, Difference { fact: "link".into(), values: vec![first, second] });
+            let after_gpu_name = comparison.facts.iter().take_while(|one| one.fact == "gpu.name").count();
+            comparison.facts.insert(after_gpu_name, Difference { fact: "link".into(), values: vec![first, second] });
         }
     }
-    for first in &trials[0] {
-        if let Some(second) = trials[1].iter().find(|second| second.record.name == first.record.name) {
-            comparison.add([first, second], links_differ);
+    for first in &cases[0] {
+        if let Some(second) = cases[1].iter().find(|second| second.record.name == first.record.name) {
+            comparison.add_case([first, second], links_differ);
         }
     }
     comparison.figures.sort_by(|one, other| one.basis.cmp(&other.basis).then(one.shift.largest_first(&other.shift)));
@@ -142,8 +136,8 @@ pub fn compare(runs: [&StoredRun; 2]) -> Comparison {
 pub fn facts(headers: [&Header; 2]) -> Vec<Difference> {
     let mut facts = differences(&headers.map(|header| &header.machine));
     if headers[0].version != headers[1].version {
-        facts
-            .push(Difference { fact: "gpu-repro".into(), values: headers.map(|header| header.version.clone()).into() });
+        let values = headers.map(|header| header.version.clone()).into();
+        facts.push(Difference { fact: "gpu-repro".into(), values });
     }
     facts
 }
@@ -154,10 +148,10 @@ fn architectures(runs: [&StoredRun; 2]) -> Option<Difference> {
     for case in &runs[0].run.cases {
         let others = runs[1].run.case(&case.name).map_or(&[][..], |other| &other.kernels);
         for own in &case.kernels {
-            let twin = others.iter().find(|other| (&other.variant, &other.kernel) == (&own.variant, &own.kernel));
-            if let Some(twin) = twin.filter(|twin| twin.arch != own.arch) {
+            let other = others.iter().find(|other| (&other.variant, &other.kernel) == (&own.variant, &own.kernel));
+            if let Some(other) = other.filter(|other| other.arch != own.arch) {
                 built_for[0].insert(own.arch.as_str());
-                built_for[1].insert(twin.arch.as_str());
+                built_for[1].insert(other.arch.as_str());
             }
         }
     }
@@ -165,35 +159,41 @@ fn architectures(runs: [&StoredRun; 2]) -> Option<Difference> {
     (!values[0].is_empty()).then(|| Difference { fact: "built for".into(), values: values.into() })
 }
 
-fn side(stored: &StoredRun, other: &StoredRun) -> ComparedRun {
-    let (header, names) = (&stored.run.header, stored.run.cases.iter().map(|case| &case.name));
-    ComparedRun {
-        folder: stored.folder.display().to_string(),
-        label: header.label.clone(),
-        started: header.started.clone(),
-        machine: header.machine.summary(),
-        finished: stored.run.seconds.is_some(),
-        only_here: names.filter(|name| other.run.case(name).is_none()).cloned().collect(),
+/// The rate and name of the fastest PCIe link that any process saw, since an idle card downtrains its link.
+/// Failing that, the best that the slot allows.
+fn link(header: &Header, cases: &[StoredCase]) -> Option<(f64, String)> {
+    let link = |[generation, width]: [Option<f64>; 2]| {
+        Some((pcie::rate(generation?, width?)?, pcie::link(generation?, width?)))
+    };
+    let processes = cases.iter().flat_map(StoredCase::processes);
+    let seen = processes.filter_map(|one| link(["pcie_gen", "pcie_width"].map(|fact| one.state.get(fact)?.as_f64())));
+    let fastest = seen.max_by(|one, other| one.0.total_cmp(&other.0));
+    fastest.or_else(|| link(["gpu.pcie_max_gen", "gpu.pcie_max_width"].map(|fact| header.machine.number(fact))))
+}
+
+impl ComparedRun {
+    fn new(stored: &StoredRun, other: &StoredRun) -> Self {
+        let (header, names) = (&stored.run.header, stored.run.cases.iter().map(|case| &case.name));
+        Self {
+            folder: stored.folder.display().to_string(),
+            label: header.label.clone(),
+            started: header.started.clone(),
+            machine: header.machine.summary(),
+            finished: stored.run.seconds.is_some(),
+            only_here: names.filter(|name| other.run.case(name).is_none()).cloned().collect(),
+        }
     }
 }
 
-/// The fastest link that the card was seen on, since an idle card drops it; or else the best that its slot allows.
-fn link(header: &Header, trials: &[Trial]) -> Option<(f64, String)> {
-    trials.iter().flat_map(Trial::links).max_by(|one, other| one.0.total_cmp(&other.0)).or_else(|| {
-        let [generation, width] = ["gpu.pcie_max_gen", "gpu.pcie_max_width"].map(|fact| header.machine.number(fact));
-        Some((pcie::rate(generation?, width?)?, pcie::link(generation?, width?)))
-    })
-}
-
 impl Comparison {
-    fn add(&mut self, trials: [&Trial; 2], links_differ: bool) {
-        let records = trials.map(|trial| trial.record);
+    fn add_case(&mut self, pair: [&StoredCase; 2], links_differ: bool) {
+        let records = pair.map(|one| one.record);
         let (case, figures_before) = (&records[0].name, self.figures.len());
         for name in records[0].verdict.figures.keys() {
-            self.add_figure(trials, name, links_differ);
+            self.add_figure(pair, name, links_differ);
         }
-        let mut caveats = trials[0].edits(trials[1]);
-        if !trials.iter().all(|trial| trial.is_readable()) {
+        let mut caveats = pair[0].differences(pair[1]);
+        if pair.iter().any(|one| one.case.is_none()) {
             caveats.push("its evidence cannot be read, so only its numbers are compared, and loosely".into());
         }
         self.caveats.extend(caveats.into_iter().map(|says| Caveat { case: case.clone(), says }));
@@ -217,23 +217,22 @@ impl Comparison {
         }
     }
 
-    fn add_figure(&mut self, trials: [&Trial; 2], name: &str, links_differ: bool) -> Option<()> {
-        let [first, second] = trials.map(|trial| trial.record.verdict.figures.get(name));
-        let (first, second) = first.zip(second).filter(|(first, second)| first.unit == second.unit)?;
-        let bands = [Band::of(trials[0], name, links_differ)?, Band::of(trials[1], name, links_differ)?];
-        if bands[0].meets(&bands[1]) {
+    fn add_figure(&mut self, pair: [&StoredCase; 2], name: &str, links_differ: bool) -> Option<()> {
+        let [a, b] = pair.map(|one| one.record.verdict.figures.get(name));
+        let (a, b) = a.zip(b).filter(|(a, b)| a.unit == b.unit)?;
+        let (a_interval, a_basis) = NoiseInterval::of(pair[0], name, links_differ)?;
+        let (b_interval, b_basis) = NoiseInterval::of(pair[1], name, links_differ)?;
+        if a_interval.overlaps(&b_interval) {
             self.figures_within_noise += 1;
             return None;
         }
-        let shift = Shift::new([first.value.clone()?, second.value.clone()?], first.unit);
-        let reach =
-            |side: usize| bands[side].factor_towards(shift.values[side].as_f64()?, shift.values[1 - side].as_f64()?);
+        let (unit, a, b) = (a.unit, a.value.clone()?, b.value.clone()?);
         self.figures.push(FigureChange {
-            case: trials[0].record.name.clone(),
+            case: pair[0].record.name.clone(),
             figure: name.into(),
-            basis: bands[0].basis.max(bands[1].basis),
-            noise: reach(0).zip(reach(1)).map(|(first, second)| first * second),
-            shift,
+            basis: a_basis.max(b_basis),
+            noise: a_interval.factor_towards(&a, &b).zip(b_interval.factor_towards(&b, &a)).map(|(a, b)| a * b),
+            shift: Shift::new([a, b], unit),
         });
         Some(())
     }

@@ -1,7 +1,6 @@
 //! Real runs against each other, and against synthetic copies whose samples are scaled and judged again.
 
 use super::*;
-use crate::case::Case;
 use crate::judge::judge;
 use crate::model::protocol::{Process, StepReadings};
 use crate::store::record::{CaseRecord, Evidence};
@@ -27,13 +26,13 @@ impl Synthetic {
         let mut stored = StoredRun::open(&committed().join(H100)).unwrap();
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("evidence")).unwrap();
-        for (index, CaseRecord { name, edits, .. }) in stored.run.cases.clone().into_iter().enumerate() {
-            let (mut evidence, machine) = (stored.evidence(&name).unwrap(), &stored.run.header.machine);
-            change(&name, &mut evidence);
-            let case = Case::read(&evidence.source(&name), &edits, machine).unwrap();
+        for (index, record) in stored.run.cases.clone().into_iter().enumerate() {
+            let (mut evidence, machine) = (stored.evidence(&record.name).unwrap(), &stored.run.header.machine);
+            change(&record.name, &mut evidence);
+            let case = evidence.case(&record, machine).unwrap();
             stored.run.cases[index].verdict.figures =
                 judge(&case, machine, &evidence.jobs, &evidence.rounds).verdict.figures;
-            let path = folder.path().join(format!("evidence/{name}.json"));
+            let path = folder.path().join(format!("evidence/{}.json", record.name));
             std::fs::write(path, serde_json::to_vec(&evidence).unwrap()).unwrap();
         }
         stored.folder = folder.path().into();
@@ -75,7 +74,7 @@ fn processes(evidence: &mut Evidence) -> impl Iterator<Item = (&String, &mut Pro
     evidence.rounds.iter_mut().flat_map(|round| &mut round.processes)
 }
 
-fn stretch(samples: &mut [f64], factor: f64) {
+fn scale(samples: &mut [f64], factor: f64) {
     samples.iter_mut().for_each(|sample| *sample *= factor);
 }
 
@@ -99,8 +98,8 @@ fn a_real_h200_differs_from_a_real_h100_in_its_memory_first() {
 #[test]
 fn another_healthy_process_is_no_difference() {
     let other = Synthetic::with_steps(|[_, _, label], step| {
-        stretch(&mut step.time, if label.ends_with("load") && label != "load" { 54.0 / 29.0 } else { 1.04 });
-        stretch(&mut step.wall, 1.9);
+        scale(&mut step.time, if label.ends_with("load") && label != "load" { 54.0 / 29.0 } else { 1.04 });
+        scale(&mut step.wall, 1.9);
         for (fact, factor) in [("temperature", 1.3), ("power", 0.7), ("pcie_rx", 2.0)] {
             if let Some(Ok(value)) = step.gpu.get_mut(fact) {
                 *value = (value.as_f64().unwrap() * factor).into();
@@ -113,7 +112,7 @@ fn another_healthy_process_is_no_difference() {
 }
 
 #[test]
-fn a_short_call_and_a_short_hash_may_swing_as_they_did_on_one_real_host() {
+fn a_short_call_and_a_short_hash_may_vary_as_much_as_on_a_real_host() {
     let with = |call: f64, hash: f64| {
         Synthetic::with_steps(|names, step| match names {
             ["launch-blocking", "normal", _] => step.wall.fill(call),
@@ -142,16 +141,16 @@ fn one_preempted_sample_is_no_difference() {
 
 #[test]
 fn a_ratio_within_one_reading_has_noise_too() {
-    let other = Synthetic::with_steps(|_, step| stretch(step.time.get_mut(..1).unwrap_or_default(), 0.99));
+    let other = Synthetic::with_steps(|_, step| scale(step.time.get_mut(..1).unwrap_or_default(), 0.99));
     assert_eq!(names(&Synthetic::unchanged().against(&other)), [""; 0]);
 }
 
 #[test]
 fn faster_memory_comes_first_even_beside_a_much_slower_host() {
     let mut other = Synthetic::with_steps(|names, step| match names {
-        ["strided-access", ..] => stretch(&mut step.time, 1.0 / 1.2),
-        ["slow-random-reads", "large", _] => stretch(&mut step.time, 1.0 / 1.45),
-        ["jit-cache", "uncached", _] => stretch(&mut step.wall, 10.0),
+        ["strided-access", ..] => scale(&mut step.time, 1.0 / 1.2),
+        ["slow-random-reads", "large", _] => scale(&mut step.time, 1.0 / 1.45),
+        ["jit-cache", "uncached", _] => scale(&mut step.wall, 10.0),
         _ => {}
     });
     other.stored.run.header.machine.set("gpu.name", "Synthetic card");
@@ -178,7 +177,7 @@ fn a_link_that_trained_lower_is_named_and_explains_a_smaller_loss() {
             for (_, process) in processes(evidence) {
                 process.state = [("pcie_gen".into(), generation.into()), ("pcie_width".into(), 16.into())].into();
                 let copies = process.steps.values_mut().filter(|_| case == "pcie-gen-detection");
-                copies.for_each(|step| stretch(&mut step.time, slowness));
+                copies.for_each(|step| scale(&mut step.time, slowness));
             }
         })
     };
@@ -188,13 +187,13 @@ fn a_link_that_trained_lower_is_named_and_explains_a_smaller_loss() {
 }
 
 #[test]
-fn the_spread_that_a_run_holds_widens_its_noise() {
+fn the_spread_measured_in_a_run_widens_its_noise_interval() {
     let in_processes = |factors: &[f64]| {
         Synthetic::new(|case, evidence| {
             if case == "strided-access" {
                 evidence.rounds = vec![evidence.rounds[0].clone(); factors.len()];
                 for (round, factor) in evidence.rounds.iter_mut().zip(factors) {
-                    stretch(&mut round.processes["strided"].steps["add"].time, *factor);
+                    scale(&mut round.processes["strided"].steps["add"].time, *factor);
                 }
             }
         })
@@ -205,15 +204,15 @@ fn the_spread_that_a_run_holds_widens_its_noise() {
 }
 
 #[test]
-fn only_a_verdict_that_chance_cannot_turn_counts_as_changed() {
+fn only_a_verdict_that_chance_cannot_flip_counts_as_changed() {
     let (mut first, mut second) = (Synthetic::unchanged(), Synthetic::unchanged());
-    let turned = [
+    let flipped = [
         ("bank-conflicts", Outcome::Absent),
         ("debug-vs-release", Outcome::Inconclusive),
         ("pcie-bandwidth-swings", Outcome::Absent),
         ("sticky-error", Outcome::Error),
     ];
-    for (case, observed) in turned {
+    for (case, observed) in flipped {
         (first.case(case).verdict.observed, second.case(case).verdict.observed) = (Outcome::Reproduced, observed);
     }
     let found = first.against(&second);
@@ -223,7 +222,7 @@ fn only_a_verdict_that_chance_cannot_turn_counts_as_changed() {
 }
 
 #[test]
-fn a_case_that_is_not_alike_in_both_runs_is_said() {
+fn a_case_that_differs_between_the_runs_gets_a_caveat() {
     let mut other = Synthetic::new(|case, evidence| match case {
         "atomic-contention" => evidence.text = evidence.text.replace('\n', "\r\n"),
         "bank-conflicts" => evidence.text += "# edited\n",

@@ -1,14 +1,14 @@
-//! Many runs over time and machines: where each machine stands, and when what changed.
+//! Many runs over time and machines: the current state of each machine, and what changed when.
 
-mod log;
-mod news;
-mod steps;
+mod change_points;
+mod changes;
 #[cfg(test)]
 mod tests;
-mod turns;
+mod timeline;
+mod transitions;
 mod walk;
 
-pub use news::{ChangeSet, FigureShift, GpuChange};
+pub use changes::{ChangeSet, FigureShift, GpuChange};
 
 use crate::case::Expected;
 use crate::judge::Outcome;
@@ -16,10 +16,10 @@ use crate::model::unit::Unit;
 use crate::model::value::Value;
 use crate::store::record::{FORMAT, Standing};
 use jiff::{SignedDuration, Timestamp};
-use log::{Identity, Log};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::Path;
+use timeline::{CaseResult, CaseSeries, FigureSeries, MachineId, Timeline};
 
 /// A night's runs start within this time of each other, and the night before does not.
 const ONE_NIGHT: SignedDuration = SignedDuration::from_hours(18);
@@ -31,22 +31,21 @@ pub struct History {
     /// Most recent first.
     #[serde(rename = "news")]
     pub changes: Vec<ChangeSet>,
-    /// How many of `news` came to light in the newest night.
+    /// How many of `changes` were detected in the newest night.
     #[serde(rename = "news_of_last_night")]
     pub changes_last_night: usize,
     pub machines: Vec<MachineHistory>,
-    /// What is wrong with each run that is left out.
+    /// For each run that is left out, the reason.
     #[serde(rename = "passed_over")]
     pub excluded_runs: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct MachineHistory {
-    /// No two machines have the same.
+    /// Unique among the machines.
     pub name: String,
-    pub label: Option<String>,
-    pub profile: Option<String>,
-    pub device: Option<usize>,
+    #[serde(flatten)]
+    pub id: MachineId,
     /// Card, driver and compiler in its last run.
     pub summary: String,
     /// Why its last run found no GPU.
@@ -74,52 +73,43 @@ pub struct Trend {
     pub name: String,
     pub unit: Unit,
     pub latest: Value,
-    /// Its finite numbers, each after its run's start in seconds since 1970.
+    /// The run's start as Unix time, and the value, for each finite value.
     #[serde(skip)]
     pub points: Vec<(i64, f64)>,
 }
 
 pub fn read(root: &Path) -> History {
-    let logs = log::read(root);
-    let identities = Vec::from_iter(logs.machines.keys().cloned());
-    let newest = logs.machines.values().filter_map(|log| Some(log.runs.last()?.started)).max().unwrap_or_default();
-    let is_last_night =
-        |started: &str| started.parse().is_ok_and(|own: Timestamp| newest.duration_since(own) < ONE_NIGHT);
-    let (mut all_news, mut machines) = (Vec::new(), Vec::new());
-    for (identity, log) in logs.machines {
-        let name = name(&identity, &identities);
-        all_news.extend(news::news(&name, &log));
-        let Some(last) = log.runs.last() else { continue };
-        let last_run = last.started.to_string();
+    let mut excluded_runs = Vec::new();
+    let (timelines, runs) = timeline::read(root, &mut excluded_runs);
+    let newest = timelines.values().filter_map(|timeline| Some(timeline.runs.last()?.started)).max();
+    let is_last_night = |started: Timestamp| newest.is_some_and(|newest| newest.duration_since(started) < ONE_NIGHT);
+    let (mut changes, mut machines) = (Vec::new(), Vec::new());
+    for (id, timeline) in &timelines {
+        let Some(last) = timeline.runs.last() else { continue };
+        let name = unique_name(id, timelines.keys());
+        changes.extend(changes::detect(&name, timeline));
         machines.push(MachineHistory {
             name,
-            label: identity.label,
-            profile: identity.profile,
-            device: identity.device,
+            id: id.clone(),
             summary: last.header.machine.summary(),
             no_gpu: last.header.no_gpu.clone(),
-            runs: log.runs.len(),
-            ran_last_night: is_last_night(&last_run),
-            last_run,
-            cases: cases(&log),
+            runs: timeline.runs.len(),
+            last_run: last.started.to_string(),
+            ran_last_night: is_last_night(last.started),
+            cases: cases(timeline, last.batch),
         });
     }
-    all_news.sort_by(|one, other| other.detected_at().cmp(one.detected_at()));
-    History {
-        format: FORMAT,
-        runs: logs.runs,
-        changes_last_night: all_news.iter().take_while(|news| is_last_night(news.detected_at())).count(),
-        changes: all_news,
-        machines,
-        excluded_runs: logs.excluded_runs,
-    }
+    changes.sort_by(|one, other| other.detected_at().cmp(one.detected_at()));
+    let changes_last_night =
+        changes.iter().take_while(|one| one.detected_at().parse().is_ok_and(is_last_night)).count();
+    History { format: FORMAT, runs, changes, changes_last_night, machines, excluded_runs }
 }
 
 /// The label, or else the profile, and as much more as tells it from the others.
-fn name(own: &Identity, all: &[Identity]) -> String {
-    let namesakes = || all.iter().filter(|other| other.label == own.label);
-    let needs_profile = own.label.is_none() || namesakes().any(|other| other.profile != own.profile);
-    let needs_device = namesakes().any(|other| other.profile == own.profile && other.device != own.device);
+fn unique_name<'a>(own: &MachineId, all: impl Iterator<Item = &'a MachineId>) -> String {
+    let same_label = Vec::from_iter(all.filter(|other| other.label == own.label));
+    let needs_profile = own.label.is_none() || same_label.iter().any(|other| other.profile != own.profile);
+    let needs_device = same_label.iter().any(|other| other.profile == own.profile && other.device != own.device);
     let parts = [
         own.label.clone(),
         needs_profile.then(|| own.profile.clone().unwrap_or("no GPU".into())),
@@ -128,18 +118,16 @@ fn name(own: &Identity, all: &[Identity]) -> String {
     Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }
 
-fn cases(log: &Log) -> BTreeMap<String, CaseHistory> {
-    let (counts, last_visit) = (log.counts(), log.runs.last().map(|run| run.visit));
-    let trend = |series: &log::Series| {
-        let counted = || series.points.iter().filter(|(run, _)| counts(*run));
-        let numbers = counted().filter_map(|(run, value)| Some((log.runs[*run].started.as_second(), value.as_f64()?)));
-        let points = numbers.filter(|(_, number)| number.is_finite()).collect();
-        Some(Trend { name: series.name.clone(), unit: series.unit, latest: counted().next_back()?.1.clone(), points })
+fn cases(timeline: &Timeline, last_batch: usize) -> BTreeMap<String, CaseHistory> {
+    let trend = |series: &FigureSeries| {
+        let points = series.finite_points().map(|(run, number)| (timeline.runs[run].started.as_second(), number));
+        let latest = series.points.last()?.1.clone();
+        Some(Trend { name: series.name.clone(), unit: series.unit, latest, points: points.collect() })
     };
-    let case = |(name, track): (&String, &log::Track)| {
-        let (run, log::Judged { expected, observed, standing }) = *track.results.last()?;
-        let (is_current, figures) = (Some(log.runs[run].visit) == last_visit, track.figures.iter().filter_map(trend));
+    let case = |(name, case): (&String, &CaseSeries)| {
+        let (run, CaseResult { expected, observed, standing, .. }) = *case.results.last()?;
+        let (is_current, figures) = (timeline.runs[run].batch == last_batch, case.figures.iter().filter_map(trend));
         Some((name.clone(), CaseHistory { expected, observed, standing, is_current, figures: figures.collect() }))
     };
-    log.cases.iter().filter_map(case).collect()
+    timeline.cases.iter().filter_map(case).collect()
 }

@@ -1,6 +1,6 @@
-//! Checks comparisons, where one side tells how to read the other.
+//! Checks comparisons, where one side's type decides how the other is read.
 
-use super::check::{self, common_kind, list, placed, scalar};
+use super::signature::{common_kind, list};
 use super::{Expr, ExprNode, Names, Operator, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
 use crate::model::protocol::{Element, Ending, FloatFormat, Word, cuda_error};
@@ -11,31 +11,32 @@ use std::sync::LazyLock;
 
 static ERRORS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| cuda_error::spellings().collect());
 
-pub fn bind(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
-    let has_vocabulary = |expr: &Expr| matches!(expr.kind, Kind::Error | Kind::Ending | Kind::Version);
-    let (mut left, mut right) = match (check::bind(left, names), check::bind(right, names)) {
-        (Ok(model), other) if has_vocabulary(&model) => {
-            let other = read_as(model.kind, right, other, names)?;
-            (model, other)
+/// Resolves the names of an operand and checks it.
+type Bind<'a> = &'a dyn Fn(&Syntax) -> Binding;
+type Binding = Result<Expr, Mistake>;
+
+pub fn check(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names, bind: Bind) -> Binding {
+    let has_own_literals = |expr: &Expr| matches!(expr.kind, Kind::Error | Kind::Ending | Kind::Version);
+    let (mut left, mut right) = match (bind(left), bind(right)) {
+        (Ok(typed), other) if has_own_literals(&typed) => {
+            let other = coerce(typed.kind, right, other, names, bind)?;
+            (typed, other)
         }
-        (other, Ok(model)) if has_vocabulary(&model) => (read_as(model.kind, left, other, names)?, model),
-        (Ok(model), Err(unknown)) if model.kind == Kind::Text && is_word(right) => {
+        (other, Ok(typed)) if has_own_literals(&typed) => (coerce(typed.kind, left, other, names, bind)?, typed),
+        (Ok(typed), Err(unknown)) if typed.kind == Kind::Text && is_bare_word(right) => {
             return Err(unknown.help("text is written in quotes"));
         }
         (left, right) => (left?, right?),
     };
     match_precision(&mut left, &mut right, names);
-    let operands = vec![left, right];
-    let (left, right) = (&operands[0], &operands[1]);
+    let operands = [left, right];
+    let [left, right] = &operands;
     let kind = common_kind(&operands)?;
     let is_many = |expr: &Expr| expr.is_list || expr.ranges_over(ReadingClass::Buffer);
     if operator == Operator::In && (left.is_list || !right.is_list) {
         let mistake = Mistake::new(right.span, "`in` takes one value on its left and a list on its right");
-        return Err(if kind == Kind::Text {
-            mistake.help("to search text, write `matches(text, regex) > 0`")
-        } else {
-            mistake
-        });
+        let how_to_search = "to search text, write `matches(text, regex) > 0`";
+        return Err(if kind == Kind::Text { mistake.help(how_to_search) } else { mistake });
     }
     if operator != Operator::In && (left.is_list || right.is_list) && !(is_many(left) && is_many(right)) {
         return Err(
@@ -47,10 +48,10 @@ pub fn bind(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Names
             Mistake::new(left.span, format!("{} has no order", kind.describe())).help("compare it with `==` or `!=`")
         );
     }
-    Ok(scalar(Kind::Bool, ExprNode::Apply(operator, operands)))
+    Ok(Expr::new(Kind::Bool, ExprNode::Apply(operator, operands.into())))
 }
 
-fn is_word(syntax: &Syntax) -> bool {
+fn is_bare_word(syntax: &Syntax) -> bool {
     matches!(&syntax.kind, SyntaxKind::Name(name) if !name.contains('.'))
 }
 
@@ -72,42 +73,45 @@ fn stored_type(expr: &Expr, names: &dyn Names) -> Option<Element> {
         ExprNode::Call(Min | Max | Abs, args) => {
             args.iter().map(|arg| stored_type(arg, names)).reduce(|one, other| one.filter(|_| one == other))?
         }
-        _ => None,
-    }
-}
-
-fn narrow(expr: &mut Expr, format: &FloatFormat) {
-    fn narrow_value(value: &mut Value, format: &FloatFormat) {
-        match value {
-            Value::List(items) => items.iter_mut().for_each(|item| narrow_value(item, format)),
-            // A whole number stays, since a case about lost precision asks for exactly 16777217.
-            Value::Number(Number::Float(float)) if float.fract() != 0.0 || float.abs() > 2f64.powi(53) => {
-                let nearest = format.nearest(*float);
-                if nearest.is_finite() && nearest != 0.0 {
-                    *float = nearest;
-                }
-            }
-            _ => {}
+        ExprNode::Literal(_) | ExprNode::Reading(..) | ExprNode::List(_) | ExprNode::Apply(..) | ExprNode::Call(..) => {
+            None
         }
     }
-    match &mut expr.node {
-        ExprNode::Literal(value) => narrow_value(value, format),
-        ExprNode::List(items) => items.iter_mut().for_each(|item| narrow(item, format)),
-        ExprNode::Apply(Operator::Subtract, negated) if negated.len() == 1 => narrow(&mut negated[0], format),
-        _ => {}
+}
+
+/// Rounds literals, also in a list or after a minus sign, to the nearest value of `format`.
+fn narrow(expr: &mut Expr, format: &FloatFormat) {
+    let is_negation = matches!(&expr.node, ExprNode::Apply(Operator::Subtract, operands) if operands.len() == 1);
+    if let ExprNode::Literal(value) = &mut expr.node {
+        narrow_value(value, format);
+    } else if is_negation || matches!(expr.node, ExprNode::List(_)) {
+        expr.children_mut().iter_mut().for_each(|child| narrow(child, format));
     }
 }
 
-/// Reads a word, a number or text as an error, an ending or a version.
-fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dyn Names) -> Result<Expr, Mistake> {
+fn narrow_value(value: &mut Value, format: &FloatFormat) {
+    if let Value::List(items) = value {
+        items.iter_mut().for_each(|item| narrow_value(item, format));
+    } else if let Value::Number(Number::Float(float)) = value {
+        // A whole number stays, since a case about lost precision asks for exactly 16777217.
+        let is_whole = float.fract() == 0.0 && float.abs() <= 2f64.powi(53);
+        let nearest = format.nearest(*float);
+        if !is_whole && nearest.is_finite() && nearest != 0.0 {
+            *float = nearest;
+        }
+    }
+}
+
+/// Reads a bare word, a number or text as an error, an ending or a version. `bound` is its ordinary meaning.
+fn coerce(kind: Kind, syntax: &Syntax, bound: Binding, names: &dyn Names, bind: Bind) -> Binding {
     let span = syntax.span;
     // Only single tokens are bound again; nested comparisons would double the work at each level.
     let is_token =
         |item: &Syntax| matches!(item.kind, SyntaxKind::Name(_) | SyntaxKind::Number(..) | SyntaxKind::Text(_));
     let word = match (&syntax.kind, &bound) {
         (SyntaxKind::List(items), _) if items.iter().all(is_token) => {
-            let items = items.iter().map(|item| read_as(kind, item, check::bind(item, names), names));
-            return Ok(placed(list(items.collect::<Result<_, _>>()?)?, span, false));
+            let items = items.iter().map(|item| coerce(kind, item, bind(item), names, bind));
+            return Ok(list(items.collect::<Result<_, _>>()?)?.at(span));
         }
         (SyntaxKind::Number(_, Unit::PLAIN, digits), _) if kind == Kind::Version => digits.clone(),
         (SyntaxKind::Number(Number::Int(0), Unit::PLAIN, _), _) if kind == Kind::Error => cuda_error::NONE.into(),
@@ -123,7 +127,7 @@ fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dy
         // A param may well be called `timeout`.
         (SyntaxKind::Name(name), _) if kind == Kind::Ending && Ending::from_word(name).is_some() => name.clone(),
         (SyntaxKind::Name(name), Err(unknown))
-            if kind != Kind::Version && is_word(syntax) && !unknown.message.is_empty() =>
+            if kind != Kind::Version && is_bare_word(syntax) && !unknown.message.is_empty() =>
         {
             name.clone()
         }
@@ -142,7 +146,7 @@ fn read_as(kind: Kind, syntax: &Syntax, bound: Result<Expr, Mistake>, names: &dy
         Kind::Version if !word.starts_with(|c: char| c.is_ascii_digit()) => {
             return Err(Mistake::new(span, format!("`{word}` is not a version")));
         }
-        _ => word,
+        Kind::Ending | Kind::Version | Kind::Number(_) | Kind::Bool | Kind::Text => word,
     };
-    Ok(placed(Expr::literal(word.into(), kind), span, false))
+    Ok(Expr::literal(word.into(), kind).at(span))
 }

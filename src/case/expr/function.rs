@@ -1,4 +1,4 @@
-//! The functions, and what they make of single values.
+//! The functions, and their evaluation on single values.
 
 use super::operator::order;
 use crate::model::machine::pcie;
@@ -6,7 +6,7 @@ use crate::model::protocol::words;
 use crate::model::value::{Evaluated, Kind, NoValue, Number, Value};
 use regex::{Regex, RegexBuilder};
 
-/// Once compiled.
+/// The size of a compiled regex.
 const MAX_REGEX_BYTES: usize = 10 << 20;
 
 words! {
@@ -21,22 +21,16 @@ words! {
 }
 
 impl Function {
-    /// Whether this call sums up the samples, elements or items of its first argument.
+    /// Whether this call reduces the samples, elements or items of its first argument.
     pub fn is_aggregate(self, arity: usize) -> bool {
-        match self {
-            Self::Min | Self::Max => arity == 1,
-            Self::Count | Self::Percentile | Self::Median | Self::Mean | Self::Sum => true,
-            _ => false,
-        }
+        matches!(self, Self::Count | Self::Percentile | Self::Median | Self::Mean | Self::Sum)
+            || (matches!(self, Self::Min | Self::Max) && arity == 1)
     }
 
     /// Whether, inside an aggregate, this call applies to each sample or element.
     pub fn is_elementwise(self, arity: usize) -> bool {
-        match self {
-            Self::Min | Self::Max => arity > 1,
-            Self::Abs | Self::Ceil | Self::Floor | Self::IsNan => true,
-            _ => false,
-        }
+        matches!(self, Self::Abs | Self::Ceil | Self::Floor | Self::IsNan)
+            || (matches!(self, Self::Min | Self::Max) && arity > 1)
     }
 
     pub(super) fn apply(self, args: &[&Value]) -> Evaluated {

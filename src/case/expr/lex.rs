@@ -71,14 +71,14 @@ fn first_token(text: &str) -> Result<(Token, usize), Mistake> {
         return Ok((Token::Symbol(plain), symbol.len()));
     }
     let first = text.chars().next().unwrap_or_default();
-    let stray = Mistake::new(Span::new(0, first.len_utf8()), format!("unexpected `{}`", first.escape_debug()));
+    let unexpected = Mistake::new(Span::new(0, first.len_utf8()), format!("unexpected `{}`", first.escape_debug()));
     match first {
         '"' | '\'' => quoted(text, first),
-        '=' => Err(stray.help("write `==` to compare")),
-        '&' | '|' | '!' => Err(stray.help("write `and`, `or` and `not`")),
-        '$' => Err(stray.help("no param has the name that follows")),
-        '“' | '”' | '‘' | '’' => Err(stray.help("write straight quotes")),
-        _ => Err(stray),
+        '=' => Err(unexpected.help("write `==` to compare")),
+        '&' | '|' | '!' => Err(unexpected.help("write `and`, `or` and `not`")),
+        '$' => Err(unexpected.help("no param has the name that follows")),
+        '“' | '”' | '‘' | '’' => Err(unexpected.help("write straight quotes")),
+        _ => Err(unexpected),
     }
 }
 
@@ -150,7 +150,7 @@ fn unknown_unit(written: &str, span: Span) -> Mistake {
     }
 }
 
-/// A decimal prefix moves the point: multiplying would make `4.1 MB` a hair less than 4,100,000 bytes.
+/// A decimal prefix moves the point: multiplying would make `4.1 MB` slightly less than 4,100,000 bytes.
 fn scaled(value: Number, times: i128, over: i128) -> Number {
     if let Some(exact) = value.whole().filter(|_| over == 1).and_then(|whole| whole.checked_mul(times)) {
         return Number::Int(exact);

@@ -15,7 +15,7 @@ mod signature;
 mod tests;
 
 pub use crate::model::readings::ReadingClass;
-pub use check::{Names, check, same_unit};
+pub use check::check;
 pub use elements::Elements;
 pub use eval::{Scope, evaluate};
 pub use function::Function;
@@ -23,11 +23,32 @@ pub use lex::is_name;
 pub use operator::Operator;
 pub use parse::{Syntax, SyntaxKind, parse};
 
-use crate::model::diagnostic::Span;
+use crate::model::diagnostic::{Mistake, Span};
+use crate::model::protocol::Element;
 use crate::model::value::{Kind, Value};
 use std::fmt;
 
-/// A checked expression. Params and figures are already written into it.
+/// What the names in an expression refer to, while it is checked.
+pub trait Names {
+    fn resolve(&self, name: &str, span: Span) -> Result<Expr, Mistake>;
+
+    /// Why a buffer has no such element, if it has none.
+    fn check_index(&self, _buffer: &str, _index: &Value) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The element type of a buffer.
+    fn element(&self, _buffer: &str) -> Option<Element> {
+        None
+    }
+
+    /// A param's digits as written, which matter where it turns out to be a version.
+    fn spelling(&self, _name: &str) -> Option<String> {
+        None
+    }
+}
+
+/// A checked expression, with its params and figures inlined.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub node: ExprNode,
@@ -50,12 +71,34 @@ pub enum ExprNode {
 }
 
 impl Expr {
+    fn new(kind: Kind, node: ExprNode) -> Self {
+        Self { node, kind, is_list: false, span: Span::default() }
+    }
+
     pub fn literal(value: Value, kind: Kind) -> Self {
-        Self { is_list: matches!(value, Value::List(_)), node: ExprNode::Literal(value), kind, span: Span::default() }
+        Self { is_list: matches!(value, Value::List(_)), ..Self::new(kind, ExprNode::Literal(value)) }
     }
 
     pub fn reading(name: &str, class: ReadingClass, kind: Kind) -> Self {
-        Self { node: ExprNode::Reading(name.into(), class), kind, is_list: false, span: Span::default() }
+        Self::new(kind, ExprNode::Reading(name.into(), class))
+    }
+
+    fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    pub fn as_literal(&self) -> Option<&Value> {
+        if let ExprNode::Literal(value) = &self.node { Some(value) } else { None }
+    }
+
+    /// Its name, if this is a bare reading of that class.
+    pub fn as_reading(&self, class: ReadingClass) -> Option<&str> {
+        if let ExprNode::Reading(name, own) = &self.node { (*own == class).then_some(name) } else { None }
+    }
+
+    /// Whether this is a `<`, `<=`, `>` or `>=`.
+    pub fn is_ordering(&self) -> bool {
+        matches!(self.node, ExprNode::Apply(operator, _) if operator.is_ordering())
     }
 
     pub fn children(&self) -> &[Self] {
@@ -76,7 +119,7 @@ impl Expr {
         }
     }
 
-    /// This expression and all inside it, outermost first.
+    /// This expression and all its subexpressions, in pre-order.
     pub fn walk(&self) -> Vec<&Self> {
         let mut found = Vec::new();
         let mut pending = vec![self];
@@ -87,10 +130,15 @@ impl Expr {
         found
     }
 
+    /// Visits the same as [`Self::walk`], in the same order.
+    pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        self.children_mut().iter_mut().for_each(|child| child.visit_mut(visit));
+    }
+
     pub fn readings(&self) -> impl Iterator<Item = (&str, ReadingClass)> {
-        self.walk().into_iter().filter_map(|expr| match &expr.node {
-            ExprNode::Reading(name, class) => Some((name.as_str(), *class)),
-            _ => None,
+        self.walk().into_iter().filter_map(|expr| {
+            if let ExprNode::Reading(name, class) = &expr.node { Some((name.as_str(), *class)) } else { None }
         })
     }
 
@@ -123,7 +171,7 @@ impl Expr {
             ExprNode::Call(function, args) if function.is_elementwise(args.len()) => {
                 args.iter().any(|arg| arg.ranges_over(class))
             }
-            _ => false,
+            ExprNode::Call(..) | ExprNode::Literal(_) | ExprNode::List(_) | ExprNode::Index(_) => false,
         }
     }
 
@@ -133,7 +181,7 @@ impl Expr {
             ExprNode::Index(_) => true,
             ExprNode::Apply(operator, _) => operator.is_comparison(),
             ExprNode::Call(function, args) => *function == Function::IsNan || !function.is_elementwise(args.len()),
-            _ => false,
+            ExprNode::Literal(_) | ExprNode::Reading(..) | ExprNode::List(_) => false,
         };
         let is_buffer = |child: &Self| {
             let already_reduced = child.kind == Kind::Bool && !matches!(self.node, ExprNode::Call(Function::Count, _));
@@ -143,14 +191,12 @@ impl Expr {
     }
 }
 
-/// One spelling for each meaning. Stored runs use it as the key of a buffer's reductions.
+/// The canonical form. Stored runs use it as the key of a buffer's reductions.
 impl fmt::Display for Expr {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let joined = |items: &[Self]| items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
-        let operand = |expr: &Self| match expr.node {
-            ExprNode::Apply(..) => format!("({expr})"),
-            _ => expr.to_string(),
-        };
+        let operand =
+            |expr: &Self| if let ExprNode::Apply(..) = expr.node { format!("({expr})") } else { expr.to_string() };
         match &self.node {
             ExprNode::Literal(Value::Text(text)) => write!(out, "{text:?}"),
             ExprNode::Literal(value) => write!(out, "{value}"),

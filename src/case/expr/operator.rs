@@ -1,4 +1,4 @@
-//! The operators, and what they make of single values.
+//! The operators, and their evaluation on single values.
 
 use crate::model::protocol::words;
 use crate::model::unit::Unit;
@@ -17,8 +17,8 @@ words! {
 use Operator::*;
 
 impl Operator {
-    /// Stronger operators bind first.
-    pub fn strength(self) -> u8 {
+    /// A higher precedence binds more tightly.
+    pub fn precedence(self) -> u8 {
         match self {
             Or => 1,
             And => 2,
@@ -32,7 +32,7 @@ impl Operator {
     }
 
     pub fn is_comparison(self) -> bool {
-        self.strength() == Equal.strength()
+        self.precedence() == Equal.precedence()
     }
 
     pub fn is_ordering(self) -> bool {
@@ -114,14 +114,11 @@ impl Operator {
     }
 }
 
-/// Times are held in seconds, which would leave `7 ms / 1 us` a hair off the 7000 that a kernel is to get.
+/// Times are held in seconds, which would leave `7 ms / 1 us` slightly off the 7000 that a kernel is to get.
 fn without_rounding_error(number: Number) -> Number {
-    match number {
-        Number::Float(float) if (float - float.round()).abs() <= 4.0 * f64::EPSILON * float.abs() => {
-            Number::Float(float.round())
-        }
-        other => other,
-    }
+    let Number::Float(float) = number else { return number };
+    let is_nearly_whole = (float - float.round()).abs() <= 4.0 * f64::EPSILON * float.abs();
+    Number::Float(if is_nearly_whole { float.round() } else { float })
 }
 
 /// A comparison with NaN would be false whichever way it is asked, so it is a fault.

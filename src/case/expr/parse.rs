@@ -38,7 +38,9 @@ pub fn parse(text: &str) -> Result<Syntax, Mistake> {
         Token::End => Ok(tree),
         Token::Symbol(",") => Err(Mistake::new(parser.span(), "this comma is ambiguous")
             .help("write `1.5` for a fraction, `1_500` for thousands, and `[1, 5]` for a list")),
-        _ => Err(Mistake::new(parser.span(), "expected an operator or the end of the expression")),
+        Token::Number(..) | Token::Text(_) | Token::Name(_) | Token::Symbol(_) => {
+            Err(Mistake::new(parser.span(), "expected an operator or the end of the expression"))
+        }
     }
 }
 
@@ -78,7 +80,7 @@ impl Parser {
         Ok(depth + 1)
     }
 
-    fn expression(&mut self, weakest: u8, depth: usize) -> Result<Syntax, Mistake> {
+    fn expression(&mut self, min_precedence: u8, depth: usize) -> Result<Syntax, Mistake> {
         let mut depth = self.deeper(depth)?;
         let start = self.span();
         let mut left = self.operand(depth)?;
@@ -88,7 +90,7 @@ impl Parser {
             && let negated = (operator == Operator::Not && self.tokens[self.at + 1].0 == Token::Symbol("in"))
             && let operator = (if negated { Operator::In } else { operator })
             && operator != Operator::Not
-            && operator.strength() >= weakest
+            && operator.precedence() >= min_precedence
         {
             if compared && operator.is_comparison() {
                 return Err(Mistake::new(self.span(), "comparisons cannot be chained").help("join them with `and`"));
@@ -99,7 +101,7 @@ impl Parser {
                 return Err(Mistake::new(self.span(), "`%` is the remainder, not a unit").help("write 10% as `0.1`"));
             }
             self.at += 1 + usize::from(negated);
-            let right = self.expression(operator.strength() + u8::from(operator != Operator::Power), depth)?;
+            let right = self.expression(operator.precedence() + u8::from(operator != Operator::Power), depth)?;
             left = Syntax { kind: SyntaxKind::Apply(operator, vec![left, right]), span: self.span_since(start) };
             if negated {
                 left = Syntax { span: left.span, kind: SyntaxKind::Apply(Operator::Not, vec![left]) };
@@ -134,13 +136,13 @@ impl Parser {
                 inner.kind
             }
             Token::Symbol("not") => {
-                SyntaxKind::Apply(Operator::Not, vec![self.expression(Operator::Not.strength(), depth)?])
+                SyntaxKind::Apply(Operator::Not, vec![self.expression(Operator::Not.precedence(), depth)?])
             }
             Token::Symbol("-") => {
-                SyntaxKind::Apply(Operator::Subtract, vec![self.expression(Operator::Power.strength(), depth)?])
+                SyntaxKind::Apply(Operator::Subtract, vec![self.expression(Operator::Power.precedence(), depth)?])
             }
             Token::Symbol("+") if matches!(self.peek(), Token::Number(..)) => return self.operand(depth),
-            _ => return Err(Mistake::new(start, "expected a value")),
+            Token::Symbol(_) | Token::End => return Err(Mistake::new(start, "expected a value")),
         };
         let mut tree = Syntax { kind, span: inside_brackets.unwrap_or(self.span_since(start)) };
         while self.eat("[") {

@@ -5,30 +5,30 @@ use crate::model::diagnostic::Mistake;
 use std::collections::BTreeSet;
 
 /// In `count(main.copy.time > 3 * typical)`, the figure is the one number that reports show for it.
-/// Alone, as in `max(slowdown)`, a figure is worked out for each sample.
-pub fn settle(written: &Syntax, many: &mut Expr) -> Result<(), Mistake> {
+/// Alone, as in `max(slowdown)`, a figure is evaluated for each sample.
+pub fn resolve_series(syntax: &Syntax, many: &mut Expr) -> Result<(), Mistake> {
     let mut named = Vec::new();
-    find_named_series(written, many, &mut named);
+    find_named_series(syntax, many, &mut named);
     if named.iter().any(|(is_figure, _)| !is_figure) {
         named.into_iter().filter(|(is_figure, _)| *is_figure).for_each(|(_, figure)| take_medians(figure));
     }
     reject_comparison_with_itself(many)
 }
 
-/// The series and the figures of series that the author named, and which of the two each is.
-fn find_named_series<'e>(written: &Syntax, expr: &'e mut Expr, found: &mut Vec<(bool, &'e mut Expr)>) {
-    match &written.kind {
-        _ if !expr.ranges_over(ReadingClass::Series) => {}
-        SyntaxKind::Name(name) => found.push((!name.contains('.'), expr)),
-        SyntaxKind::Apply(_, parts) | SyntaxKind::Call(_, parts) => {
-            parts.iter().zip(expr.children_mut()).for_each(|(part, child)| find_named_series(part, child, found));
-        }
-        _ => {}
+/// Collects each name that ranges over samples, with whether it is a figure (true) or a reading.
+fn find_named_series<'e>(syntax: &Syntax, expr: &'e mut Expr, found: &mut Vec<(bool, &'e mut Expr)>) {
+    if !expr.ranges_over(ReadingClass::Series) {
+        return;
+    }
+    if let SyntaxKind::Name(name) = &syntax.kind {
+        found.push((!name.contains('.'), expr));
+    } else if let SyntaxKind::Apply(_, parts) | SyntaxKind::Call(_, parts) = &syntax.kind {
+        parts.iter().zip(expr.children_mut()).for_each(|(part, child)| find_named_series(part, child, found));
     }
 }
 
 fn take_medians(expr: &mut Expr) {
-    if matches!(expr.node, ExprNode::Reading(_, ReadingClass::Series)) {
+    if expr.as_reading(ReadingClass::Series).is_some() {
         expr.node = ExprNode::Call(Function::Median, vec![expr.clone()]);
     } else if expr.ranges_over(ReadingClass::Series) {
         expr.children_mut().iter_mut().for_each(take_medians);
@@ -36,10 +36,10 @@ fn take_medians(expr: &mut Expr) {
 }
 
 fn series_in(expr: &Expr) -> BTreeSet<&str> {
-    match &expr.node {
-        ExprNode::Reading(name, ReadingClass::Series) => [name.as_str()].into(),
-        _ if expr.ranges_over(ReadingClass::Series) => expr.children().iter().flat_map(series_in).collect(),
-        _ => BTreeSet::new(),
+    match expr.as_reading(ReadingClass::Series) {
+        Some(name) => [name].into(),
+        None if expr.ranges_over(ReadingClass::Series) => expr.children().iter().flat_map(series_in).collect(),
+        None => BTreeSet::new(),
     }
 }
 

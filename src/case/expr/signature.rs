@@ -1,13 +1,28 @@
-//! What each function takes and gives.
+//! Type and unit checking: what each operator and function takes, and what it gives.
 
-use super::check::{common_kind, expect, unit_of};
 use super::function::check_regex;
-use super::{Expr, ExprNode, Function, ReadingClass};
+use super::{Expr, ExprNode, Function, Operator, ReadingClass};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::unit::Unit;
 use crate::model::value::{Kind, Value};
 
-pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind, Mistake> {
+/// For every operator but the comparisons.
+pub fn of_operator(operator: Operator, operands: &[Expr]) -> Result<Kind, Mistake> {
+    let expect_all = |kind| operands.iter().try_for_each(|operand| expect(operand, kind)).map(|()| kind);
+    if operator.is_logic() {
+        return expect_all(Kind::Bool);
+    }
+    let units = operands.iter().map(unit_of).collect::<Result<Vec<_>, _>>()?;
+    match operator {
+        Operator::Multiply => Ok(Kind::Number(units[0].times(units[1]))),
+        Operator::Divide => Ok(Kind::Number(units[0].per(units[1]))),
+        Operator::Power => expect_all(Kind::PLAIN),
+        Operator::ShiftLeft | Operator::ShiftRight => expect(&operands[1], Kind::PLAIN).map(|()| operands[0].kind),
+        _ => common_kind(operands),
+    }
+}
+
+pub fn of_function(function: Function, args: &[Expr], span: Span) -> Result<Kind, Mistake> {
     use Function::*;
     match (function, args) {
         (Count, [many]) => expect_many(many).map(|()| Kind::PLAIN),
@@ -17,24 +32,22 @@ pub fn result_kind(function: Function, args: &[Expr], span: Span) -> Result<Kind
         (Min | Max | Median | Mean | Sum, [many]) => many_numbers(many),
         (Percentile, [many, percent]) => {
             expect(percent, Kind::PLAIN)?;
-            let outside = Mistake::new(percent.span, "a percentile lies between 0 and 100");
-            match &percent.node {
-                ExprNode::Literal(value) if value.as_f64() > Some(100.0) => return Err(outside),
-                ExprNode::Literal(value) if value.as_f64().is_some_and(|share| share > 0.0 && share < 1.0) => {
-                    let mistake = Mistake::new(percent.span, "a percentile is given in percent, not as a share of 1");
-                    return Err(mistake.help("write 99 for the 99th, or `1 / 10` for a tenth of a percent"));
+            match percent.as_literal().and_then(Value::as_f64) {
+                Some(high) if high > 100.0 => Err(Mistake::new(percent.span, "a percentile lies between 0 and 100")),
+                Some(share) if share > 0.0 && share < 1.0 => {
+                    Err(Mistake::new(percent.span, "a percentile is given in percent, not as a share of 1")
+                        .help("write 99 for the 99th, or `1 / 10` for a tenth of a percent"))
                 }
-                _ => {}
+                _ => many_numbers(many),
             }
-            many_numbers(many)
         }
         (Min | Max, [_, _, ..]) => args.iter().try_for_each(|arg| unit_of(arg).map(drop)).and(common_kind(args)),
-        (MaxAbsDiff | MaxUlpDiff, [_, _]) => match common_kind(args)? {
-            Kind::PLAIN if args.iter().any(|arg| arg.ranges_over(ReadingClass::Buffer) || is_element(arg)) => {
-                Ok(Kind::PLAIN)
-            }
-            _ => Err(Mistake::new(span, format!("{function}() compares a buffer with a buffer, a list or a number"))),
-        },
+        (MaxAbsDiff | MaxUlpDiff, [_, _]) if common_kind(args)? == Kind::PLAIN && args.iter().any(has_elements) => {
+            Ok(Kind::PLAIN)
+        }
+        (MaxAbsDiff | MaxUlpDiff, [_, _]) => {
+            Err(Mistake::new(span, format!("{function}() compares a buffer with a buffer, a list or a number")))
+        }
         (IsNan, [number]) => unit_of(number).map(|_| Kind::Bool),
         (Known, [_]) => Ok(Kind::Bool),
         (If, [condition, branches @ ..]) if branches.len() == 2 => {
@@ -77,8 +90,8 @@ fn parameters(function: Function) -> &'static str {
     }
 }
 
-fn is_element(expr: &Expr) -> bool {
-    matches!(expr.node, ExprNode::Index(_))
+fn has_elements(expr: &Expr) -> bool {
+    expr.ranges_over(ReadingClass::Buffer) || matches!(expr.node, ExprNode::Index(_))
 }
 
 fn expect_many(expr: &Expr) -> Result<(), Mistake> {
@@ -94,5 +107,46 @@ fn expect_many(expr: &Expr) -> Result<(), Mistake> {
 
 fn many_numbers(expr: &Expr) -> Result<Kind, Mistake> {
     expect_many(expr)?;
-    super::same_unit(expr, Kind::Number(expr.kind.unit())).map(|()| expr.kind)
+    same_unit(expr, Kind::Number(expr.kind.unit())).map(|()| expr.kind)
+}
+
+pub fn list(items: Vec<Expr>) -> Result<Expr, Mistake> {
+    Ok(Expr { is_list: true, ..Expr::new(common_kind(&items)?, ExprNode::List(items)) })
+}
+
+pub fn common_kind(exprs: &[Expr]) -> Result<Kind, Mistake> {
+    let with_unit = exprs.iter().find(|expr| expr.kind != Kind::PLAIN);
+    let Some(reference) = with_unit.or(exprs.first()) else { return Ok(Kind::PLAIN) };
+    exprs.iter().try_for_each(|expr| same_unit(expr, reference.kind))?;
+    Ok(reference.kind)
+}
+
+/// Zero needs no unit, and a plain constant may stand for bytes.
+fn same_unit(expr: &Expr, wanted: Kind) -> Result<(), Mistake> {
+    let is_zero = expr.as_literal().and_then(Value::as_f64) == Some(0.0);
+    let adapts = matches!(wanted, Kind::Number(unit) if is_zero || (unit == Unit::BYTES && expr.is_constant()));
+    if expr.kind == wanted || (expr.kind == Kind::PLAIN && adapts) {
+        return Ok(());
+    }
+    let mistake = Mistake::new(expr.span, format!("expected {}, found {}", wanted.describe(), expr.kind.describe()));
+    Err(match (expr.kind, wanted) {
+        (Kind::PLAIN, Kind::Number(Unit::SECONDS)) => mistake.help("give it a unit, as in `5 ms`"),
+        (Kind::PLAIN, Kind::Number(Unit::RATE)) => mistake.help("give it a unit, as in `6 GB/s`"),
+        (Kind::PLAIN, Kind::Number(Unit::HERTZ)) => mistake.help("give it a unit, as in `1500 MHz`"),
+        (Kind::Number(Unit::BYTES), Kind::Number(Unit::RATE)) => mistake.help("write it per second, as in `6 GB/s`"),
+        (Kind::Number(Unit::HERTZ), Kind::Number(Unit::RATE))
+        | (Kind::Number(Unit::RATE), Kind::Number(Unit::HERTZ)) => mistake.help("count in bytes, as in `n * 4 B`"),
+        _ => mistake,
+    })
+}
+
+pub fn expect(expr: &Expr, wanted: Kind) -> Result<(), Mistake> {
+    if expr.is_list {
+        return Err(Mistake::new(expr.span, format!("expected {}, found a list", wanted.describe())));
+    }
+    same_unit(expr, wanted)
+}
+
+fn unit_of(expr: &Expr) -> Result<Unit, Mistake> {
+    expect(expr, Kind::Number(expr.kind.unit())).map(|()| expr.kind.unit())
 }

@@ -3,8 +3,8 @@
 use super::*;
 
 /// Three samples a round of 1 ms, of which one in round `at` takes `odd` seconds.
-fn with_one(trial: &Trial, odd: f64, at: usize) -> Verdict {
-    trial.run(|number| trial.ratio(1.0).times("a.k", &[MS, if number == at { odd } else { MS }, MS]))
+fn with_one(rig: &Rig, odd: f64, at: usize) -> Verdict {
+    rig.run(|number| rig.ratio(1.0).times("a.k", &[MS, if number == at { odd } else { MS }, MS]))
 }
 
 #[test]
@@ -21,11 +21,11 @@ fn one_sample_settles_one_direction() {
         ("max(a.k.time) / min(a.k.time) > 1.5", 1.6 * MS),
     ];
     for (condition, odd) in findings {
-        let trial = Trial::of_symptom(condition);
-        let ends = |at| Some(with_one(&trial, odd, at)).map(|verdict| (verdict.observed, verdict.rounds));
+        let rig = Rig::of_symptom(condition);
+        let ends = |at| Some(with_one(&rig, odd, at)).map(|verdict| (verdict.observed, verdict.rounds));
         // The steady 1 ms is within a factor of two of these bounds, which lengthens the search.
         let is_near = ["1.01 ms", "0.99 ms", "> 1.5"].iter().any(|bound| condition.ends_with(bound));
-        let search = if is_near { Search::USUAL.near } else { Search::USUAL.far };
+        let search = if is_near { Search::DEFAULT.near } else { Search::DEFAULT.far };
         assert_eq!(ends(search - 1), Some((Reproduced, search)), "{condition}");
         assert_eq!(ends(ENDLESS), Some((Absent, search)), "{condition}");
         // A second such sample would make the count unequal again.
@@ -36,46 +36,46 @@ fn one_sample_settles_one_direction() {
 
 #[test]
 fn the_other_direction_takes_all_rounds_and_says_how_much_was_searched() {
-    let trial = Trial::new("rounds: 8\nsymptom: [min(a.k.time) < 1 us]");
-    let verdict = trial.run(|_| trial.round().times("a.k", &[MS; 375]));
+    let rig = Rig::new("rounds: 8\nsymptom: [min(a.k.time) < 1 us]");
+    let verdict = rig.run(|_| rig.round().times("a.k", &[MS; 375]));
     assert_eq!((verdict.observed, symptom_detail(&verdict)), (Absent, "1 ms, none in 3,000 samples over 8 processes"));
 
-    let verdict = with_one(&trial, 0.0, 7);
+    let verdict = with_one(&rig, 0.0, 7);
     assert_eq!((verdict.observed, verdict.incidence), (Reproduced, Some(Incidence { shown: 1, of: 8 })));
     assert!(!symptom_detail(&verdict).contains("none"));
 }
 
 #[test]
 fn a_claim_about_every_sample_is_a_search_too() {
-    let trial = Trial::of_symptom("max(a.k.time) < 1 s");
-    let verdict = with_one(&trial, MS, 0);
+    let rig = Rig::of_symptom("max(a.k.time) < 1 s");
+    let verdict = with_one(&rig, MS, 0);
     assert_eq!(verdict.observed, Reproduced);
     assert_eq!(symptom_detail(&verdict), "1 ms, no exception in 9 samples over 3 processes");
-    assert_eq!(with_one(&trial, 2.0, 2).observed, Absent);
+    assert_eq!(with_one(&rig, 2.0, 2).observed, Absent);
 }
 
 #[test]
 fn a_count_adds_up_over_rounds() {
-    let trial = Trial::new("rounds: 5\nsymptom: [count(a.k.time > 2 ms) >= 5]");
-    assert_eq!(trial.ends(|_| trial.round().times("a.k", &[MS, 3.0 * MS])), (Reproduced, 5));
+    let rig = Rig::new("rounds: 5\nsymptom: [count(a.k.time > 2 ms) >= 5]");
+    assert_eq!(rig.ends(|_| rig.round().times("a.k", &[MS, 3.0 * MS])), (Reproduced, 5));
 }
 
 #[test]
-fn extremes_that_pull_against_each_other_follow_the_rounds_rule() {
-    let trial = Trial::of_symptom("min(a.k.time) / min(b.k.time) > 2");
-    assert_eq!(trial.ends(|_| trial.ratio(3.0)), (Reproduced, 5));
-    assert_eq!(trial.ends(|_| trial.ratio(2.05)), (Inconclusive, 20));
+fn opposing_extremes_follow_the_rounds_rule() {
+    let rig = Rig::of_symptom("min(a.k.time) / min(b.k.time) > 2");
+    assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 5));
+    assert_eq!(rig.ends(|_| rig.ratio(2.05)), (Inconclusive, 20));
 }
 
 #[test]
 fn one_slow_process_does_not_make_the_others_samples_look_short() {
-    let trial = Trial::new("rounds: 6\nsymptom: [min(a.k.time) < a.k.time / 10]");
-    assert_eq!(trial.run(|number| trial.ratio(if number == 0 { 100.0 } else { 1.0 })).observed, Absent);
+    let rig = Rig::new("rounds: 6\nsymptom: [min(a.k.time) < a.k.time / 10]");
+    assert_eq!(rig.run(|number| rig.ratio(if number == 0 { 100.0 } else { 1.0 })).observed, Absent);
 }
 
 #[test]
 fn a_note_does_not_wait_for_a_search() {
-    let trial = Trial::new("symptom: [a.k.time > 1 s]\nnotes: [{ when: max(a.k.time) < 5 ms, say: Steady. }]");
-    let verdict = with_one(&trial, MS, 0);
+    let rig = Rig::new("symptom: [a.k.time > 1 s]\nnotes: [{ when: max(a.k.time) < 5 ms, say: Steady. }]");
+    let verdict = with_one(&rig, MS, 0);
     assert_eq!((verdict.rounds, verdict.notes), (1, vec!["Steady.".into()]));
 }

@@ -33,14 +33,14 @@ const DEFAULTS: [(&str, &str); 6] = [
     ("expected", "any"),
 ];
 
-/// A case on a machine.
-struct Trial {
+/// A test rig: a case and the machine that it is judged on.
+struct Rig {
     case: Case,
     machine: Machine,
     jobs: Vec<Job>,
 }
 
-impl Trial {
+impl Rig {
     fn new(text: &str) -> Self {
         let absent = DEFAULTS.iter().filter(|(key, _)| !text.lines().any(|line| line.starts_with(&format!("{key}:"))));
         let text = absent.map(|(key, value)| format!("{key}: {value}\n")).collect::<String>() + text;
@@ -70,7 +70,7 @@ impl Trial {
     }
 
     /// Every process completes and reaches each of its steps.
-    fn round(&self) -> Draft<'_> {
+    fn round(&self) -> RoundBuilder<'_> {
         let process = |variant: &Variant| {
             let mut process = Process::new(Ending::Completed);
             process.absorb(Observation::Prepared);
@@ -78,14 +78,14 @@ impl Trial {
             labels.for_each(|label| process.absorb(Observation::Reached(label)));
             (variant.name.clone(), process)
         };
-        Draft {
-            trial: self,
+        RoundBuilder {
+            rig: self,
             round: Round { processes: self.case.variants.iter().map(process).collect(), ..Round::default() },
         }
     }
 
     /// A round in which `a.k` takes this many times as long as `b.k`.
-    fn ratio(&self, ratio: f64) -> Draft<'_> {
+    fn ratio(&self, ratio: f64) -> RoundBuilder<'_> {
         self.round().times("a.k", &[ratio * MS; 3]).times("b.k", &[MS; 3])
     }
 
@@ -94,7 +94,7 @@ impl Trial {
     }
 
     /// Adds rounds, counted from 0, until the judge calls for no more.
-    fn run<'a>(&self, mut next: impl FnMut(usize) -> Draft<'a>) -> Verdict {
+    fn run<'a>(&self, mut next: impl FnMut(usize) -> RoundBuilder<'a>) -> Verdict {
         let mut rounds = Vec::new();
         let judgements = (0..ENDLESS).map(|number| {
             rounds.push(next(number).round);
@@ -104,19 +104,19 @@ impl Trial {
     }
 
     /// The outcome, and the rounds that counted for it.
-    fn ends<'a>(&self, next: impl FnMut(usize) -> Draft<'a>) -> (Outcome, usize) {
+    fn ends<'a>(&self, next: impl FnMut(usize) -> RoundBuilder<'a>) -> (Outcome, usize) {
         let verdict = self.run(next);
         (verdict.observed, verdict.rounds)
     }
 }
 
 /// A round being written. Steps are named as conditions do: `VARIANT.STEP`.
-struct Draft<'a> {
-    trial: &'a Trial,
+struct RoundBuilder<'a> {
+    rig: &'a Rig,
     round: Round,
 }
 
-impl Draft<'_> {
+impl RoundBuilder<'_> {
     fn process(mut self, variant: &str, change: impl FnOnce(&mut Process)) -> Self {
         change(&mut self.round.processes[variant]);
         self
@@ -129,7 +129,7 @@ impl Draft<'_> {
 
     fn bytes(&self, step: &str) -> Option<u64> {
         let (variant, label) = step.split_once('.')?;
-        self.trial.case.variant(variant)?.job.step(label)?.bytes
+        self.rig.case.variant(variant)?.job.step(label)?.bytes
     }
 
     fn times(self, step: &str, seconds: &[f64]) -> Self {
@@ -162,7 +162,7 @@ impl Draft<'_> {
     /// With only a variant's name, the wait that ends a pass fails.
     fn failing(self, step: &str, error: &str) -> Self {
         let (variant, label) = step.split_once('.').map_or((step, None), |(variant, label)| (variant, Some(label)));
-        let step = label.map(|label| self.trial.case.variant(variant).unwrap().job.step(label).unwrap().describe());
+        let step = label.map(|label| self.rig.case.variant(variant).unwrap().job.step(label).unwrap().describe());
         let labels = label.into_iter().map(String::from).collect();
         let error = CallError { step, labels, call: "cuCall".into(), error: format!("CUDA_ERROR_{error}") };
         self.process(variant, |process| process.errors.push(error))
@@ -177,7 +177,7 @@ impl Draft<'_> {
 
     /// Takes each element from its buffer's name and its index.
     fn buffers(mut self, element: impl Fn(&str, u64) -> Evaluated<f64> + 'static) -> Self {
-        self.round.reduced = reduce(&self.trial.case, &Buffers { case: &self.trial.case, element: Rc::new(element) });
+        self.round.reduced = reduce(&self.rig.case, &Buffers { case: &self.rig.case, element: Rc::new(element) });
         self
     }
 

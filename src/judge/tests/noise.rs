@@ -9,7 +9,7 @@ const RUNS: usize = 100_000;
 
 /// What each round reads for the ratio of two variants. Each process is off by 10%, and 3% of
 /// them take up to twice as long besides.
-fn ratios(true_ratio: f64, seed: usize) -> [f64; rule::LAST_ROUND] {
+fn ratios(true_ratio: f64, seed: usize) -> [f64; rule::MAX_ROUNDS] {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed as u64);
     let mut process = || {
         let outlier = if random.random_bool(0.03) { random.random_range(1.2..2.0) } else { 1.0 };
@@ -67,9 +67,9 @@ fn a_clear_effect_is_found() {
 /// The whole judge is too slow for so many runs, so those above stand on this one.
 #[test]
 fn the_judge_ends_where_the_rule_does() {
-    let trial = Trial::of_symptom("a.k.time / b.k.time > 1.2");
+    let rig = Rig::of_symptom("a.k.time / b.k.time > 1.2");
     for (seed, true_ratio) in [0.4, 0.6, 0.8, 1.0, 1.2, 1.32, 1.7, 2.4, 3.6].repeat(4).into_iter().enumerate() {
         let ratios = ratios(true_ratio, seed);
-        assert_eq!(trial.ends(|number| trial.ratio(ratios[number])), by_the_rule(&ratios, 1.2), "seed {seed}");
+        assert_eq!(rig.ends(|number| rig.ratio(ratios[number])), by_the_rule(&ratios, 1.2), "seed {seed}");
     }
 }

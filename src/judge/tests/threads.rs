@@ -9,8 +9,8 @@ fn transcribed(set: &str, name: &str) -> Vec<f64> {
     let sets: BTreeMap<String, BTreeMap<String, Vec<String>>> =
         serde_yaml::from_str(include_str!("../../../tests/fixtures/threads/figures.yaml")).unwrap();
     let number = |text: &String| {
-        let trial = Trial::new(&format!("figures: {{ figure: {text} }}\nsymptom: [true]"));
-        expr::evaluate(&trial.case.figures["figure"], &trial.machine).unwrap().as_f64().unwrap()
+        let rig = Rig::new(&format!("figures: {{ figure: {text} }}\nsymptom: [true]"));
+        expr::evaluate(&rig.case.figures["figure"], &rig.machine).unwrap().as_f64().unwrap()
     };
     sets[set][name].iter().map(number).collect()
 }
@@ -22,10 +22,10 @@ fn steady(set: &str, name: &str) -> [f64; 10] {
 
 /// The last of the six processes reads `last`.
 fn timer(healthy: &[f64], last: &[f64], control: f64) -> Verdict {
-    let trial = Trial::built_in("headless-timer-zeros", &[]).fact("gpu.headless", true);
-    trial.run(|number| {
+    let rig = Rig::built_in("headless-timer-zeros", &[]).fact("gpu.headless", true);
+    rig.run(|number| {
         let usual = [healthy[number % healthy.len()]; 100];
-        let round = trial.round().rates("same_stream.upload", if number == 5 { last } else { &usual });
+        let round = rig.round().rates("same_stream.upload", if number == 5 { last } else { &usual });
         round.rates("other_stream.upload", &[control; 10]).filled(7.0)
     })
 }
@@ -56,11 +56,11 @@ fn healthy_readings_are_no_timer_fault_however_they_swing() {
 
 /// A Gen3 x16 card in an x16 slot of generation `slot`.
 fn link(slot: u32, trained: Option<(u32, u32)>, upload: &str, download: &str) -> Verdict {
-    let card = Trial::built_in("pcie-gen-detection", &[]).fact("gpu.pcie_card_gen", 3).fact("gpu.pcie_card_width", 16);
-    let trial = card.fact("gpu.pcie_max_gen", slot).fact("gpu.pcie_max_width", 16);
+    let card = Rig::built_in("pcie-gen-detection", &[]).fact("gpu.pcie_card_gen", 3).fact("gpu.pcie_card_width", 16);
+    let rig = card.fact("gpu.pcie_max_gen", slot).fact("gpu.pcie_max_width", 16);
     let (upload, download) = (steady(upload, "upload"), steady(download, "download"));
-    trial.run(|_| {
-        let round = trial.round().rates("main.upload", &upload).rates("main.download", &download).ramps();
+    rig.run(|_| {
+        let round = rig.round().rates("main.upload", &upload).rates("main.download", &download).ramps();
         trained.into_iter().fold(round, |round, (generation, width)| {
             round.live("main.upload", "pcie_gen", generation).live("main.upload", "pcie_width", width)
         })
@@ -88,7 +88,7 @@ fn an_old_slot_is_said_but_is_no_fault() {
 #[test]
 fn a_link_below_card_and_slot_is_the_symptom() {
     for (trained, rounds) in
-        [(Some((2, 16)), 1), (Some((3, 8)), 1), (Some((3, 16)), Search::USUAL.near), (None, Search::USUAL.near)]
+        [(Some((2, 16)), 1), (Some((3, 8)), 1), (Some((3, 16)), Search::DEFAULT.near), (None, Search::DEFAULT.near)]
     {
         let verdict = link(3, trained, "gtx_970_gen2", "gtx_970_gen2");
         assert_eq!((verdict.observed, verdict.rounds), (Reproduced, rounds), "{trained:?}");
@@ -104,11 +104,10 @@ fn one_fast_direction_proves_the_link() {
 
 #[test]
 fn the_debug_build_reproduces_and_the_fixed_one_does_not() {
-    let trial = Trial::built_in("debug-vs-release", &["side=32"]);
+    let rig = Rig::built_in("debug-vs-release", &["side=32"]);
     let release = steady("titan_z", "release");
-    let judged = |debug: [f64; 10]| {
-        trial.run(|_| trial.round().times("debug.blur", &debug).times("release.blur", &release).ramps())
-    };
+    let judged =
+        |debug: [f64; 10]| rig.run(|_| rig.round().times("debug.blur", &debug).times("release.blur", &release).ramps());
     let verdict = judged(steady("titan_z", "debug"));
     assert_eq!((verdict.observed, verdict.rounds, &*verdict.figures["slowdown"].display()), (Reproduced, 1, "41.7"));
     assert_eq!(judged(release).observed, Absent);
@@ -116,21 +115,19 @@ fn the_debug_build_reproduces_and_the_fixed_one_does_not() {
 
 #[test]
 fn pageable_uploads_reproduce() {
-    let trial = Trial::built_in("pageable-vs-pinned", &[]);
+    let rig = Rig::built_in("pageable-vs-pinned", &[]);
     let (pageable, pinned) = (steady("gtx_750_ti_gen3", "pageable_upload"), steady("gtx_750_ti_gen3", "upload"));
-    let verdict =
-        trial.run(|_| trial.round().rates("pageable.upload", &pageable).rates("pinned.upload", &pinned).ramps());
+    let verdict = rig.run(|_| rig.round().rates("pageable.upload", &pageable).rates("pinned.upload", &pinned).ramps());
     assert_eq!((verdict.observed, &*verdict.figures["slowdown"].display()), (Reproduced, "3.04"));
 }
 
 #[test]
 fn swings_between_processes_reproduce_and_steady_copies_do_not() {
-    let trial = Trial::built_in("pcie-bandwidth-swings", &[]);
+    let rig = Rig::built_in("pcie-bandwidth-swings", &[]);
     let judged = |set| {
         let [upload, download] = ["upload", "download"].map(|name| transcribed(set, name));
-        let round =
-            |at: usize| trial.round().rates("main.upload", &[upload[at]]).rates("main.download", &[download[at]]);
-        trial.run(|number| round(number % 2).filled(7.0))
+        let round = |at: usize| rig.round().rates("main.upload", &[upload[at]]).rates("main.download", &[download[at]]);
+        rig.run(|number| round(number % 2).filled(7.0))
     };
     let verdict = judged("gtx_750_ti_gen2");
     assert_eq!((verdict.observed, verdict.rounds, verdict.incidence), (Reproduced, 6, None));
@@ -139,11 +136,11 @@ fn swings_between_processes_reproduce_and_steady_copies_do_not() {
 
 #[test]
 fn the_slow_hosts_random_reads_reproduce_and_the_fast_hosts_do_not() {
-    let trial = Trial::built_in("slow-random-reads", &["threads=256"]);
+    let rig = Rig::built_in("slow-random-reads", &["threads=256"]);
     let (slow, fast) = (steady("random_reads", "slow"), steady("random_reads", "fast"));
     let judged = |large: &[f64], control: &[f64]| {
-        let round = || trial.round().times("past_l2.read", &fast).times("large.read", large);
-        trial.run(|_| round().times("on_host.read", control).ramps()).observed
+        let round = || rig.round().times("past_l2.read", &fast).times("large.read", large);
+        rig.run(|_| round().times("on_host.read", control).ramps()).observed
     };
     assert_eq!(judged(&slow, &slow), Reproduced);
     assert_eq!(judged(&fast, &slow), Absent);

@@ -54,6 +54,14 @@ pub struct CallError {
     pub error: String,
 }
 
+impl CallError {
+    /// Whether the allocation of a buffer ran out of memory.
+    pub fn is_failed_allocation(&self) -> bool {
+        self.step.as_ref().is_some_and(|step| step.starts_with("alloc "))
+            && self.error == super::cuda_error::name(super::cuda_error::OUT_OF_MEMORY)
+    }
+}
+
 /// The end of a `run` step: its first pass, or else its first failure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProgramEnd {

@@ -1,13 +1,11 @@
-//! What a history needs to know of a case itself, where only the briefs of its runs are kept.
+//! Identifies the version of a case that a run used, so that a history needs only the runs' summaries.
 
 use super::{CaseRecord, Evidence, Scrubber};
-
-use crate::model::machine::Machine;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Enough to tell one edit from the next.
+/// A prefix of the SHA-256, long enough to tell one edit from the next.
 const DIGEST_BYTES: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,13 +18,13 @@ pub struct CaseFingerprint {
     /// Each `--set`, as `key=value`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub settings: BTreeSet<String>,
-    /// Of the figures that are no numbers, whether each varies. Older runs leave out those of live facts.
+    /// For each non-numeric figure, whether its formula varies. Older runs leave out those of live facts.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub varies: BTreeMap<String, bool>,
 }
 
 impl CaseFingerprint {
-    /// Digests are of the sources as they are stored, so that they tell nothing of what `scrubber` takes out.
+    /// Leaves `varies` empty. Digests are of the scrubbed sources, so that they leak nothing that was scrubbed.
     pub fn of(record: &CaseRecord, evidence: &Evidence, scrubber: &Scrubber) -> Self {
         // A checkout on Windows has other line ends.
         let of_text = |text: &str| digest(Vec::from_iter(scrubber.source(text).lines()).join("\n").as_bytes());
@@ -40,18 +38,16 @@ impl CaseFingerprint {
         }
     }
 
-    /// Fills in `varies`, for which the case must be read.
-    pub(super) fn with_words(mut self, record: &CaseRecord, evidence: &Evidence, machine: &Machine) -> Self {
-        let figures = record.verdict.figures.iter();
-        let words = figures.filter(|(_, figure)| figure.value.as_ref().is_some_and(|value| value.number().is_none()));
-        let words = Vec::from_iter(words.map(|(name, _)| name));
-        if !words.is_empty()
-            && let Ok(case) = evidence.case(record, machine)
-        {
-            self.varies
-                .extend(words.into_iter().filter_map(|name| Some((name.clone(), case.figures.get(name)?.varies()))));
-        }
-        self
+    /// How the case was edited between two runs, one clause for each difference.
+    pub fn differences(&self, other: &Self) -> Vec<String> {
+        let text = (self.text != other.text).then(|| "the case's text differs".into());
+        let paths: BTreeSet<&String> = self.files.keys().chain(other.files.keys()).collect();
+        let files = paths.into_iter().filter(|path| self.files.get(*path) != other.files.get(*path));
+        let files = files.map(|path| format!("{} differs", path.rsplit('/').next().unwrap_or(path)));
+        let [before, after] = [&self.settings, &other.settings]
+            .map(|all| if all.is_empty() { "none".into() } else { Vec::from_iter(all.iter().cloned()).join(" ") });
+        let settings = (before != after).then(|| format!("--set differs: {before} against {after}"));
+        text.into_iter().chain(files).chain(settings).collect()
     }
 }
 

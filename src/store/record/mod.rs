@@ -1,7 +1,6 @@
 //! A run: all that was planned, measured and judged on one device. Every output is made from this.
 
 mod claim;
-mod excerpt;
 mod fingerprint;
 mod read;
 mod scrub;
@@ -11,11 +10,10 @@ mod write;
 
 pub use crate::process::supervisor::write_whole;
 pub use claim::{EARLIER_FOLDER, retire};
-pub use excerpt::excerpt;
 pub use fingerprint::CaseFingerprint;
 pub use read::{RunSummary, StoredRun};
 pub use scrub::Scrubber;
-pub use write::Recorder;
+pub use write::{Recorder, excerpt};
 
 use crate::case::{Case, Description, Edit, Expected, Folder, Source};
 use crate::judge::{Figure, Outcome, Round, Verdict};
@@ -25,7 +23,8 @@ use crate::model::machine::Machine;
 use crate::model::protocol::{Job, KernelReport};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 /// Raised whenever an older release would misread a run. Every earlier format must stay readable.
 pub const FORMAT: u32 = 1;
@@ -35,10 +34,10 @@ pub const CASES_FOLDER: &str = "cases";
 pub const EVIDENCE_FOLDER: &str = "evidence";
 pub const COMPLETION_FILE: &str = "complete.json";
 
-/// Relative to the run. A name from a stored file must not lead out of it, as `C:` would on Windows, and a run
-/// must survive being copied there.
+/// Relative to the run. Separators are escaped so that a stored name cannot lead out of it, also once the run is
+/// copied to Windows, where `C:` would.
 fn file_of(part: &str, case: &str) -> PathBuf {
-    Path::new(part).join(case.replace('/', "%2F").replace('\\', "%5C").replace(':', "%3A") + ".json")
+    format!("{part}/{}.json", case.replace('/', "%2F").replace('\\', "%5C").replace(':', "%3A")).into()
 }
 
 /// Written first.
@@ -88,7 +87,7 @@ pub enum SnapshotState {
     /// Snapshots are not in use, or there is none and this result cannot make one.
     #[default]
     None,
-    /// There is one, but no verdict or another claim to hold against it.
+    /// There is one, but the run has no verdict, or an edit changed what the case claims.
     NotCompared,
     Matches,
     Written,
@@ -109,11 +108,11 @@ pub struct Evidence {
     pub text: String,
     pub files: Files,
     pub jobs: Vec<Job>,
-    /// With those that were thrown away.
+    /// Including those that were discarded.
     pub rounds: Vec<Round>,
 }
 
-/// Written last. It repeats each case's result in brief, so that a history reads two files a run.
+/// Written last. It repeats a summary of each case, so that a history reads two files a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Completion {
     pub seconds: f64,
@@ -126,7 +125,7 @@ pub struct CaseSummary {
     pub expected: Expected,
     pub observed: Outcome,
     pub standing: Standing,
-    /// Those that are known.
+    /// Only those that have a value.
     pub figures: IndexMap<String, Figure>,
     /// Older runs lack it.
     #[serde(rename = "makeup", default, skip_serializing_if = "Option::is_none")]
@@ -164,7 +163,7 @@ impl CaseRecord {
         }
     }
 
-    /// It failed for want of a result or of its snapshot, not for differing from what was expected.
+    /// It failed with an error or an unusable snapshot, not by differing from what was expected.
     pub fn is_broken(&self) -> bool {
         self.verdict.observed == Outcome::Error || matches!(self.snapshot, SnapshotState::Failed(_))
     }
@@ -182,26 +181,31 @@ impl CaseRecord {
 
     fn summary(&self, evidence: &Evidence, machine: &Machine, scrubber: &Scrubber) -> CaseSummary {
         let known = self.verdict.figures.iter().filter(|(_, figure)| figure.value.is_some());
+        let varies = self.non_numeric_figures_vary(evidence, machine).unwrap_or_default();
         CaseSummary {
             name: self.name.clone(),
             expected: self.expected,
             observed: self.verdict.observed,
             standing: self.standing(),
             figures: known.map(|(name, figure)| (name.clone(), figure.clone())).collect(),
-            fingerprint: Some(CaseFingerprint::of(self, evidence, scrubber).with_words(self, evidence, machine)),
+            fingerprint: Some(CaseFingerprint { varies, ..CaseFingerprint::of(self, evidence, scrubber) }),
         }
+    }
+
+    /// A stored number shows whether it varies by its `rounds`. For other figures the case must be parsed.
+    fn non_numeric_figures_vary(&self, evidence: &Evidence, machine: &Machine) -> Option<BTreeMap<String, bool>> {
+        let is_non_numeric = |figure: &Figure| figure.value.as_ref().is_some_and(|value| value.number().is_none());
+        let mut figures = self.verdict.figures.iter().filter(|(_, figure)| is_non_numeric(figure)).peekable();
+        let case = figures.peek().and_then(|_| evidence.case(self, machine).ok())?;
+        Some(figures.filter_map(|(name, _)| Some((name.clone(), case.figures.get(name)?.varies()))).collect())
     }
 }
 
 impl Evidence {
-    /// The case as the run read it. Another release may have taken what this one refuses.
+    /// The case as the run read it. Another release may have accepted what this one refuses.
     pub fn case(&self, record: &CaseRecord, machine: &Machine) -> Result<Case, Vec<Diagnostic>> {
-        Case::read(&self.source(&record.name), &record.edits, machine)
-    }
-
-    /// The case as it was, with its files.
-    pub fn source(&self, name: &str) -> Source {
-        Source::new(name, &self.path, self.text.clone(), Folder::Stored(self.files.clone()))
+        let source = Source::new(&record.name, &self.path, self.text.clone(), Folder::Stored(self.files.clone()));
+        Case::read(&source, &record.edits, machine)
     }
 }
 
@@ -210,15 +214,15 @@ impl Run {
         self.cases.iter().find(|case| case.name == name)
     }
 
-    /// What `--require-gpu` misses in this run.
+    /// Why this run does not satisfy `--require-gpu`.
     pub fn unmet_requirement(&self) -> Option<String> {
-        let owing: Vec<&str> =
+        let lacking: Vec<&str> =
             self.cases.iter().filter(|case| case.lacks_required_verdict()).map(|case| case.name.as_str()).collect();
-        match owing.as_slice() {
+        match lacking.as_slice() {
             _ if !self.header.require_gpu => None,
             _ if !self.cases.iter().any(CaseRecord::has_gpu_verdict) => Some("no case got a verdict from a GPU".into()),
             [] => None,
-            _ => Some(format!("these have a snapshot but got no verdict: {}", owing.join(", "))),
+            _ => Some(format!("these have a snapshot but got no verdict: {}", lacking.join(", "))),
         }
     }
 

@@ -15,7 +15,7 @@ pub struct StoredRun {
     pub damage: Vec<String>,
 }
 
-/// A finished run in brief.
+/// The first and last files of a finished run, which are all that a history needs.
 pub struct RunSummary {
     pub header: Header,
     pub completion: Completion,
@@ -46,10 +46,8 @@ fn header(folder: &Path) -> Result<Header, String> {
         Err(_) => read::<Versioned>(&path)?.map(|versioned| versioned.format),
     };
     if let Some(format) = format.filter(|format| *format > FORMAT) {
-        return Err(format!(
-            "{} has format {format}, and this gpu-repro reads up to {FORMAT}: upgrade it",
-            folder.display()
-        ));
+        let folder = folder.display();
+        return Err(format!("{folder} has format {format}, and this gpu-repro reads up to {FORMAT}: upgrade it"));
     }
     header?.ok_or_else(|| not_a_run(folder))
 }

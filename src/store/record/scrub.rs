@@ -8,12 +8,12 @@ use serde_json::Value;
 use std::path::Path;
 use std::sync::LazyLock;
 
-/// Host and user names are short words that a source may use for other things, so they go only here.
-const FREE_TEXT: &[&str] = &[
+/// The JSON keys under which host and user names are replaced. Elsewhere, as in a source, they may mean other things.
+const FREE_TEXT_KEYS: &[&str] = &[
     "stdout", "stderr", "log", "reason", "detail", "unknown", "value", "obstacle", "reduced", "path", "file", "target",
     "failed",
 ];
-/// These identify nobody, and are common words.
+/// Host and user names that identify nobody and are common words, so they stay.
 const COMMON_NAMES: &[&str] = &[
     "root",
     "user",
@@ -39,7 +39,7 @@ const COMMON_NAMES: &[&str] = &[
     "kernel",
     "device",
 ];
-const SHORTEST_SECRET: usize = 8;
+const MIN_SECRET_LEN: usize = 8;
 
 static UUID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*").expect("the pattern is fixed"));
@@ -53,8 +53,9 @@ pub struct Scrubber {
     in_free_text: Vec<(Regex, &'static str)>,
 }
 
-fn literal(text: &str, start: &str, end: &str) -> Option<Regex> {
-    Regex::new(&format!("{start}{}{end}", regex::escape(text))).ok()
+/// A pattern for `text` itself between two regex fragments, with its replacement.
+fn literal(text: &str, [start, end]: [&str; 2], replacement: &'static str) -> Option<(Regex, &'static str)> {
+    Some((Regex::new(&format!("{start}{}{end}", regex::escape(text))).ok()?, replacement))
 }
 
 impl Scrubber {
@@ -62,26 +63,25 @@ impl Scrubber {
         let mut scrubber = Self { everywhere: vec![(UUID.clone(), "<uuid>")], in_free_text: Vec::new() };
         let variables =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let secrets = variables.filter(|(name, value)| SECRET_NAME.is_match(name) && value.len() >= SHORTEST_SECRET);
+        let secrets = variables.filter(|(name, value)| SECRET_NAME.is_match(name) && value.len() >= MIN_SECRET_LEN);
         let of_cards = cards.iter().flat_map(|card| [card.uuid.get(4..), card.serial.as_deref()]).flatten();
         let hidden = secrets.map(|(_, value)| (value, "<secret>")).chain(of_cards.map(|id| (id.to_string(), "<card>")));
-        let hidden = hidden.filter(|(text, _)| text.len() >= SHORTEST_SECRET);
-        scrubber.everywhere.extend(hidden.filter_map(|(text, stand_in)| Some((literal(&text, "", "")?, stand_in))));
-        for (folder, stand_in) in [(scratch.map(Into::into), "<tmp>"), (dirs::home_dir(), "~")] {
-            let folder = folder.map(|folder| folder.to_string_lossy().trim_end_matches(['/', '\\']).to_string());
-            scrubber.everywhere.extend(
-                folder
-                    .filter(|folder| folder.len() > 1)
-                    .and_then(|folder| Some((literal(&folder, "", r"\b")?, stand_in))),
-            );
+        let hidden = hidden.filter(|(text, _)| text.len() >= MIN_SECRET_LEN);
+        scrubber.everywhere.extend(hidden.filter_map(|(text, replacement)| literal(&text, ["", ""], replacement)));
+        for (folder, replacement) in [(scratch, "<tmp>"), (dirs::home_dir().as_deref(), "~")] {
+            let folder = folder.map(Path::to_string_lossy).unwrap_or_default();
+            let folder = folder.trim_end_matches(['/', '\\']);
+            if folder.len() > 1 {
+                scrubber.everywhere.extend(literal(folder, ["", r"\b"], replacement));
+            }
         }
         let named = |names: &[&str]| names.iter().filter_map(|name| std::env::var(name).ok()).collect::<Vec<_>>();
         let hosts = named(&["HOSTNAME", "COMPUTERNAME"]).into_iter().chain(sysinfo::System::host_name());
         let hosts = hosts.flat_map(|host| [host.clone(), host.split('.').next().unwrap_or_default().into()]);
         let users = named(&["USER", "LOGNAME", "USERNAME"]).into_iter().map(|user| (user, "<user>"));
-        for (name, stand_in) in hosts.map(|host| (host, "<host>")).chain(users) {
+        for (name, replacement) in hosts.map(|host| (host, "<host>")).chain(users) {
             if name.len() >= 3 && !COMMON_NAMES.contains(&name.to_lowercase().as_str()) {
-                scrubber.in_free_text.extend(literal(&name, r"(?i)\b", r"\b").map(|pattern| (pattern, stand_in)));
+                scrubber.in_free_text.extend(literal(&name, [r"(?i)\b", r"\b"], replacement));
             }
         }
         scrubber
@@ -108,16 +108,15 @@ impl Scrubber {
             Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item, is_free_text)),
             Value::Object(entries) => {
                 for (key, value) in entries.iter_mut().filter(|(key, _)| *key != "base64") {
-                    self.walk(value, is_free_text || FREE_TEXT.contains(&key.as_str()));
+                    self.walk(value, is_free_text || FREE_TEXT_KEYS.contains(&key.as_str()));
                 }
             }
-            _ => {}
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
 }
 
 fn replace(patterns: &[(Regex, &str)], text: &str) -> String {
-    patterns
-        .iter()
-        .fold(text.into(), |text, (pattern, stand_in)| pattern.replace_all(&text, NoExpand(stand_in)).into_owned())
+    let replace_one = |text: String, (pattern, with): &(Regex, &str)| pattern.replace_all(&text, NoExpand(with)).into();
+    patterns.iter().fold(text.into(), replace_one)
 }

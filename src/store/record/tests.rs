@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
+use std::path::Path;
 
 const CASE: &str = "debug-vs-release";
 

@@ -1,4 +1,4 @@
-//! Writes a run as it happens. Each file appears whole or not at all.
+//! Writes a run as it happens. Each file is written atomically.
 
 use super::claim::claim;
 use super::{
@@ -55,15 +55,27 @@ impl Recorder {
         self.lock = None;
     }
 
-    fn save(&mut self, name: impl AsRef<Path>, content: &impl Serialize, is_for_people: bool) {
+    fn save(&mut self, name: impl AsRef<Path>, content: &impl Serialize, pretty: bool) {
         let path = self.folder.join(name);
-        let write = || {
-            let json = self.scrubber.json(content)?;
-            let text = if is_for_people { format!("{json:#}\n") } else { format!("{json}\n") };
-            write_whole(&path, text.as_bytes())
-        };
+        let write = || write_whole(&path, json_text(&self.scrubber.json(content)?, pretty)?.as_bytes());
         if let Some(Err(error)) = self.lock.is_some().then(write) {
             self.failures.push(format!("cannot save {}: {error}", path.display()));
         }
     }
+}
+
+/// One case as a run of its own: each file's path in the run, and its text. `header` plans this case alone.
+pub fn excerpt(header: &Header, case: &CaseRecord, evidence: &Evidence) -> serde_json::Result<[(String, String); 4]> {
+    let summary = case.summary(evidence, &header.machine, &Scrubber::default());
+    let path = |part| file_of(part, &case.name).display().to_string();
+    Ok([
+        (HEADER_FILE.into(), json_text(header, true)?),
+        (path(CASES_FOLDER), json_text(case, true)?),
+        (path(EVIDENCE_FOLDER), json_text(evidence, false)?),
+        (COMPLETION_FILE.into(), json_text(&Completion { seconds: case.seconds, cases: vec![summary] }, false)?),
+    ])
+}
+
+fn json_text(content: &impl Serialize, pretty: bool) -> serde_json::Result<String> {
+    Ok(if pretty { serde_json::to_string_pretty(content)? } else { serde_json::to_string(content)? } + "\n")
 }

@@ -14,7 +14,7 @@ use crate::model::value::{Evaluated, NoValue, Number, median};
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Longer than the stretch in which buffers are read.
+/// Longer than the chunks in which buffers are read.
 const LONG: u64 = 40_000;
 
 struct Fake;

@@ -1,0 +1,239 @@
+//! What changed on one machine, batch by batch.
+
+use super::change_points::{ChangePoint, MIN_SEGMENT, change_points};
+use super::timeline::{CaseSeries, FigureSeries, Timeline};
+use super::transitions::{Stability, transitions};
+use crate::analysis::compare::{self, Caveat, Shift, StoredCase};
+use crate::case::Expected;
+use crate::judge::Outcome;
+use crate::model::machine::differences::Difference;
+use crate::model::value::Value;
+use crate::store::record::{Standing, StoredRun};
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// All that changed in one batch of runs on one machine.
+#[derive(Debug, Default, Serialize)]
+pub struct ChangeSet {
+    pub machine: String,
+    /// In RFC 3339, UTC.
+    pub started: String,
+    pub folder: String,
+    /// The start of the machine's latest run, if it took that run to tell a change point from noise.
+    #[serde(rename = "just_confirmed")]
+    pub confirmed_at: Option<String>,
+    pub gpu: Option<GpuChange>,
+    pub verdicts: Vec<VerdictTransition>,
+    /// Largest first.
+    pub figures: Vec<FigureShift>,
+    pub facts: Vec<Difference>,
+    /// Changes to the cases themselves.
+    pub caveats: Vec<Caveat>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GpuChange {
+    /// With the reason.
+    Lost(String),
+    Back,
+}
+
+#[derive(Debug, Serialize)]
+pub struct VerdictTransition {
+    pub case: String,
+    pub observed: [Outcome; 2],
+    pub standing: Standing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FigureShift {
+    pub case: String,
+    pub figure: String,
+    #[serde(flatten)]
+    pub shift: Shift,
+    /// False for a noisy figure that jumped too recently to tell from an outlier.
+    pub confirmed: bool,
+}
+
+impl ChangeSet {
+    /// Decides whether it counts as last night's.
+    pub fn detected_at(&self) -> &str {
+        self.confirmed_at.as_ref().unwrap_or(&self.started)
+    }
+}
+
+impl FigureShift {
+    fn new(case: &str, series: &FigureSeries, values: [Value; 2], confirmed: bool) -> Self {
+        Self { case: case.into(), figure: series.name.clone(), shift: Shift::new(values, series.unit), confirmed }
+    }
+}
+
+#[derive(Default)]
+struct PendingChangeSet<'a> {
+    changes: ChangeSet,
+    /// The two runs whose machine facts are compared: the widest pair around any of its changes.
+    span: Option<[usize; 2]>,
+    /// For each case that changed, the runs before and after.
+    cases: BTreeMap<&'a str, [usize; 2]>,
+}
+
+struct Detector<'a> {
+    timeline: &'a Timeline,
+    by_batch: BTreeMap<usize, PendingChangeSet<'a>>,
+    /// For each run, how often the machine's facts have changed up to it.
+    fact_changes: Vec<usize>,
+}
+
+/// Oldest first.
+pub fn detect(machine: &str, timeline: &Timeline) -> Vec<ChangeSet> {
+    let mut detector = Detector { timeline, by_batch: BTreeMap::new(), fact_changes: Vec::new() };
+    detector.scan_machine();
+    for (name, case) in &timeline.cases {
+        detector.scan_verdicts(name, case);
+        for series in &case.figures {
+            if series.varies {
+                detector.scan_noisy_figure(name, series);
+            } else {
+                detector.scan_discrete_figure(name, series);
+            }
+        }
+    }
+    let finish = |(batch, PendingChangeSet { mut changes, span, cases }): (usize, PendingChangeSet)| {
+        changes.figures.sort_by(|one, other| one.shift.largest_first(&other.shift));
+        ChangeSet {
+            machine: machine.into(),
+            started: timeline.runs[batch].started.to_string(),
+            folder: timeline.runs[batch].folder.display().to_string(),
+            facts: span.map_or(Vec::new(), |span| differing_facts(timeline, span)),
+            caveats: caveats(timeline, &cases),
+            ..changes
+        }
+    };
+    detector.by_batch.into_iter().map(finish).collect()
+}
+
+impl<'a> Detector<'a> {
+    /// Notes a change between two runs, and gives the change set of the later one's batch.
+    fn record(&mut self, runs: [usize; 2], case: Option<&'a str>) -> &mut ChangeSet {
+        let pending = self.by_batch.entry(self.timeline.runs[runs[1]].batch).or_default();
+        pending.span = Some(pending.span.map_or(runs, |span| [span[0].min(runs[0]), span[1].max(runs[1])]));
+        pending.cases.extend(case.map(|case| (case, runs)));
+        &mut pending.changes
+    }
+
+    fn scan_machine(&mut self) {
+        let (timeline, mut last_comparable, mut fact_changes) = (self.timeline, None, 0);
+        for (index, run) in timeline.runs.iter().enumerate() {
+            if index > 0 && run.had_gpu() != timeline.runs[index - 1].had_gpu() {
+                let gpu = run.header.no_gpu.clone().map_or(GpuChange::Back, GpuChange::Lost);
+                self.by_batch.entry(run.batch).or_default().changes.gpu = Some(gpu);
+            }
+            if run.is_comparable
+                && let Some(previous) = last_comparable.replace(index)
+                && !differing_facts(timeline, [previous, index]).is_empty()
+            {
+                fact_changes += 1;
+                self.record([previous, index], None);
+            }
+            self.fact_changes.push(fact_changes);
+        }
+    }
+
+    fn scan_verdicts(&mut self, name: &'a str, case: &CaseSeries) {
+        let comparable = case.results.iter().filter(|(run, _)| self.timeline.runs[*run].is_comparable);
+        let (runs, results): (Vec<usize>, Vec<_>) = comparable.map(|(run, result)| (*run, result)).unzip();
+        let outcomes = Vec::from_iter(results.iter().map(|result| result.observed));
+        let stability = |at: usize| {
+            let any_failed = results[at.saturating_sub(1)..=at].iter().any(|one| one.standing == Standing::Failed);
+            if results[at].expected == Expected::Any && !any_failed {
+                Stability::Intermittent
+            } else {
+                Stability::Exact
+            }
+        };
+        for [before, at] in transitions(&outcomes, stability) {
+            let observed = [outcomes[before], outcomes[at]];
+            let transition = VerdictTransition { case: name.into(), observed, standing: results[at].standing };
+            self.record([runs[at - 1], runs[at]], Some(name)).verdicts.push(transition);
+        }
+    }
+
+    fn scan_noisy_figure(&mut self, case: &'a str, series: &FigureSeries) {
+        let (runs, numbers): (Vec<usize>, Vec<f64>) = series.finite_points().unzip();
+        let facts_changed = |at: usize| self.fact_changes[runs[at]] != self.fact_changes[runs[at - 1]];
+        let found = change_points(&numbers, facts_changed);
+        if found.is_empty() {
+            return;
+        }
+        let found_without_last_run = change_points(&numbers[..numbers.len() - 1], facts_changed);
+        let last_start = self.timeline.runs[runs[runs.len() - 1]].started;
+        for point in found {
+            let changes = self.record([runs[point.at - 1], runs[point.at]], Some(case));
+            changes.figures.push(FigureShift::new(case, series, point.levels.map(Into::into), point.is_confirmed));
+            let is_same = |earlier: &ChangePoint| earlier.is_confirmed && earlier.at.abs_diff(point.at) < MIN_SEGMENT;
+            if point.is_confirmed && !found_without_last_run.iter().any(is_same) {
+                changes.confirmed_at = changes.confirmed_at.take().max(Some(last_start.to_string()));
+            }
+        }
+    }
+
+    /// For an exact number, or a figure that is not a number.
+    fn scan_discrete_figure(&mut self, case: &'a str, series: &FigureSeries) {
+        let points = &series.points;
+        let Some((last_run, last)) = points.last() else { return };
+        if points.iter().all(|(_, value)| value == last) {
+            return;
+        }
+        let stability = match last.number() {
+            Some(_) => Stability::Exact,
+            None => stability_of_non_numeric(self.timeline, *last_run, case, &series.name),
+        };
+        // Compared as text, so that NaN equals NaN.
+        let texts = Vec::from_iter(points.iter().map(|(_, value)| value.to_string()));
+        for [before, at] in transitions(&texts, |_| stability) {
+            let shift = FigureShift::new(case, series, [before, at].map(|at| points[at].1.clone()), true);
+            self.record([points[at - 1].0, points[at].0], Some(case)).figures.push(shift);
+        }
+    }
+}
+
+fn differing_facts(timeline: &Timeline, runs: [usize; 2]) -> Vec<Difference> {
+    compare::facts(runs.map(|run| &timeline.runs[run].header))
+}
+
+/// Text can derive from noisy readings, as `slowest_pcie_link(rate)` does. Where the run's summary does not say,
+/// its evidence may.
+fn stability_of_non_numeric(timeline: &Timeline, run: usize, case: &str, figure: &str) -> Stability {
+    let from_summary = timeline.cases[case].fingerprint(run).and_then(|one| one.varies.get(figure).copied());
+    let from_evidence = || {
+        let stored = StoredRun::open(&timeline.runs[run].folder).ok()?;
+        Some(StoredCase::open(&stored, stored.run.case(case)?).formula(figure)?.varies())
+    };
+    match from_summary.or_else(from_evidence) {
+        Some(true) => Stability::Noisy,
+        Some(false) => Stability::Exact,
+        None => Stability::Intermittent,
+    }
+}
+
+/// How the cases themselves were edited. Full runs are opened only here, around a change: they add buffer sizes,
+/// and cover summaries that have no fingerprint.
+fn caveats(timeline: &Timeline, cases: &BTreeMap<&str, [usize; 2]>) -> Vec<Caveat> {
+    let runs: BTreeSet<usize> = cases.values().flatten().copied().collect();
+    let opened: HashMap<usize, StoredRun> =
+        runs.into_iter().filter_map(|run| Some((run, StoredRun::open(&timeline.runs[run].folder).ok()?))).collect();
+    let mut caveats = Vec::new();
+    for (case, runs) in cases {
+        let [before, after] = runs.map(|run| timeline.cases[*case].fingerprint(run));
+        let mut differences = before.zip(after).map_or(Vec::new(), |(before, after)| before.differences(after));
+        let open = |run| Some(StoredCase::open(opened.get(&run)?, opened[&run].run.case(case)?));
+        if differences.is_empty()
+            && let [Some(before), Some(after)] = runs.map(open)
+        {
+            differences = before.differences(&after);
+        }
+        caveats.extend(differences.into_iter().map(|says| Caveat { case: case.to_string(), says }));
+    }
+    caveats
+}
