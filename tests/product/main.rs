@@ -27,6 +27,7 @@ mod export;
         mod nightly;
         mod no_gpu;
         mod reference;
+        mod release;
         mod reports;
         mod runner;
         mod snapshots;

@@ -52,9 +52,9 @@ fn with_no_compiler_either_the_cases_are_skipped_with_advice() {
 }
 
 #[test]
-#[needs(Nvrtc)]
+#[needs(PinnedNvrtc)]
 fn every_case_compiles_for_the_oldest_and_newest_cards_or_says_what_it_requires() {
-    let sandbox = Sandbox::with_compiler();
+    let sandbox = Sandbox::with_nvrtc(&nvrtc::pinned());
     for arch in ["sm_50", "sm_120"] {
         let printed = sandbox.run(&format!("check --arch {arch} --require-compiler")).exits(0);
         let printed = printed.says("30 cases checked").says(&format!("{arch}:"));

@@ -1,5 +1,7 @@
 //! A real run, damaged in many ways, is read and shown without a panic.
 
+mod release;
+
 use super::*;
 use crate::output::report;
 use proptest::prelude::*;
@@ -7,11 +9,12 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use std::path::Path;
+use std::sync::LazyLock;
 
 const CASE: &str = "debug-vs-release";
 
 /// The committed run, cut down to one case that is made to fail, since a failure shows the most.
-fn files() -> Vec<(PathBuf, Value)> {
+static FILES: LazyLock<Vec<(PathBuf, Value)>> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots/runs/nvidia-h100-80gb-hbm3");
     let names =
         [HEADER_FILE.into(), file_of(CASES_FOLDER, CASE), file_of(EVIDENCE_FOLDER, CASE), COMPLETION_FILE.into()];
@@ -21,12 +24,12 @@ fn files() -> Vec<(PathBuf, Value)> {
     files[1].1["expected"] = json!("absent");
     files[3].1["cases"].as_array_mut().unwrap().retain(|summary| summary["name"] == CASE);
     files
-}
+});
 
 /// Stores the files with one replaced, and shows the run in every format.
 fn open_with(at: usize, bytes: &[u8]) -> Result<StoredRun, String> {
     let folder = tempfile::tempdir().unwrap();
-    for (index, (name, sound)) in files().into_iter().enumerate() {
+    for (index, (name, sound)) in FILES.iter().enumerate() {
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, if index == at { bytes.into() } else { sound.to_string().into_bytes() }).unwrap();
@@ -82,21 +85,21 @@ proptest! {
 
     #[test]
     fn a_file_that_is_cut_short_is_always_named(at in 0..4usize, end: Index) {
-        let (name, text) = files().into_iter().map(|(name, json)| (name, json.to_string())).nth(at).unwrap();
+        let (name, text) = (&FILES[at].0, FILES[at].1.to_string());
         let said = open_with(at, &text.as_bytes()[..end.index(text.len())]).map_or_else(|why| why, |run| run.damage.concat());
         prop_assert!(said.contains(&format!("{} is cut short", name.display())), "{said}");
     }
 
     #[test]
     fn changed_bytes_cause_no_panic(at in 0..4usize, place: Index, byte in select(b"\0\xff\"{]-e9. ".as_slice())) {
-        let mut bytes = files()[at].1.to_string().into_bytes();
+        let mut bytes = FILES[at].1.to_string().into_bytes();
         *place.get_mut(&mut bytes) = byte;
         _ = open_with(at, &bytes);
     }
 
     #[test]
     fn odd_values_cause_no_panic(at in 0..4usize, changes in prop::collection::vec(any::<(Index, Index)>(), 1..3)) {
-        let mut json = files().swap_remove(at).1;
+        let mut json = FILES[at].1.clone();
         for (place, choice) in changes {
             let mut found = Vec::new();
             pointers(&json, String::new(), &mut found);

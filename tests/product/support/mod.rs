@@ -59,8 +59,11 @@ impl Sandbox {
 
     /// No driver; the user's NVRTC, and a compile cache that all tests share. It needs `Nvrtc`.
     pub fn with_compiler() -> Self {
-        let sandbox = Self::bare().env("GPU_REPRO_NVRTC", &nvrtc::found().library);
-        sandbox.env("GPU_REPRO_CACHE", tools::in_target("product-cache"))
+        Self::with_nvrtc(&nvrtc::found().library)
+    }
+
+    pub fn with_nvrtc(path: &Path) -> Self {
+        Self::bare().env("GPU_REPRO_NVRTC", path).env("GPU_REPRO_CACHE", tools::in_target("product-cache"))
     }
 
     /// The compiler, and the `libcuda` fixture as the driver. It needs `Cc` and `Nvrtc`.
