@@ -10,10 +10,13 @@ pub enum Purpose {
     Run { allow_run: bool },
 }
 
+/// A case that is ready to run, or its mistakes.
+type Checked = Result<Prepared, Vec<Diagnostic>>;
+
 pub struct Batch {
     pub host: Host,
     /// At least one, with a result for each selected case, in order.
-    pub targets: Vec<(Target, Vec<Result<Prepared, Vec<Diagnostic>>>)>,
+    pub targets: Vec<(Target, Vec<Checked>)>,
 }
 
 impl Batch {

@@ -229,7 +229,7 @@ fn a_case_that_differs_between_the_runs_gets_a_caveat() {
         "debug-vs-release" => evidence.files.insert("../kernels/extra.h", b"// new".into()),
         _ => {}
     });
-    other.case("jit-cache").edits.push("jit-cache.rounds=5".parse().unwrap());
+    other.case("jit-cache").edits.push("rounds=5".parse().unwrap());
     other.stored.run.cases.retain(|case| case.name != "sticky-error");
     std::fs::remove_file(other.stored.folder.join("evidence/pcie-gen-detection.json")).unwrap();
     let found = Synthetic::unchanged().against(&other);

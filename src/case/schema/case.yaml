@@ -78,7 +78,6 @@ else:
   if: { required: [variants] }
   else: { required: [steps] }
 properties:
-  <<: *of_variants
   title: { <<: *value, description: "The problem, in a line." }
   source: { <<: *value, description: Where the report is. }
   reported: { <<: *value, description: What the report's author saw. }
@@ -100,3 +99,4 @@ properties:
     anyOf: [{ type: array, items: { $ref: "#/definitions/note" } }, $ref: "#/definitions/note"]
   expected:
     description: Whether the symptom should show; any is for where healthy hardware differs.
+  <<: *of_variants

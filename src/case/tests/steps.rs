@@ -68,10 +68,7 @@ steps: [{ launch: k, args: [a, a + 1, a + 2 * n - 1, a + 3 B, b - 1, n / 8, -0.5
 #[test]
 fn a_buffer_may_be_called_in() {
     let text = "buffers: { in: { type: u16, len: 2 } }\nsteps: [{ launch: k, args: [in, in + 1] }]\nsymptom: main.in[0] in [1]";
-    assert_eq!(
-        given(&launch(&variant(text).job.pass[0]).args),
-        [at("in", 0), at("in", 2)].map(WrittenArgument::Address)
-    );
+    assert_eq!(given(&variant(text).arguments[0]), [at("in", 0), at("in", 2)].map(WrittenArgument::Address));
 }
 
 #[test]
@@ -124,13 +121,14 @@ fn a_groups_stream_passes_down_to_its_steps() {
 
 #[test]
 fn an_indexed_group_is_written_out() {
-    let group = &steps(
-        "{ repeat: 3, index: i, steps: [{ launch: k, args: [a + 8 * i], stream: s$i, as: part$i }, { launch: k, as: each }] }",
-    )[0];
+    let read = variant(
+        "steps: [{ repeat: 3, index: i, steps: [{ launch: k, args: [a + 8 * i], stream: s$i, as: part$i }, { launch: k, as: each }] }]",
+    );
+    let group = &read.job.pass[0];
     assert!(matches!(&group.operation, Operation::Group { repeat: 1, steps, .. } if steps.len() == 6));
     let last = &group.children()[4];
     assert_eq!((last.label.as_deref(), last.stream.as_deref()), (Some("part2"), Some("s2")));
-    assert_eq!(given(&launch(last).args), [WrittenArgument::Address(at("a", 64))]);
+    assert_eq!(given(&read.arguments[4]), [WrittenArgument::Address(at("a", 64))]);
 }
 
 #[test]

@@ -10,6 +10,8 @@ use serde_json::json;
 #[needs(Nvrtc)]
 fn each_still_passes_check() {
     let sandbox = with_copy_of(Sandbox::with_compiler(), &["cases", "kernels", "examples", "tests"]);
+    // Marks the project's root, inside which a case's files must lie.
+    sandbox.write("Cargo.toml", "");
     for (folder, count) in [("cases", 30), ("examples", 3), ("tests/gpu", 18)] {
         let checked = sandbox.run(&format!("check {folder} --require-compiler")).exits(0);
         checked.says(&format!("{count} cases checked"));
