@@ -1,6 +1,6 @@
 //! Reads a variant's buffers.
 
-use super::node::{Content, Entry, Node};
+use super::node::{Entry, Node};
 use super::params::{Params, non_finite};
 use super::schema;
 use crate::model::diagnostic::{Mistake, Span};
@@ -140,14 +140,9 @@ fn values(params: &Params, node: &Node, element: Element) -> Option<Vec<Number>>
         Some(Err(why)) => params.reader.fail(span, why),
         None => params.reader.fail(span, format!("expected a number, found `{value}`")),
     };
-    let numbers: Vec<Number> = match &node.content {
-        Content::List(items) => {
-            items.iter().map(|item| fit(&params.constant(item)?.0, item.span)).collect::<Option<_>>()?
-        }
-        _ => match params.constant(node)?.0 {
-            Value::List(items) => items.iter().map(|item| fit(item, node.span)).collect::<Option<_>>()?,
-            single => vec![fit(&single, node.span)?],
-        },
+    let numbers: Vec<Number> = match node.list() {
+        Some(items) => items.iter().map(|item| fit(&params.constant(item)?.0, item.span)).collect::<Option<_>>()?,
+        None => params.constant(node)?.0.items().iter().map(|item| fit(item, node.span)).collect::<Option<_>>()?,
     };
     if numbers.is_empty() { params.reader.fail(node.span, "the list is empty") } else { Some(numbers) }
 }

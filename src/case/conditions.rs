@@ -224,6 +224,7 @@ impl Names for CaseNames<'_> {
 }
 
 /// The cost of inlining a figure into an expression.
+#[expect(clippy::wildcard_enum_match_arm, reason = "only literals hold text")]
 fn weight(figure: &Expr) -> usize {
     let own = |part: &Expr| match &part.node {
         crate::case::expr::ExprNode::Literal(value @ (Value::Text(_) | Value::List(_))) => 8 * value.to_string().len(),

@@ -30,17 +30,15 @@ impl Node {
     }
 
     pub fn scalar(&self) -> Option<&str> {
-        match &self.content {
-            Content::Scalar { text, .. } => Some(text),
-            _ => None,
-        }
+        if let Content::Scalar { text, .. } = &self.content { Some(text) } else { None }
+    }
+
+    pub fn list(&self) -> Option<&[Node]> {
+        if let Content::List(items) = &self.content { Some(items) } else { None }
     }
 
     pub fn entries(&self) -> &[Entry] {
-        match &self.content {
-            Content::Map(entries) => entries,
-            _ => &[],
-        }
+        if let Content::Map(entries) = &self.content { entries } else { &[] }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -83,10 +81,7 @@ impl Node {
     }
 
     pub fn children(&self) -> Vec<&Self> {
-        match &self.content {
-            Content::List(items) => items.iter().collect(),
-            _ => self.entries().iter().map(|entry| &entry.value).collect(),
-        }
+        self.list().into_iter().flatten().chain(self.entries().iter().map(|entry| &entry.value)).collect()
     }
 
     pub fn weight(&self) -> usize {

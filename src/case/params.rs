@@ -104,8 +104,8 @@ impl<'a> Params<'a> {
     }
 
     fn param(&self, node: &Node) -> Option<Param> {
-        let param = match &node.content {
-            Content::List(items) => {
+        let param = match node.list() {
+            Some(items) => {
                 let items: Vec<Param> = items.iter().map(|item| self.param(item)).collect::<Option<_>>()?;
                 let kind = items.first().map_or(Kind::PLAIN, |first| first.kind);
                 let parse_error = items.iter().find_map(|item| item.parse_error.clone());
@@ -114,7 +114,7 @@ impl<'a> Params<'a> {
                     ..Param::new(Value::List(items.into_iter().map(|item| item.value).collect()), kind)
                 }
             }
-            _ => self.single_param(node)?,
+            None => self.single_param(node)?,
         };
         if list_depth(&param.value) > MAX_LIST_DEPTH {
             return self.reader.fail(node.span, format!("a param's lists may nest at most {MAX_LIST_DEPTH} deep"));
@@ -278,7 +278,7 @@ impl<'a> Params<'a> {
                     Kind::Number(Unit::BYTES) => 1024.into(),
                     Kind::Number(_) => 1.into(),
                     Kind::Bool => false.into(),
-                    _ => "unknown".into(),
+                    Kind::Text | Kind::Version | Kind::Error | Kind::Ending => "unknown".into(),
                 })
             }
             Err(gap) => self.reader.fail(expr.span, gap.to_string()),
@@ -368,10 +368,7 @@ pub fn non_finite(text: &str) -> Option<f64> {
 }
 
 fn list_depth(value: &Value) -> usize {
-    match value {
-        Value::List(items) => 1 + items.iter().map(list_depth).max().unwrap_or(0),
-        _ => 0,
-    }
+    if let Value::List(items) = value { 1 + items.iter().map(list_depth).max().unwrap_or(0) } else { 0 }
 }
 
 impl Names for Params<'_> {

@@ -119,7 +119,7 @@ impl Folder {
             Self::Disk(folder) => {
                 folder.join(path).canonicalize().is_ok_and(|real| real.is_file() && is_in_project(&real, folder))
             }
-            _ => matches!(self.read(path), Ok(Some(_))),
+            Self::BuiltIn | Self::Stored(_) => matches!(self.read(path), Ok(Some(_))),
         }
     }
 

@@ -137,6 +137,7 @@ impl<'a> TreeBuilder<'a> {
         Ok(())
     }
 
+    #[expect(clippy::wildcard_enum_match_arm, reason = "no other event starts a value")]
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Mistake> {
         if depth >= MAX_NESTING {
             return Err(too_deep(span));

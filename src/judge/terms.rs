@@ -178,6 +178,7 @@ impl SplitExpr {
     }
 
     /// The point with an extreme moved by a factor, in the only direction in which more samples can move it.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "the only other extreme is a maximum")]
     fn more_extreme<'a>(&self, point: &Point<'a>, term: usize, by: f64) -> Option<Point<'a>> {
         let extreme = self.terms[term].extreme?;
         // A difference can fall below zero; a time or a rate stops there.
@@ -252,6 +253,7 @@ impl SplitExpr {
 }
 
 /// Replaces each term in `expr` by its placeholder. Terms that are spelled alike share one.
+#[expect(clippy::wildcard_enum_match_arm, reason = "any other node is searched for terms")]
 fn extract_terms(expr: &mut Expr, terms: &mut Vec<Term>, include_printed: bool) {
     let extreme = match &expr.node {
         ExprNode::Call(Function::Known, _) => return,

@@ -51,10 +51,7 @@ impl Kind {
     pub const PLAIN: Self = Self::Number(Unit::PLAIN);
 
     pub fn unit(self) -> Unit {
-        match self {
-            Self::Number(unit) => unit,
-            _ => Unit::PLAIN,
-        }
+        if let Self::Number(unit) = self { unit } else { Unit::PLAIN }
     }
 
     pub fn describe(self) -> String {
@@ -95,10 +92,12 @@ impl Number {
 
 impl Value {
     pub fn number(&self) -> Option<Number> {
-        match self {
-            Self::Number(number) => Some(*number),
-            _ => None,
-        }
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
+    /// A list's items, or the value alone.
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
     }
 
     pub fn as_f64(&self) -> Option<f64> {
@@ -110,10 +109,7 @@ impl Value {
     }
 
     pub fn text(&self) -> Option<&str> {
-        match self {
-            Self::Text(text) => Some(text),
-            _ => None,
-        }
+        if let Self::Text(text) = self { Some(text) } else { None }
     }
 
     /// Rounded for reading. `Display` gives every digit.
@@ -122,7 +118,7 @@ impl Value {
             Self::Number(Number::Int(whole)) if unit == Unit::PLAIN => whole.to_string(),
             Self::Number(number) => unit.format(number.as_f64()),
             Self::List(items) => bracketed(items.iter().map(|item| item.format(unit))),
-            other => other.to_string(),
+            Self::Bool(_) | Self::Text(_) => self.to_string(),
         }
     }
 }
@@ -197,7 +193,7 @@ impl Serialize for Number {
             Self::Int(whole) if u64::try_from(whole).is_ok() => out.serialize_u64(whole as u64),
             Self::Int(whole) if i64::try_from(whole).is_ok() => out.serialize_i64(whole as i64),
             finite if finite.as_f64().is_finite() => out.serialize_f64(finite.as_f64()),
-            other => json!({ "float": other.to_string() }).serialize(out),
+            Self::Int(_) | Self::Float(_) => json!({ "float": self.to_string() }).serialize(out),
         }
     }
 }

@@ -27,7 +27,7 @@ impl Noise {
                 Self::Outliers if random.random_bool(0.03) => usual * random.random_range(1.5..3.0),
                 Self::Bimodal if random.random_bool(0.3) => usual * 1.8,
                 Self::HeavyTails => (0.05 * StudentT::<f64>::new(3.0).unwrap().sample(random)).exp(),
-                _ => usual,
+                Self::Normal | Self::Outliers | Self::Bimodal => usual,
             }
         };
         (0..nights).map(|night| 1e-3 * level(night) * draw()).collect()

@@ -122,6 +122,7 @@ fn count(column: &Column, len: u64) -> Evaluated<u64> {
     chunks(len).map(hits).sum()
 }
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "the other aggregates are percentiles")]
 pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], column: Column) -> Evaluated {
     let len = column.len()?.unwrap_or(1);
     let nothing = || NoValue::Unknown(format!("{over} has no values"));

@@ -16,6 +16,7 @@ words! {
 
 use Operator::*;
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "each method serves one family of operators")]
 impl Operator {
     /// A higher precedence binds more tightly.
     pub fn precedence(self) -> u8 {

@@ -7,6 +7,7 @@ use crate::model::unit::Unit;
 use crate::model::value::{Kind, Value};
 
 /// For every operator but the comparisons.
+#[expect(clippy::wildcard_enum_match_arm, reason = "the others keep their operands' unit")]
 pub fn of_operator(operator: Operator, operands: &[Expr]) -> Result<Kind, Mistake> {
     let expect_all = |kind| operands.iter().try_for_each(|operand| expect(operand, kind)).map(|()| kind);
     if operator.is_logic() {

@@ -61,6 +61,7 @@ impl StepReader {
         }
     }
 
+    #[expect(clippy::wildcard_enum_match_arm, reason = "an offset is a count or a size")]
     fn address(&mut self, params: &Params, node: &Node) -> Option<(Buffer, Address)> {
         let (name, offset) = params.reader.ok_or_report(params.interpret(node, |syntax| {
             let mut offset = syntax.clone();
@@ -95,9 +96,9 @@ impl StepReader {
     fn argument(&mut self, params: &Params, node: &Node) -> Option<WrittenArgument> {
         match &node.content {
             Content::Null => return Some(WrittenArgument::Null),
-            _ if node.scalar() == Some("nullptr") => return Some(WrittenArgument::Null),
+            Content::Scalar { text, .. } if text == "nullptr" => return Some(WrittenArgument::Null),
             Content::List(items) => return self.arguments(params, items, node.span).map(WrittenArgument::List),
-            _ => {}
+            Content::Scalar { .. } | Content::Map(_) => {}
         }
         let base = params.interpret(node, |syntax| Ok(take_base(&mut syntax.clone()))).ok().flatten();
         let is_value = |name: &str| {
@@ -164,6 +165,7 @@ fn mixes_units(offset: &expr::Expr) -> bool {
 }
 
 /// Replaces the name that a sum starts with by zero, which leaves the offset from it.
+#[expect(clippy::wildcard_enum_match_arm, reason = "an address is a name plus an offset")]
 fn take_base(syntax: &mut Syntax) -> Option<String> {
     match &mut syntax.kind {
         SyntaxKind::Name(name) => {

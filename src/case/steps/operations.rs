@@ -1,7 +1,7 @@
 //! Reads what is particular to each kind of step.
 
 use super::StepReader;
-use crate::case::node::{Content, Node};
+use crate::case::node::Node;
 use crate::case::params::Params;
 use crate::case::reader::{Fields, LOOKUP_COST};
 use crate::case::{buffers, reject_key};
@@ -140,14 +140,14 @@ impl StepReader {
 }
 
 fn dimensions(params: &Params, node: &Node) -> Option<[u32; 3]> {
-    let sizes: Vec<Option<u64>> = match &node.content {
-        Content::List(items) => items.iter().map(|item| params.count(item, 0..=MAX_U32)).collect(),
-        _ => match params.constant(node)?.0 {
-            Value::List(items) if items.iter().all(|item| item.number().is_some()) => {
-                items.iter().map(|item| params.whole(item.number()?, 0..=MAX_U32, node.span)).collect()
-            }
-            _ => vec![params.count(node, 0..=MAX_U32)],
-        },
+    let sizes: Vec<Option<u64>> = if let Some(items) = node.list() {
+        items.iter().map(|item| params.count(item, 0..=MAX_U32)).collect()
+    } else if let Value::List(items) = params.constant(node)?.0
+        && items.iter().all(|item| item.number().is_some())
+    {
+        items.iter().map(|item| params.whole(item.number()?, 0..=MAX_U32, node.span)).collect()
+    } else {
+        vec![params.count(node, 0..=MAX_U32)]
     };
     let sizes: Vec<u64> = sizes.into_iter().collect::<Option<_>>()?;
     if !(1..=3).contains(&sizes.len()) {
@@ -158,12 +158,9 @@ fn dimensions(params: &Params, node: &Node) -> Option<[u32; 3]> {
 
 fn run(params: &Params, subject: &Node) -> Option<Operation> {
     let reader = params.reader;
-    let items = match &subject.content {
-        Content::List(items) if !items.is_empty() => items,
-        _ => {
-            let mistake = Mistake::new(subject.span, "expected a list: the program, then its arguments");
-            return reader.ok_or_report(Err(mistake.help("no shell reads it; for one, write [sh, -c, \"…\"]")));
-        }
+    let Some(items) = subject.list().filter(|items| !items.is_empty()) else {
+        let mistake = Mistake::new(subject.span, "expected a list: the program, then its arguments");
+        return reader.ok_or_report(Err(mistake.help("no shell reads it; for one, write [sh, -c, \"…\"]")));
     };
     let word = |node: &Node| match params.text(node)? {
         text if text.contains('\0') => reader.fail(node.span, "an argument cannot hold a NUL byte"),

@@ -40,9 +40,10 @@ pub fn instrument(case: &Case, job: &mut Job) {
 
 /// For one element, only its aligned 8-byte word is saved, which is enough to detect poison.
 fn collect_parts(expr: &Expr, job: &Job, parts: &mut BTreeSet<Kept>) {
-    let (target, index) = match &expr.node {
-        ExprNode::Index(both) => (&both[0], expr::evaluate(&both[1], &Machine::default()).ok()),
-        _ => (expr, None),
+    let (target, index) = if let ExprNode::Index(both) = &expr.node {
+        (&both[0], expr::evaluate(&both[1], &Machine::default()).ok())
+    } else {
+        (expr, None)
     };
     let index = index.and_then(|index| u64::try_from(index.number()?.whole()?).ok());
     if let ExprNode::Reading(name, ReadingClass::Buffer) = &target.node

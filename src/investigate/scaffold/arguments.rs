@@ -107,10 +107,7 @@ impl ArgumentGuesser {
 }
 
 fn holds_pointers(ty: &CppType) -> bool {
-    match ty {
-        CppType::Aggregate(parts) => parts.iter().any(|part| holds_pointers(&part.ty)),
-        other => matches!(other, CppType::Pointer(_)),
-    }
+    matches!(ty, CppType::Pointer(_)) || ty.parts().iter().any(|part| holds_pointers(&part.ty))
 }
 
 /// The scalars of one item.

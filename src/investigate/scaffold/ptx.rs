@@ -17,6 +17,7 @@ pub fn launches(text: &str, limit: usize) -> Option<Vec<LaunchGuess>> {
     (!launches.is_empty()).then_some(launches)
 }
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "PTX has only scalars and arrays of bytes")]
 fn launch(text: &str, entry: &KernelInfo) -> LaunchGuess {
     let is_own = |part: &&str| part.trim_start().split(['(', ' ', '\n']).next() == Some(&entry.symbol);
     let body = text.split(".entry").find(is_own).unwrap_or_default();

@@ -24,10 +24,7 @@ pub fn is_size(parameter: &Variable) -> bool {
 fn dimensions(parameters: &[Variable]) -> usize {
     let repeats = |name: &str| name.starts_with("ld") || name.contains("pitch");
     let own = parameters.iter().filter(|one| is_size(one) && !repeats(&one.name)).count();
-    let inside = |one: &Variable| match &one.ty {
-        CppType::Aggregate(parts) => dimensions(parts),
-        _ => 0,
-    };
+    let inside = |one: &Variable| dimensions(one.ty.parts());
     own + parameters.iter().map(inside).max().unwrap_or(0)
 }
 

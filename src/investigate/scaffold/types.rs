@@ -41,6 +41,12 @@ pub enum CppType {
     Unknown,
 }
 
+impl CppType {
+    pub fn parts(&self) -> &[Variable] {
+        if let Self::Aggregate(parts) = self { parts } else { &[] }
+    }
+}
+
 /// A parameter, a field or an array element.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
@@ -56,7 +62,7 @@ impl Variable {
 
     /// With the layout that the compiler reported. Names and what pointers point to stay as they were read.
     pub fn corrected(&self, compiled: &Parameter) -> Self {
-        let read = if let CppType::Aggregate(parts) = &self.ty { &parts[..] } else { &[] };
+        let read = self.ty.parts();
         let ty = match (&compiled.shape, &self.ty) {
             (Shape::Scalar(element), _) => CppType::Scalar(*element),
             (Shape::Bool, _) => CppType::Bool,

@@ -8,9 +8,9 @@ impl CaseDraft {
     pub fn write(&self) -> Result<(), String> {
         let mut made = Vec::new();
         let written = self.files.iter().try_for_each(|(path, bytes)| {
-            create(path, bytes, &mut made).map_err(|error| match error.kind() {
-                ErrorKind::AlreadyExists if path.symlink_metadata().is_ok() => exists(path),
-                _ => format!("cannot write {}: {error}", path.display()),
+            create(path, bytes, &mut made).map_err(|error| {
+                let is_taken = error.kind() == ErrorKind::AlreadyExists && path.symlink_metadata().is_ok();
+                if is_taken { exists(path) } else { format!("cannot write {}: {error}", path.display()) }
             })
         });
         if written.is_err() {

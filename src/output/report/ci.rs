@@ -27,7 +27,7 @@ pub fn explanation(case: &CaseRecord, header: &Header) -> String {
         _ if fails_require_gpu(case, header) => {
             format!("{outcome}; it has a snapshot, so --require-gpu wants a verdict")
         }
-        _ => outcome,
+        SnapshotState::None | SnapshotState::NotCompared | SnapshotState::Matches | SnapshotState::Written => outcome,
     }
 }
 

@@ -92,7 +92,7 @@ fn failure(case: &CaseRecord, header: &Header, folder: &Path) -> String {
                 out += &changed.map(|line| format!("     {sign} {line}\n")).collect::<String>();
             }
         }
-        _ => {}
+        SnapshotState::None | SnapshotState::NotCompared | SnapshotState::Matches | SnapshotState::Written => {}
     }
     let (name, folder) = (shell_word(&case.name), shell_word(&folder.to_string_lossy()));
     out += &format!("   = machine: {}\n   = rerun:   {}\n", header.machine.summary(), rerun_command(case, header));

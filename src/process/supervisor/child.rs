@@ -64,11 +64,11 @@ pub fn run(
         captured.unwrap_or(Output { text: String::new(), truncated: true })
     });
     let reply = String::from_utf8_lossy(&std::fs::read(reply).unwrap_or_default()).into_owned();
-    let termination = match termination {
-        Termination::Exited(status) if status.code() == Some(CANNOT_REPORT) => {
-            Termination::Aborted(Scratch::unusable(stderr.tail().lines().last().unwrap_or_default()))
-        }
-        other => other,
+    let cannot_report = matches!(termination, Termination::Exited(status) if status.code() == Some(CANNOT_REPORT));
+    let termination = if cannot_report {
+        Termination::Aborted(Scratch::unusable(stderr.tail().lines().last().unwrap_or_default()))
+    } else {
+        termination
     };
     Ok(WorkerExit { termination, reply, stdout, stderr })
 }

@@ -15,10 +15,11 @@ pub fn bind(affinity: Affinity, card: &Card) -> Result<(), Obstacle> {
 
 /// `None` where there is nothing to choose.
 fn choose(affinity: Affinity, own: Option<u32>, nodes: &[Node]) -> Result<Option<&Node>, String> {
-    match affinity {
-        Affinity::Near if nodes.len() == 1 => return Ok(None),
-        _ if nodes.len() == 1 => return Err("this machine has one NUMA node, so none is far from the card".into()),
-        _ => {}
+    if nodes.len() == 1 {
+        return match affinity {
+            Affinity::Near => Ok(None),
+            Affinity::Far => Err("this machine has one NUMA node, so none is far from the card".into()),
+        };
     }
     let near =
         nodes.iter().find(|node| Some(node.number) == own).ok_or("the system does not tell the card's NUMA node")?;

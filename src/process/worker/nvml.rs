@@ -31,6 +31,7 @@ const SETTINGS: [(ThrottleReasons, &str); 3] = [
     (ThrottleReasons::DISPLAY_CLOCK_SETTING, "display clock"),
 ];
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "NVML words its other errors itself")]
 pub fn open() -> Result<Nvml, String> {
     // A DCH driver has it in System32, where it is found by name; a standard one keeps it off the path.
     let beside_smi = std::env::var_os("ProgramW6432").filter(|_| cfg!(windows));
@@ -159,6 +160,7 @@ fn throttle_reasons(device: &Device) -> Result<ThrottleReasons, NvmlError> {
     Ok(ThrottleReasons::from_bits_truncate(bits))
 }
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "NVML has sixteen power states")]
 fn read_live(device: &Device, fact: &str) -> Result<Value, NvmlError> {
     let traffic = |counter| device.pcie_throughput(counter).map(|reading| f64::from(reading) * TRAFFIC_UNIT);
     let clock = |clock| device.clock_info(clock).map(|megahertz| u64::from(megahertz) * MEGAHERTZ);

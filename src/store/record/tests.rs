@@ -54,7 +54,7 @@ fn pointers(value: &Value, own: String, found: &mut Vec<String>) {
     let parts: Vec<(String, &Value)> = match value {
         Value::Object(entries) => entries.iter().map(|(key, part)| (key.replace('/', "~1"), part)).collect(),
         Value::Array(items) => items.iter().take(2).enumerate().map(|(at, part)| (at.to_string(), part)).collect(),
-        _ => Vec::new(),
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => Vec::new(),
     };
     parts.into_iter().for_each(|(key, part)| pointers(part, format!("{own}/{key}"), found));
     found.push(own);
@@ -67,7 +67,7 @@ fn odd_values(like: &Value) -> Vec<Value> {
         Value::String(_) => json!(["", "é🚀\n\u{0}\u{1b}", "../..", "inf", "nan", "x".repeat(5000)]),
         Value::Array(items) => json!([[], ([items.as_slice(), items].concat())]),
         Value::Object(_) => json!([{}]),
-        _ => json!([true, false, 0, ""]),
+        Value::Null | Value::Bool(_) => json!([true, false, 0, ""]),
     };
     [alike.as_array().unwrap().as_slice(), &[Value::Null]].concat()
 }

@@ -33,6 +33,7 @@ pub fn reports(sandbox: &Sandbox, format: &str, file: &str) -> [String; 2] {
 }
 
 /// As a parser sees it: the structure, and the text.
+#[expect(clippy::wildcard_enum_match_arm, reason = "all else is structure")]
 fn parsed(markdown: &str) -> (Vec<String>, String) {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH | Options::ENABLE_TASKLISTS;

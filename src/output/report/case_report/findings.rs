@@ -75,7 +75,9 @@ impl CaseReport<'_> {
             let snapshot = match &record.snapshot {
                 SnapshotState::Differs { file, .. } => Some(format!("The result differs from its snapshot, {file}.")),
                 SnapshotState::Failed(why) => Some(format!("Its snapshot failed: {why}")),
-                _ => None,
+                SnapshotState::None | SnapshotState::NotCompared | SnapshotState::Matches | SnapshotState::Written => {
+                    None
+                }
             };
             let own = record.verdict.notes.iter().cloned().chain(busy);
             notes.extend(own.chain(edits).chain(snapshot).map(|note| group.tag(&note)));
