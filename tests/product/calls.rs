@@ -53,6 +53,13 @@ steps:
   - { launch: idle, stream: side }
   - { copy: data + 2, to: back + 1, len: 4, stream: side }", NO_ERROR;
 
+    a_memset_sets_bytes_on_its_stream: "
+buffers:
+  data: { type: u16, len: 4 }
+steps:
+  - { memset: data, to: 0 }
+  - { memset: data + 1, to: 1, len: 2, stream: side }", "main.data == [0, 257, 257, 0]";
+
     a_sync_waits_for_what_it_names: "
 steps:
   - { launch: idle, stream: side }

@@ -17,7 +17,7 @@ cfg_if::cfg_if! {
         mod downstream;
         mod driver;
         mod edits;
-mod export;
+        mod export;
         mod faults;
         mod harness;
         mod history;

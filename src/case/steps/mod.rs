@@ -244,7 +244,7 @@ fn stream_name(params: &Params, node: &Node) -> Option<String> {
 fn bytes_moved(operation: &Operation) -> Option<u64> {
     use Operation::*;
     match operation {
-        Copy { bytes, .. } => Some(*bytes),
+        Copy { bytes, .. } | Memset { bytes, .. } => Some(*bytes),
         Sha256 { bytes, pieces, .. } => bytes.checked_mul(*pieces),
         Group { steps, repeat, .. } => {
             steps.iter().filter_map(|step| step.bytes).reduce(u64::saturating_add)?.checked_mul(*repeat)

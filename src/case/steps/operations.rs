@@ -1,6 +1,7 @@
 //! Reads what is particular to each kind of step.
 
 use super::StepReader;
+use super::address::Region;
 use crate::case::node::Node;
 use crate::case::params::Params;
 use crate::case::reader::{Fields, LOOKUP_COST};
@@ -25,6 +26,7 @@ impl StepReader {
         match kind {
             StepKind::Launch => self.launch(params, fields, subject()?),
             StepKind::Copy => self.copy(params, fields, subject()?),
+            StepKind::Memset => self.memset(params, fields, subject()?),
             StepKind::Sync if params.text(subject()?)? == "device" => Some(Operation::SyncDevice),
             StepKind::Sync => Some(Operation::SyncStream),
             StepKind::Alloc => {
@@ -88,21 +90,16 @@ impl StepReader {
         let from = self.region(params, subject);
         let to = self.region(params, fields.require("to")?)?;
         let from = from?;
-        let bytes =
-            fields.get("len").map_or(Some(from.remaining), |len| buffers::bytes(params, len, from.buffer.element))?;
-        // An explicit `len` may overrun memory that the driver allocated, since the driver checks that. It cannot
-        // check pageable memory.
-        let is_checked_here = |memory| fields.get("len").is_none() || memory == Memory::Pageable;
-        if let Some(short) =
-            [&from, &to].into_iter().find(|end| bytes > end.remaining && is_checked_here(end.buffer.memory))
-        {
-            let message =
-                format!("this copies {bytes} bytes, but `{}` has room for {}", short.buffer.name, short.remaining);
-            return params
-                .reader
-                .ok_or_report(Err(Mistake::new(subject.span, message).help("say how much with `len`")));
-        }
+        let bytes = length(params, fields, subject, "copies", &[&from, &to])?;
         Some(Operation::Copy { from: from.address, to: to.address, bytes })
+    }
+
+    fn memset(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation> {
+        let region = self.region(params, subject);
+        let byte = params.count(fields.require("to")?, 0..=u8::MAX.into());
+        let region = region?;
+        let bytes = length(params, fields, subject, "sets", &[&region])?;
+        Some(Operation::Memset { at: region.address, byte: byte? as u8, bytes })
     }
 
     fn set(&mut self, params: &Params, fields: &Fields, subject: &Node) -> Option<Operation> {
@@ -137,6 +134,21 @@ impl StepReader {
         }
         Some(Operation::Sha256 { from: from.address, to: to.address, bytes, pieces })
     }
+}
+
+/// The step's `len` in bytes; by default the rest of the first region.
+fn length(params: &Params, fields: &Fields, subject: &Node, verb: &str, regions: &[&Region]) -> Option<u64> {
+    let (len, first) = (fields.get("len"), regions[0]);
+    let bytes = len.map_or(Some(first.remaining), |len| buffers::bytes(params, len, first.buffer.element))?;
+    // An explicit `len` may overrun memory that the driver allocated, since the driver checks that. It cannot
+    // check pageable memory.
+    let is_checked_here = |region: &Region| len.is_none() || region.buffer.memory == Memory::Pageable;
+    if let Some(short) = regions.iter().find(|region| bytes > region.remaining && is_checked_here(region)) {
+        let message =
+            format!("this {verb} {bytes} bytes, but `{}` has room for {}", short.buffer.name, short.remaining);
+        return params.reader.ok_or_report(Err(Mistake::new(subject.span, message).help("say how much with `len`")));
+    }
+    Some(bytes)
 }
 
 fn dimensions(params: &Params, node: &Node) -> Option<[u32; 3]> {

@@ -36,6 +36,11 @@ pub enum Operation {
         to: Address,
         bytes: u64,
     },
+    Memset {
+        at: Address,
+        byte: u8,
+        bytes: u64,
+    },
     SyncDevice,
     /// Waits for the step's stream.
     SyncStream,
@@ -113,6 +118,7 @@ impl Step {
         match &self.operation {
             Launch(launch) => launch.args.iter().flat_map(Argument::pointers).collect(),
             Copy { from, to, .. } | Sha256 { from, to, .. } => vec![from, to],
+            Memset { at, .. } => vec![at],
             SyncDevice | SyncStream | Alloc(_) | Free(_) | Load(_) | Set { .. } | Group { .. } | Run(_) => Vec::new(),
         }
     }
@@ -121,6 +127,7 @@ impl Step {
         let kind = match self.operation {
             Operation::Launch(_) => StepKind::Launch,
             Operation::Copy { .. } => StepKind::Copy,
+            Operation::Memset { .. } => StepKind::Memset,
             Operation::SyncDevice | Operation::SyncStream => StepKind::Sync,
             Operation::Alloc(_) => StepKind::Alloc,
             Operation::Free(_) => StepKind::Free,
@@ -166,7 +173,8 @@ impl Step {
         match &self.operation {
             Launch(self::Launch { kernel, .. }) | Load(kernel) => Some(kernel),
             Set { kernel, .. } => kernel.as_deref(),
-            Copy { .. } | SyncDevice | SyncStream | Alloc(_) | Free(_) | Sha256 { .. } | Group { .. } | Run(_) => None,
+            Copy { .. } | Memset { .. } | SyncDevice | SyncStream | Alloc(_) | Free(_) => None,
+            Sha256 { .. } | Group { .. } | Run(_) => None,
         }
     }
 
@@ -179,7 +187,7 @@ impl Step {
         };
         match &self.operation {
             Launch(launch) => Some(format!("grid {}, block {}", dimensions(&launch.grid), dimensions(&launch.block))),
-            Copy { bytes, .. } => Some(Unit::BYTES.format(*bytes as f64)),
+            Copy { bytes, .. } | Memset { bytes, .. } => Some(Unit::BYTES.format(*bytes as f64)),
             SyncDevice | SyncStream | Alloc(_) | Free(_) | Load(_) | Set { .. } => None,
             Sha256 { .. } | Group { .. } | Run(_) => None,
         }
@@ -190,6 +198,7 @@ impl Step {
         match &self.operation {
             Operation::Launch(launch) => format!("launch {}", launch.kernel),
             Operation::Copy { from, to, .. } => format!("copy {} to {}", from.buffer, to.buffer),
+            Operation::Memset { at, .. } => format!("memset {}", at.buffer),
             Operation::SyncDevice => "sync device".into(),
             Operation::SyncStream => format!("sync {}", self.stream.as_deref().unwrap_or("default")),
             Operation::Alloc(buffer) => format!("alloc {buffer}"),

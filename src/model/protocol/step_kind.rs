@@ -24,6 +24,14 @@ words! {
             ],
             behavior: QUEUED,
         },
+        Memset = "memset" => StepSpec {
+            subject: value("BUFFER", "Sets every byte to one value, as `cudaMemsetAsync` does. It takes an offset."),
+            keys: &[
+                value("to", "The byte, from 0 to 255, whatever the buffer's type."),
+                value("len", "Elements, or bytes with a unit; by default the rest of the buffer."),
+            ],
+            behavior: QUEUED,
+        },
         Sync = "sync" => StepSpec {
             subject: value("device", "Waits for the card or, given a stream's name, for that stream."),
             keys: &[],

@@ -69,6 +69,10 @@ impl Experiment<'_> {
                 let (to, from, bytes) = (self.address(to), self.address(from), integer("copy_bytes", *bytes));
                 code!["cudaMemcpyAsync(", to, ", ", from, ", ", bytes, ", cudaMemcpyDefault, ", stream, ")"]
             }
+            Operation::Memset { at, byte, bytes } => {
+                let (byte, bytes) = (integer("memset_value", *byte), integer("memset_bytes", *bytes));
+                code!["cudaMemsetAsync(", self.address(at), ", ", byte, ", ", bytes, ", ", stream, ")"]
+            }
             Operation::SyncDevice => "cudaDeviceSynchronize()".into(),
             Operation::SyncStream => code!["cudaStreamSynchronize(", stream, ")"],
             Operation::Alloc(_) => buffer.iter().map(|buffer| self.allocation(buffer, stream)).collect(),

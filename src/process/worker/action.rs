@@ -27,6 +27,7 @@ pub struct Action<'a> {
 pub enum Work<'a> {
     Launch { kernel: usize, config: LaunchConfig, arguments: ArgumentBlock },
     Copy { from: BufferOffset, to: BufferOffset, bytes: u64 },
+    Memset { at: BufferOffset, byte: u8, bytes: u64 },
     SyncDevice,
     SyncStream,
     Alloc(usize),
@@ -119,6 +120,7 @@ impl<'a> Resolver<'a> {
             Operation::Copy { from, to, bytes } => {
                 Work::Copy { from: self.offset(from), to: self.offset(to), bytes: *bytes }
             }
+            Operation::Memset { at, byte, bytes } => Work::Memset { at: self.offset(at), byte: *byte, bytes: *bytes },
             Operation::SyncDevice => Work::SyncDevice,
             Operation::SyncStream => Work::SyncStream,
             Operation::Alloc(buffer) => Work::Alloc(self.buffer(buffer)),

@@ -68,8 +68,8 @@ impl<'a> Executor<'a> {
             Work::Launch { arguments, .. } => arguments.refresh(&self.memory),
             Work::Graph(graph) => self.untimed(|this| this.capture_if_stale(action, graph))?,
             Work::Alloc(buffer) => self.refuse_large_managed(&self.task.job.buffers[*buffer])?,
-            Work::Copy { .. } | Work::SyncDevice | Work::SyncStream | Work::Free(_) | Work::Load(_) => {}
-            Work::Set { .. } | Work::Sha256 { .. } | Work::Group | Work::Run(_) => {}
+            Work::Copy { .. } | Work::Memset { .. } | Work::SyncDevice | Work::SyncStream | Work::Free(_) => {}
+            Work::Load(_) | Work::Set { .. } | Work::Sha256 { .. } | Work::Group | Work::Run(_) => {}
         }
         Ok(context_time)
     }
@@ -105,6 +105,7 @@ impl<'a> Executor<'a> {
             Work::Copy { from, to, bytes } => {
                 driver.copy(to.pointer(&self.memory), from.pointer(&self.memory), *bytes, stream)
             }
+            Work::Memset { at, byte, bytes } => driver.memset(at.pointer(&self.memory), *byte, *bytes, stream),
             Work::SyncDevice => driver.sync_device(),
             Work::SyncStream => driver.sync_stream(stream),
             Work::Alloc(buffer) => self.allocate(*buffer, stream),
