@@ -65,7 +65,8 @@ fn element(params: &Params, node: &Node) -> Option<Element> {
         "float" | "float32" => "did you mean `f32`?".into(),
         "double" | "float64" => "did you mean `f64`?".into(),
         "int" | "int32" => "did you mean `i32`?".into(),
-        "f16" | "bf16" | "half" => "any buffer fits any pointer, so `u16` can hold these".into(),
+        "half" | "__half" | "float16" | "fp16" => "did you mean `f16`?".into(),
+        "bfloat16" | "__nv_bfloat16" => "did you mean `bf16`?".into(),
         _ => format!("expected one of {}", Element::words().collect::<Vec<_>>().join(", ")),
     };
     let unknown = || Mistake::new(node.span, format!("unknown type `{written}`")).help(help);

@@ -3,7 +3,7 @@
 use crate::case::expr::{Elements, Scope};
 use crate::case::{Case, Reading};
 use crate::judge::{self, Readings};
-use crate::model::protocol::{Buffer, Element, Fill, POISON};
+use crate::model::protocol::{Buffer, Element, Fill};
 use crate::model::value::{Evaluated, NoValue, Number};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -82,10 +82,11 @@ impl SavedBuffer {
     /// `bytes` lies at `start`, a multiple of 8. Gives a byte of `wanted` that still holds poison.
     fn first_poison(&self, start: u64, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
         let element = self.buffer.element;
-        let word = POISON.repeat(if element.size() == 8 { 2 } else { 1 });
+        let word = element.poison();
         let is_read = |at: &usize| at.is_multiple_of(word.len()) && *at < wanted.end && at + word.len() > wanted.start;
-        let mut places =
-            memchr::memmem::find_iter(bytes, &POISON).filter(is_read).filter(|at| bytes[*at..].starts_with(&word));
+        // Matches do not overlap, and a word of eight bytes is two equal halves, so the search is for one half.
+        let matches = memchr::memmem::find_iter(bytes, &word[..word.len().min(4)]);
+        let mut places = matches.filter(is_read).filter(|at| bytes[*at..].starts_with(word));
         let is_conclusive =
             element.is_float() || word.len() == 8 || wanted.len() as u64 <= FEW_ELEMENTS * element.size();
         let is_at_an_end =
@@ -97,10 +98,11 @@ impl SavedBuffer {
     /// The bytes after the last whole word. A single one is poison once in 256 by chance, so it counts
     /// only where nothing else is read.
     fn poisoned_tail(&self, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
-        let at = bytes.len() / POISON.len() * POISON.len();
+        let word = self.buffer.element.poison();
+        let at = bytes.len() / word.len() * word.len();
         let tail = &bytes[at..];
         let is_conclusive = wanted.end > at && (tail.len() > 1 || wanted.start >= at);
-        (self.buffer.fill == Fill::Poison && is_conclusive && POISON.starts_with(tail)).then_some(at)
+        (self.buffer.fill == Fill::Poison && is_conclusive && word.starts_with(tail)).then_some(at)
     }
 }
 
@@ -109,6 +111,8 @@ mod tests {
     use super::*;
     use crate::model::protocol::Memory;
     use std::io::Write;
+
+    const POISON: [u8; 4] = [0xa5, 0xa5, 0xf5, 0x7f];
 
     fn read(element: Element, bytes: &[u8], range: Range<u64>) -> Evaluated<Vec<Number>> {
         let len = bytes.len() as u64 / element.size();
@@ -127,6 +131,16 @@ mod tests {
         }
         assert_eq!(read(Element::U8, &half_written, 5..6), Err(NoValue::Fault("nothing wrote main.out[5]".into())));
         assert!(read(Element::U8, &POISON[..1], 0..1).is_err());
+    }
+
+    #[test]
+    fn each_16_bit_float_is_poisoned_by_itself() {
+        for element in [Element::F16, Element::Bf16] {
+            let bytes = [&[0, 0], element.poison(), &POISON[..2]].concat();
+            assert_eq!(read(element, &bytes, 0..3), Err(NoValue::Fault("nothing wrote main.out[1]".into())));
+            assert!(read(element, &bytes, 2..3).is_ok(), "half of a wider type's poison is a number");
+            assert!(element.decode_all(element.poison())[0].as_f64().is_nan());
+        }
     }
 
     #[test]

@@ -93,6 +93,7 @@ fn fills_and_digests_equal_the_workers() {
         .exits(0)
         .says(&format!("main\tdigest[0]\t{}\n", figures["digest_of_all"]["value"]))
         .says(&format!("main\tdice[99]\t{}\n", figures["last_throw"]["value"]))
+        .says("main\tcounted[2051]\t2052\n")
         .says("main\tcount(hash.rate)\t20\n");
     let table = workshop.script(&folder, "").exits(0).says("hash.rate").never_says("hash.wall");
     assert_eq!(table.stderr, "", "the build is used again");

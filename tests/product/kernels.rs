@@ -67,7 +67,7 @@ fn half_precision_arguments_are_numbers() {
     let sandbox = Sandbox::with_card();
     let source = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n__global__ void work(half, __nv_bfloat16, half2) {}";
     let launch = |args| check(&sandbox, source, &format!("{{ launch: work, args: [{args}] }}"), "");
-    launch("70000, 1, [1, 1]").exits(2).says("70000 is too large for f16");
+    launch("70000, 1, [1, 1]").exits(2).says("7e4 is too large for f16");
     launch("1, -2, [0.5, 2]").exits(0);
     assert_eq!(arguments_given(sandbox, "2 2 4"), "003c, 00c0, 00380040");
 }

@@ -80,7 +80,7 @@ fn bind(syntax: &Syntax, names: &dyn Names) -> Result<Expr, Mistake> {
             let mut args = bind_all(written)?;
             match (function, args.as_mut_slice()) {
                 (Function::MaxAbsDiff | Function::MaxUlpDiff, [left, right]) => {
-                    comparison::match_precision(left, right, names)
+                    comparison::match_precision(left, right, names, false)
                 }
                 (_, [many, ..]) if function.is_aggregate(written.len()) => samples::resolve_series(&written[0], many)?,
                 _ => {}

@@ -3,7 +3,7 @@
 use super::signature::{common_kind, list};
 use super::{Expr, ExprNode, Names, Operator, ReadingClass, Syntax, SyntaxKind};
 use crate::model::diagnostic::Mistake;
-use crate::model::protocol::{Element, Ending, FloatFormat, Word, cuda_error};
+use crate::model::protocol::{Element, Ending, Word, cuda_error};
 use crate::model::unit::Unit;
 use crate::model::value::{Kind, Number, Value};
 use std::collections::BTreeMap;
@@ -28,7 +28,7 @@ pub fn check(operator: Operator, left: &Syntax, right: &Syntax, names: &dyn Name
         }
         (left, right) => (left?, right?),
     };
-    match_precision(&mut left, &mut right, names);
+    match_precision(&mut left, &mut right, names, operator.is_ordering());
     let operands = [left, right];
     let [left, right] = &operands;
     let kind = common_kind(&operands)?;
@@ -56,12 +56,26 @@ fn is_bare_word(syntax: &Syntax) -> bool {
 }
 
 /// No binary float equals 0.1, so a decimal beside a float buffer means the nearest value of that buffer's type.
-pub fn match_precision(left: &mut Expr, right: &mut Expr, names: &dyn Names) {
-    if let Some(format) = stored_type(left, names).and_then(Element::float) {
-        narrow(right, format);
-    } else if let Some(format) = stored_type(right, names).and_then(Element::float) {
-        narrow(left, format);
-    }
+pub fn match_precision(left: &mut Expr, right: &mut Expr, names: &dyn Names, is_bound: bool) {
+    let float_type = |expr: &Expr| stored_type(expr, names).and_then(Element::float);
+    let (format, other) = match (float_type(left), float_type(right)) {
+        (Some(format), _) => (format, right),
+        (_, Some(format)) => (format, left),
+        (None, None) => return,
+    };
+    // A bound can be finer than a 16-bit float: `x < 1.001` must not become `x < 1`.
+    let keeps_fine_digits = is_bound && format.digits < f32::MANTISSA_DIGITS;
+    narrow(other, &|decimal| {
+        let nearest = format.nearest(decimal);
+        if keeps_fine_digits && !reads_as(nearest, decimal) { decimal } else { nearest }
+    });
+}
+
+/// Whether `value`, printed to as many digits as the decimal has, gives that decimal.
+fn reads_as(value: f64, decimal: f64) -> bool {
+    let written = format!("{decimal:e}");
+    let digits = written.chars().take_while(|c| *c != 'e').filter(char::is_ascii_digit).count();
+    format!("{value:.*e}", digits.saturating_sub(1)) == written
 }
 
 /// The element type, where the expression's value is one that a buffer holds, up to its sign.
@@ -79,23 +93,23 @@ fn stored_type(expr: &Expr, names: &dyn Names) -> Option<Element> {
     }
 }
 
-/// Rounds literals, also in a list or after a minus sign, to the nearest value of `format`.
-fn narrow(expr: &mut Expr, format: &FloatFormat) {
+/// Rounds literals, also in a list or after a minus sign.
+fn narrow(expr: &mut Expr, round: &dyn Fn(f64) -> f64) {
     let is_negation = matches!(&expr.node, ExprNode::Apply(Operator::Subtract, operands) if operands.len() == 1);
     if let ExprNode::Literal(value) = &mut expr.node {
-        narrow_value(value, format);
+        narrow_value(value, round);
     } else if is_negation || matches!(expr.node, ExprNode::List(_)) {
-        expr.children_mut().iter_mut().for_each(|child| narrow(child, format));
+        expr.children_mut().iter_mut().for_each(|child| narrow(child, round));
     }
 }
 
-fn narrow_value(value: &mut Value, format: &FloatFormat) {
+fn narrow_value(value: &mut Value, round: &dyn Fn(f64) -> f64) {
     if let Value::List(items) = value {
-        items.iter_mut().for_each(|item| narrow_value(item, format));
+        items.iter_mut().for_each(|item| narrow_value(item, round));
     } else if let Value::Number(Number::Float(float)) = value {
         // A whole number stays, since a case about lost precision asks for exactly 16777217.
         let is_whole = float.fract() == 0.0 && float.abs() <= 2f64.powi(53);
-        let nearest = format.nearest(*float);
+        let nearest = round(*float);
         if !is_whole && nearest.is_finite() && nearest != 0.0 {
             *float = nearest;
         }

@@ -84,7 +84,7 @@ fn the_format_has_the_tables_of_steps_and_element_types() {
         &[
             ("step | does | its own keys | takes a stream", StepKind::ALL.iter().map(step).collect()),
             ("shared key | meaning", shared_keys.collect()),
-            ("type | in C++ | bytes | holds", Element::ALL.iter().map(element).collect()),
+            ("type | in an export | bytes | holds", Element::ALL.iter().map(element).collect()),
         ],
     );
 }

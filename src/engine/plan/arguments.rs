@@ -26,11 +26,8 @@ fn argument(given: &WrittenArgument, span: Span, parameter: &Parameter) -> Resul
     let scalar = |element: Element, number: Number| {
         element.check(number).map(|()| Argument::Scalar(element, number)).map_err(|why| Mistake::new(span, why))
     };
-    let narrowed = |number: &Number, bits: u16, is_infinite: bool| match number.as_f64() {
-        wide if is_infinite && wide.is_finite() => {
-            Err(Mistake::new(span, format!("{number} is too large for {}", spelled(parameter))))
-        }
-        _ => scalar(Element::U16, Number::Int(bits.into())),
+    let as_bits = |element: Element, number: Number| {
+        scalar(element, number).and_then(|_| scalar(Element::U16, Number::Int(element.bits(number).into())))
     };
     let may_point = parameter.shape == Shape::Pointer || (parameter.shape == Shape::Word && parameter.size == 8);
     let repeated = |part: &Parameter, count| vec![part.clone(); count as usize];
@@ -38,14 +35,8 @@ fn argument(given: &WrittenArgument, span: Span, parameter: &Parameter) -> Resul
         (WrittenArgument::Address(address), _) if may_point => Ok(Argument::Pointer(address.clone())),
         (WrittenArgument::Null | WrittenArgument::Number(Number::Int(0)), _) if may_point => Ok(Argument::Null),
         (WrittenArgument::Number(number), Shape::Scalar(element)) => scalar(*element, *number),
-        (WrittenArgument::Number(number), Shape::Half) => {
-            let nearest = half::f16::from_f64(number.as_f64());
-            narrowed(number, nearest.to_bits(), nearest.is_infinite())
-        }
-        (WrittenArgument::Number(number), Shape::BrainFloat) => {
-            let nearest = half::bf16::from_f64(number.as_f64());
-            narrowed(number, nearest.to_bits(), nearest.is_infinite())
-        }
+        (WrittenArgument::Number(number), Shape::Half) => as_bits(Element::F16, *number),
+        (WrittenArgument::Number(number), Shape::BrainFloat) => as_bits(Element::Bf16, *number),
         (WrittenArgument::Number(number), Shape::Word) => {
             scalar(Element::integer(parameter.size, number.as_f64() < 0.0).unwrap_or(Element::U64), *number)
         }

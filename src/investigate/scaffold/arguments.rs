@@ -52,7 +52,6 @@ impl ArgumentGuesser {
         let repeat_count = regex!(r"(?i)iter|repeat|steps|rounds");
         match &parameter.ty {
             CppType::Bool => "true".into(),
-            CppType::Half => "1.0".into(),
             CppType::Scalar(element) if element.is_float() => "1.0".into(),
             CppType::Scalar(_) if is_size(parameter) => "n".into(),
             CppType::Scalar(_) if starts_at_zero.is_match(&parameter.name) => "0".into(),
@@ -114,7 +113,6 @@ fn holds_pointers(ty: &CppType) -> bool {
 fn elements(ty: &CppType) -> Vec<Element> {
     match ty {
         CppType::Scalar(element) => vec![*element],
-        CppType::Half => vec![Element::U16],
         CppType::Bool => vec![Element::U8],
         CppType::Aggregate(parts) => parts.iter().flat_map(|part| elements(&part.ty)).collect(),
         CppType::Opaque(bytes) => vec![Element::U16; *bytes as usize / 2],

@@ -30,8 +30,7 @@ const QUALIFIERS: [&str; 13] = [
 #[derive(Clone, Debug, PartialEq)]
 pub enum CppType {
     Scalar(Element),
-    /// `__half` or `__nv_bfloat16`.
-    Half,
+
     Bool,
     Pointer(Box<CppType>),
     /// A struct, a vector or an array.
@@ -70,7 +69,8 @@ impl Variable {
             (Shape::Pointer, other) => CppType::Pointer(other.clone().into()),
             (Shape::Struct(fields), _) => CppType::Aggregate(corrected(read, fields)),
             (Shape::Array(item, len), _) => CppType::Aggregate(corrected(read, &vec![(**item).clone(); *len as usize])),
-            (Shape::Half | Shape::BrainFloat, _) => CppType::Half,
+            (Shape::Half, _) => CppType::Scalar(Element::F16),
+            (Shape::BrainFloat, _) => CppType::Scalar(Element::Bf16),
             (Shape::Word | Shape::Opaque, _) => CppType::Opaque(compiled.size),
         };
         Self::new(&self.name, ty)
@@ -238,8 +238,10 @@ fn built_in(words: &[&str]) -> Option<CppType> {
         "size_t" | "uintptr_t" | "cudaTextureObject_t" | "cudaSurfaceObject_t" => integer(8, false),
         "ptrdiff_t" | "intptr_t" => integer(8, true),
         "uint" => integer(4, false),
-        "half" | "__half" | "nv_bfloat16" | "__nv_bfloat16" => Some(CppType::Half),
-        "half2" | "__half2" | "__nv_bfloat162" => Some(vector(CppType::Half, 2)),
+        "half" | "__half" => Some(CppType::Scalar(Element::F16)),
+        "nv_bfloat16" | "__nv_bfloat16" => Some(CppType::Scalar(Element::Bf16)),
+        "half2" | "__half2" => Some(vector(CppType::Scalar(Element::F16), 2)),
+        "nv_bfloat162" | "__nv_bfloat162" => Some(vector(CppType::Scalar(Element::Bf16), 2)),
         "char" | "short" | "int" | "long" | "signed" | "unsigned" => {
             let size = [("char", 1), ("short", 2), ("long", 8)].into_iter().find(|(word, _)| has(word));
             integer(size.map_or(4, |(_, size)| size), !has("unsigned"))

@@ -4,9 +4,6 @@ use super::{Element, FloatFormat, words};
 use crate::model::value::Number;
 use serde::{Deserialize, Serialize};
 
-/// Repeated, these bytes are a NaN both as `f32` and as `f64`, with a payload that no arithmetic makes.
-pub const POISON: [u8; 4] = [0xa5, 0xa5, 0xf5, 0x7f];
-
 /// Ahead of the setup, buffers up to this size are filled from the host, which spares loading the fill kernel.
 pub const HOST_FILL_BYTES: u64 = 1 << 20;
 
@@ -79,7 +76,7 @@ impl Buffer {
         let plain = Formula { size: size as u32, float_digits, ..Formula::default() };
         let repeated = |bytes: &[u8]| u64::from_le_bytes(std::array::from_fn(|at| bytes[at % bytes.len()]));
         Some(match &self.fill {
-            Fill::Poison => Formula { word: repeated(&POISON), ..plain },
+            Fill::Poison => Formula { word: repeated(self.element.poison()), ..plain },
             Fill::Values(values) if values.len() == 1 => {
                 Formula { word: repeated(&self.element.bits(values[0]).to_le_bytes()[..size as usize]), ..plain }
             }

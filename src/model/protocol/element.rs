@@ -2,6 +2,7 @@
 
 use super::words;
 use crate::model::value::Number;
+use half::{bf16, f16};
 use std::ops::RangeInclusive;
 
 words! {
@@ -14,11 +15,23 @@ words! {
         I16 = "i16" => element(2, Encoding::Signed, "int16_t"),
         I32 = "i32" => element(4, Encoding::Signed, "int32_t"),
         I64 = "i64" => element(8, Encoding::Signed, "int64_t"),
+        F16 = "f16" => element(2, Encoding::Float(BINARY16), "HalfBits"),
+        Bf16 = "bf16" => element(2, Encoding::Float(BFLOAT16), "Bfloat16Bits"),
         F32 = "f32" => element(4, Encoding::Float(BINARY32), "float"),
         F64 = "f64" => element(8, Encoding::Float(BINARY64), "double"),
     }
 }
 
+const BINARY16: FloatFormat = FloatFormat {
+    digits: f16::MANTISSA_DIGITS,
+    encode: |value| f16::from_f32(round_to_odd(value)).to_bits().into(),
+    decode: |bits| f16::from_bits(bits as u16).into(),
+};
+const BFLOAT16: FloatFormat = FloatFormat {
+    digits: bf16::MANTISSA_DIGITS,
+    encode: |value| bf16::from_f32(round_to_odd(value)).to_bits().into(),
+    decode: |bits| bf16::from_bits(bits as u16).into(),
+};
 const BINARY32: FloatFormat = FloatFormat {
     digits: f32::MANTISSA_DIGITS,
     encode: |value| (value as f32).to_bits().into(),
@@ -31,6 +44,7 @@ pub struct ElementSpec {
     /// In bytes.
     size: u64,
     encoding: Encoding,
+    /// In an export.
     pub cpp_type: &'static str,
 }
 
@@ -50,6 +64,13 @@ pub struct FloatFormat {
 
 const fn element(size: u64, encoding: Encoding, cpp_type: &'static str) -> ElementSpec {
     ElementSpec { size, encoding, cpp_type }
+}
+
+/// Rounding the result again equals rounding `value` once. `half`'s own `from_f64` drops the low bits first.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(toward_zero | u32::from(!value.is_nan() && f64::from(nearest) != value))
 }
 
 impl FloatFormat {
@@ -73,6 +94,13 @@ impl Element {
 
     pub fn is_float(self) -> bool {
         self.float().is_some()
+    }
+
+    /// The bytes that, repeated, mark what nothing has written. As a float they are a NaN that no arithmetic makes.
+    pub fn poison(self) -> &'static [u8] {
+        const POISON: &[u8] = &[0xa5, 0xa5, 0xf5, 0x7f, 0xa5, 0xa5, 0xf5, 0x7f];
+        let len = if self.is_float() { self.size() } else { self.size().max(4) };
+        &POISON[POISON.len() - len as usize..]
     }
 
     pub fn is_signed(self) -> bool {
@@ -125,5 +153,23 @@ impl Element {
             }
         };
         bytes.chunks_exact(*size as usize).map(decode).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_16_bit_float_is_the_nearest_with_ties_to_even() {
+        for (element, largest) in [(Element::F16, 0x7bff), (Element::Bf16, 0x7f7f)] {
+            let FloatFormat { encode, decode, .. } = element.float().unwrap();
+            for bits in 0..largest {
+                let tie = decode(bits).midpoint(decode(bits + 1));
+                let rounded = [decode(bits), tie.next_down(), tie, tie.next_up(), -tie.next_up()].map(encode);
+                assert_eq!(rounded, [bits, bits, bits + bits % 2, bits + 1, (bits + 1) | 0x8000], "{element} {tie:e}");
+            }
+            assert_eq!([1e300, f64::INFINITY].map(encode), [largest + 1; 2]);
+        }
     }
 }

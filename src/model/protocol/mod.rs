@@ -9,7 +9,7 @@ mod observation;
 mod step;
 pub mod step_kind;
 
-pub use buffer::{Buffer, Fill, FillPhase, Formula, HOST_FILL_BYTES, Memory, POISON, Refill};
+pub use buffer::{Buffer, Fill, FillPhase, Formula, HOST_FILL_BYTES, Memory, Refill};
 pub use compilation::{
     CompileRequest, Compiled, CompilerInfo, KernelInfo, KernelReport, Parameter, Resources, Shape, architecture_number,
 };

@@ -1,6 +1,18 @@
 // The harness's own kernels. Each ends by itself, well inside a display watchdog's limit.
-// An export takes the parts that it needs of those that start with a `//#` line.
+// A `//#` line starts a part, and an export takes the parts that it needs.
 
+//# round_to_16_bits
+// The bits of the nearest f16 (11 significant digits) or bf16 (8), ties to even. It needs none of CUDA's headers.
+__host__ __device__ inline unsigned short round_to_16_bits(double value, int digits) {
+    const int bias = (1 << (15 - digits)) - 1, infinity = (2 * bias + 1) << (digits - 1);
+    const int sign = copysign(1.0, value) < 0 ? 0x8000 : 0;
+    if (value != value) return sign | infinity | 1 << (digits - 2);
+    const int exponent = int(fmin(fmax(logb(value), 1.0 - bias), 1.0 + bias));
+    const double significand = rint(ldexp(fabs(value), digits - 1 - exponent));
+    return sign | int(fmin(significand + ((exponent + bias - 1) << (digits - 1)), double(infinity)));
+}
+
+//# gpu_repro_fill
 // A fill that gives any element from its index.
 struct FillFormula {
     unsigned long long word;       // the eight bytes to repeat, or the seed
@@ -11,7 +23,8 @@ struct FillFormula {
 };
 
 __device__ inline unsigned long long fill_float(const FillFormula& f, double value) {
-    return f.float_digits == 24 ? (unsigned long long)__float_as_uint((float)value) : __double_as_longlong(value);
+    if (f.size == 2) return round_to_16_bits(value, f.float_digits);
+    return f.size == 4 ? (unsigned long long)__float_as_uint((float)value) : __double_as_longlong(value);
 }
 
 __device__ inline unsigned long long fill_element(const FillFormula& f, unsigned long long index) {

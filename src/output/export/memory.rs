@@ -20,7 +20,7 @@ fn fill_functor(buffer: &Buffer) -> Option<(String, Code)> {
     };
     let (functor, fields) = match &buffer.fill {
         Fill::Untouched => return None,
-        Fill::Poison => ("Poison".into(), Code::default()),
+        Fill::Poison => ("Poison".into(), format!("{:#x}", buffer.formula()?.word).into()),
         Fill::Ramp => ("Ramp".into(), Code::default()),
         Fill::Values(values) if values.len() == 1 => {
             let value = Constant::Typed(cpp_type, list(element, values));
@@ -29,9 +29,10 @@ fn fill_functor(buffer: &Buffer) -> Option<(String, Code)> {
         Fill::Values(values) => {
             (format!("Repeat<{cpp_type}>"), code!["std::vector<", cpp_type, ">{", list(element, values), "}"])
         }
-        Fill::Random { seed, low, high } if element.is_float() => {
-            ("RandomReals".into(), format!("{seed:#x}, {}", list(Element::F64, &[*low, *high])).into())
-        }
+        Fill::Random { seed, low, high } if let Some(format) = element.float() => (
+            "RandomReals".into(),
+            format!("{seed:#x}, {}, {}", list(Element::F64, &[*low, *high]), format.digits).into(),
+        ),
         Fill::Random { seed, low, high } => {
             (format!("RandomIntegers<{cpp_type}>"), format!("{seed:#x}, {}", list(element, &[*low, *high])).into())
         }

@@ -20,6 +20,16 @@ fn a_decimal_beside_an_f32_means_the_nearest_f32() {
 }
 
 #[test]
+fn a_decimal_beside_a_16_bit_float_means_the_nearest_unless_it_is_a_finer_bound() {
+    all_true(&[
+        "a.halves == [0.1, 1] and a.bfloats == [0.1, 1] and a.halves != a.bfloats",
+        "min(a.halves) >= 0.1 and min(a.bfloats) <= 0.1",
+        "max(a.bfloats) < 1.001 and max(a.bfloats) > 0.999",
+        "max_ulp_diff(a.halves, a.nudged_halves) == 2",
+    ]);
+}
+
+#[test]
 fn a_comparison_holds_for_every_element_and_unequal_for_any() {
     all_true(&["a.floats == a.floats", "a.floats != a.nudged", "a.floats < 2", "a.ramp >= 0 and a.ramp < 40000"]);
     all_false(&["a.floats == a.nudged", "a.floats != a.floats", "a.floats > 0", "a.ramp < 39999"]);

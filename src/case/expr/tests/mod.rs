@@ -41,6 +41,9 @@ fn buffer(name: &str) -> Option<Typed> {
     let f64s = |floats: &[f64]| Typed(Element::F64, floats.iter().copied().map(Number::Float).collect());
     let u64s =
         |wholes: Vec<u64>| Typed(Element::U64, wholes.into_iter().map(|whole| Number::Int(whole.into())).collect());
+    let rounded = |element: Element, floats: &[f64]| {
+        Typed(element, floats.iter().map(|float| Number::Float(element.float().unwrap().nearest(*float))).collect())
+    };
     Some(match name.strip_prefix("a.")? {
         "floats" | "unwritten" => f32s(&[0.1, 1.0, -2.5]),
         "nudged" => f32s(&[0.1, 1f32.next_up().next_up().next_up(), -2.5]),
@@ -48,6 +51,9 @@ fn buffer(name: &str) -> Option<Typed> {
         "stalled" => f32s(&[16_777_216.0]),
         "tiny" => f32s(&[f32::from_bits(1), 0.0]),
         "minus_tiny" => f32s(&[-f32::from_bits(1), -0.0]),
+        "halves" => rounded(Element::F16, &[0.1, 1.0]),
+        "nudged_halves" => rounded(Element::F16, &[0.1, 1.002]),
+        "bfloats" => rounded(Element::Bf16, &[0.1, 1.0]),
         "doubles" => f64s(&[1.0, f64::INFINITY]),
         "nudged_doubles" => f64s(&[1f64.next_down(), f64::INFINITY]),
         "empty" => f64s(&[]),

@@ -21,6 +21,25 @@ struct Buffer {
     }
 };
 
+//# Float16 HalfBits Bfloat16Bits
+// Laid out as __half or __nv_bfloat16, without their headers.
+template <int Digits>
+struct Float16 {
+    uint16_t bits;
+
+    Float16() = default;
+    __host__ __device__ Float16(double value) : bits(round_to_16_bits(value, Digits)) {}
+    operator double() const {
+        const int unit = 1 << (Digits - 1), bias = (1 << (15 - Digits)) - 1;
+        const int exponent = (bits & 0x7fff) / unit, fraction = bits % unit;
+        double magnitude = ldexp(double(exponent ? unit + fraction : 2 * fraction), exponent - bias - (Digits - 1));
+        if (exponent > 2 * bias) magnitude = fraction ? NAN : INFINITY;
+        return bits & 0x8000 ? -magnitude : magnitude;
+    }
+};
+using HalfBits = Float16<11>;
+using Bfloat16Bits = Float16<8>;
+
 //# allocate_pageable
 template <class T>
 cudaError_t allocate_pageable(Buffer<T>& buffer) {
@@ -50,11 +69,12 @@ cudaError_t copy_now(void* to, const void* from, size_t bytes) {
 }
 
 //# Poison
-// Marks what nothing has written yet: a NaN both as float and as double.
+// Marks what nothing has written yet. As a float, it is a NaN.
 struct Poison {
+    uint64_t pattern;
     template <class T>
     __host__ __device__ void operator()(T& element, size_t index) const {
-        uint64_t bits = 0x7ff5a5a57ff5a5a5ull >> (index * sizeof(T) % 8 * 8);
+        uint64_t bits = pattern >> (index * sizeof(T) % 8 * 8);
         memcpy(&element, &bits, sizeof(T));
     }
 };
@@ -98,9 +118,9 @@ struct RandomIntegers {
 struct RandomReals {
     uint64_t seed;
     double low, high;
+    int digits;  // of the type's significand
     template <class T>
     __host__ __device__ void operator()(T& element, size_t index) const {
-        const int digits = sizeof(T) == 4 ? 24 : 53;
         double fraction = double(split_mix(seed, index) >> (64 - digits)) / double(1ull << digits);
         element = T(fma(fraction, high - low, low));
     }
@@ -182,7 +202,7 @@ template <class T>
 std::string as_text(T number) {
     if (T(0.5) == 0) return std::to_string(number);
     char text[32];
-    snprintf(text, sizeof text, sizeof(T) == 4 ? "%.9g" : "%.17g", double(number));
+    snprintf(text, sizeof text, sizeof(T) < 8 ? "%.9g" : "%.17g", double(number));
     return text;
 }
 
