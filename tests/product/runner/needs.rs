@@ -19,6 +19,7 @@ pub enum Need {
     Junitparser,
     Jq,
     Zip,
+    Card,
     Root,
     Mount,
     Ptrace,
@@ -53,6 +54,7 @@ impl Need {
             Self::Junitparser => (Tool, "junitparser", || tools::python_with_junitparser().is_some()),
             Self::Jq => (Tool, "jq", || on_sandbox_path("jq")),
             Self::Zip => (Tool, "zip and unzip", || on_sandbox_path("zip") && on_sandbox_path("unzip")),
+            Self::Card => (Machine, "an NVIDIA GPU", crate::support::has_real_card),
             Self::Root => (Machine, "root", users::is_root),
             Self::Mount => (Machine, "the right to mount a tmpfs in a namespace of its own", || {
                 succeeds("unshare", "-rm mount -t tmpfs none /tmp")

@@ -1,4 +1,4 @@
-//! Runs the built `gpu-repro` in a temporary folder, with a clean environment and no sight of a real GPU.
+//! Runs the built `gpu-repro` in a temporary folder, with a clean environment and, unless asked, no sight of a real GPU.
 //!
 //! ```ignore
 //! let sandbox = Sandbox::with_card();
@@ -35,6 +35,11 @@ const HIDDEN_LIBRARIES: [&str; 4] = ["libcuda.so", "libcuda.so.1", "libnvidia-ml
 
 const SANDBOX_PATH: &str = "/usr/bin:/bin";
 
+pub fn has_real_card() -> bool {
+    let output = Sandbox::bare().real_driver().command("machine --format json").output().unwrap();
+    Printed::of("machine", output).exits(0).json()["gpu.name"].is_string()
+}
+
 pub struct Sandbox {
     /// Holds `work`, where commands run, and beside it `home`, `tmp`, `lib` and the fixture's log.
     root: TempDir,
@@ -70,6 +75,20 @@ impl Sandbox {
     /// `tests/fixtures/libcuda/fixture.h` lists the fixture's cues.
     pub fn with_card() -> Self {
         Self::with_compiler().driver(&tools::libcuda(&[]))
+    }
+
+    /// The compiler, and the machine's own driver and cards. It needs `Card` and `Nvrtc`.
+    pub fn with_real_card() -> Self {
+        crate::runner::Need::Card.assert_declared();
+        Self::with_compiler().real_driver()
+    }
+
+    fn real_driver(mut self) -> Self {
+        for name in ["PATH", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"] {
+            self.variables.remove(name);
+            self.variables.extend(std::env::var_os(name).map(|value| (name.into(), value)));
+        }
+        self
     }
 
     pub fn driver(self, library: &Path) -> Self {
