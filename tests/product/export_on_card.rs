@@ -13,7 +13,7 @@ fn definitions() -> Value {
 /// Each figure of the case is one reading, or the `count` of one.
 fn assert_export_matches_worker(sandbox: &Sandbox, case: &Path) {
     let run = |arguments| Printed::of(arguments, sandbox.command(arguments).arg(case).output().unwrap()).exits(0);
-    run("run --out run");
+    run("run --allow-run --out run");
     run("export --out export");
     let figures = sandbox.run("show run --format json").json()["cases"][0]["figures"].take();
     let mut script = sandbox.other_command("sh");
