@@ -14,7 +14,7 @@ pub struct Args {
     format: Format,
 }
 
-/// Neither a change nor a damaged run is a failure: the report is wanted most on the morning after a bad night.
+/// Exits with 0 even for a change or a damaged run, since the report is most needed after a failed night.
 pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
     if !folder.is_dir() {
         return Err(Stop::usage(format!("there is no folder at {}", folder.display())));
