@@ -8,7 +8,6 @@ use crate::case::expr::{Expr, Names, ReadingClass};
 use crate::model::diagnostic::{Mistake, Span};
 use crate::model::machine::facts;
 use crate::model::protocol::{Buffer, Element, Memory, Operation, Site, Step, Timer, Word};
-
 use crate::model::value::{Kind, Value};
 use indexmap::IndexMap;
 use std::cell::RefCell;
@@ -298,7 +297,7 @@ fn live_class(variant: &Variant, step: &Step, name: &str, span: Span) -> Result<
     if step.behavior().site != Site::Device || !is_in_pass || is_in_graph(variant, step) {
         return Err(Mistake::new(
             span,
-            "live facts are read from a launch, a copy or a group in `steps`, outside any graph",
+            "live facts are read from a launch, a copy, a memset or a group in `steps`, outside any graph",
         ));
     }
     Ok((if fact.varies { ReadingClass::Noisy } else { ReadingClass::CardState }, fact.kind))

@@ -1,6 +1,6 @@
 //! Finds cases by name, file or folder.
 
-use super::Source;
+use super::source::{Source, stem};
 use crate::model::diagnostic::{Diagnostic, suggestion};
 use std::path::{Path, PathBuf};
 
@@ -33,9 +33,11 @@ impl Library {
 
     /// Of the folder's cases and the built-in ones.
     pub fn names(&self) -> Vec<String> {
-        let files = self.folder.as_deref().and_then(|folder| case_files(folder).ok()).unwrap_or_default();
-        let own = files.into_iter().map(|file| file.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        own.chain(Source::built_in().map(|source| source.name)).collect()
+        self.files().iter().map(|file| stem(file)).chain(Source::built_in().map(|source| source.name)).collect()
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.folder.as_deref().and_then(|folder| case_files(folder).ok()).unwrap_or_default()
     }
 
     /// Every case for no `wanted`. Each problem is reported, not only the first.
@@ -69,10 +71,8 @@ impl Library {
         if is_case_file(path) {
             return vec![selected(Source::open(path), true)];
         }
-        let local = self.folder.as_deref().and_then(|folder| case_files(folder).ok()).unwrap_or_default();
-        let stem = |file: &PathBuf| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut by_name: Vec<_> =
-            local.iter().filter(|file| stem(file) == wanted).map(|file| Source::open(file)).collect();
+            self.files().iter().filter(|file| stem(file) == wanted).map(|file| Source::open(file)).collect();
         if by_name.is_empty() {
             by_name.extend(Source::built_in().find(|source| source.name == wanted).map(Ok));
         }
@@ -86,8 +86,7 @@ impl Library {
         if path.is_dir() {
             return all_in(path);
         }
-        let names = local.iter().map(stem).chain(Source::built_in().map(|source| source.name));
-        let near = suggestion(wanted, names).filter(|help| help.starts_with("did you mean"));
+        let near = suggestion(wanted, self.names()).filter(|help| help.starts_with("did you mean"));
         let help = match path.is_file() {
             true => "a case file ends in .yaml or .yml; `gpu-repro new NAME --from FILE` drafts one from code".into(),
             false => near.unwrap_or("`gpu-repro list` names the cases; a case file ends in .yaml or .yml".into()),

@@ -35,7 +35,6 @@ use crate::model::diagnostic::{Diagnostic, Mistake, Place};
 use crate::model::files::Files;
 use crate::model::machine::Machine;
 use crate::model::protocol::words;
-
 use indexmap::IndexMap;
 use params::Params;
 use reader::{Fields, Reader};
@@ -98,7 +97,6 @@ impl Case {
         let source = &source.with_edits(edits.iter().map(Edit::to_string));
         let reader = Reader::new(source, machine);
         let case = read_case(&reader, edits).filter(|_| !reader.has_mistakes());
-
         case.ok_or_else(|| reader.into_mistakes().into_iter().map(|mistake| source.diagnostic(mistake)).collect())
     }
 

@@ -252,7 +252,6 @@ impl<'a> Params<'a> {
                 return Reader::already_reported(node.span);
             }
             let written = &self.reader.source.text[node.span.start..node.span.end];
-
             let start = written.find(&text).map(|offset| node.span.start + offset);
             let shift = |start| Span::new(start + mistake.span.start, start + mistake.span.end);
             let is_from_a_param = self.values.values().any(|param| param.parse_error.as_ref() == Some(&mistake));

@@ -53,13 +53,9 @@ impl Source {
         let bytes = read_limited(path, MAX_CASE_BYTES).map_err(failed)?;
         let absolute = std::path::absolute(path).map_err(|error| failed(error.to_string()))?;
         let here = std::env::current_dir().unwrap_or_default();
-        Ok(Self {
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
-            path: absolute.strip_prefix(here).unwrap_or(path).display().to_string(),
-            text: encoding::decode(&bytes),
-            folder: Folder::Disk(absolute.parent().unwrap_or(&absolute).into()),
-            edits_start: None,
-        })
+        let shown = absolute.strip_prefix(here).unwrap_or(path).display().to_string();
+        let folder = Folder::Disk(absolute.parent().unwrap_or(&absolute).into());
+        Ok(Self::new(&stem(path), &shown, encoding::decode(&bytes), folder))
     }
 
     pub fn diagnostic(&self, mistake: Mistake) -> Diagnostic {
@@ -85,6 +81,10 @@ impl Source {
             ..self.clone()
         }
     }
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
 impl Folder {

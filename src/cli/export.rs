@@ -4,7 +4,7 @@ use super::Selection;
 use super::progress::Spinner;
 use crate::engine::{Setup, Stop};
 use crate::model::text::{printable, shell_word};
-use crate::output::export::{self, ExportInput, File};
+use crate::output::export::{self, ExportInput};
 use crate::session::Purpose;
 use crate::store::record::write_whole;
 use sha2::{Digest, Sha256};
@@ -41,7 +41,7 @@ pub fn run(Args { case, out, setup }: Args) -> Result<u8, Stop> {
     refuse_to_overwrite(&out, &files)?;
     write(&out, &files).map_err(|error| Stop::Failed(format!("cannot write into {}: {error}", out.display())))?;
 
-    let mut lines: Vec<String> = files.iter().map(|file| format!("wrote {}", out.join(&file.path).display())).collect();
+    let mut lines: Vec<String> = files.iter().map(|(path, _)| format!("wrote {}", out.join(path).display())).collect();
     if prepared.is_ruled_out {
         lines.push("note: this machine does not meet the case's `requires`, so the export is for another".into());
     }
@@ -58,29 +58,30 @@ fn manifest_line(path: &str, bytes: &[u8]) -> String {
     format!("{}  {}\n", hex::encode(Sha256::digest(bytes)), path.escape_debug())
 }
 
-fn refuse_to_overwrite(out: &Path, files: &[File]) -> Result<(), Stop> {
+fn refuse_to_overwrite(out: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Stop> {
     let manifest = std::fs::read_to_string(out.join(MANIFEST)).unwrap_or_default();
-    let is_in_the_way = |file: &&File| match std::fs::read(out.join(&file.path)) {
-        Ok(there) => there != file.bytes && !manifest.contains(&manifest_line(&file.path, &there)),
-        Err(_) => out.join(&file.path).symlink_metadata().is_ok(),
-    };
-    files.iter().find(is_in_the_way).map_or(Ok(()), |file| {
-        Err(Stop::usage(format!(
-            "{} is not as an export left it, so nothing was written; move it, or choose another --out",
-            out.join(&file.path).display()
-        )))
-    })
+    for (path, bytes) in files {
+        let is_in_the_way = match std::fs::read(out.join(path)) {
+            Ok(there) => there != *bytes && !manifest.contains(&manifest_line(path, &there)),
+            Err(_) => out.join(path).symlink_metadata().is_ok(),
+        };
+        if is_in_the_way {
+            let why = "is not as an export left it, so nothing was written; move it, or choose another --out";
+            return Err(Stop::usage(format!("{} {why}", out.join(path).display())));
+        }
+    }
+    Ok(())
 }
 
-fn write(out: &Path, files: &[File]) -> io::Result<()> {
-    for file in files {
-        let path = out.join(&file.path);
-        write_whole(&path, &file.bytes)?;
+fn write(out: &Path, files: &[(String, Vec<u8>)]) -> io::Result<()> {
+    for (path, bytes) in files {
+        let path = out.join(path);
+        write_whole(&path, bytes)?;
         #[cfg(unix)]
-        if file.is_executable {
+        if crate::model::files::is_executable(bytes) {
             std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         }
     }
-    let manifest: String = files.iter().map(|file| manifest_line(&file.path, &file.bytes)).collect();
+    let manifest: String = files.iter().map(|(path, bytes)| manifest_line(path, bytes)).collect();
     write_whole(&out.join(MANIFEST), manifest.as_bytes())
 }

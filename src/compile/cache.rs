@@ -1,8 +1,8 @@
 //! The user's cache. It only ever saves time: an entry that is damaged, or cannot be written, is made again.
 
+use crate::model::protocol::Compiled;
 use crate::process::supervisor::write_whole;
-use base64::{Engine, engine::general_purpose::STANDARD};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -37,26 +37,10 @@ pub fn load_or_make<T: Serialize + DeserializeOwned, E>(
     Ok(value)
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct CompilerOutput {
-    #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
-    pub image: Vec<u8>,
-    pub lowered: Vec<String>,
-    pub log: String,
-}
-
-fn to_base64<S: serde::Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_str(&STANDARD.encode(bytes))
-}
-
-fn from_base64<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
-    STANDARD.decode(String::deserialize(input)?).map_err(serde::de::Error::custom)
-}
-
 /// Threads that want the same output wait for the one that makes it.
 #[derive(Default)]
 pub struct Cache {
-    made: Mutex<HashMap<String, Arc<Mutex<Option<CompilerOutput>>>>>,
+    made: Mutex<HashMap<String, Arc<Mutex<Option<Compiled>>>>>,
 }
 
 impl Cache {
@@ -64,8 +48,8 @@ impl Cache {
         &self,
         key: &str,
         is_persistent: bool,
-        make: impl FnOnce() -> Result<CompilerOutput, E>,
-    ) -> Result<CompilerOutput, E> {
+        make: impl FnOnce() -> Result<Compiled, E>,
+    ) -> Result<Compiled, E> {
         let slot = self.made.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let output = match slot.take() {

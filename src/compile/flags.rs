@@ -2,50 +2,42 @@
 
 use crate::model::protocol::architecture_number;
 
-/// These take their value from the next word, if not after `=`.
+/// With one dash or two, these take their value from the next word, if not after `=`.
 const WITH_VALUE: &[&str] = &[
-    "-gencode",
-    "--generate-code",
-    "-arch",
-    "--gpu-architecture",
-    "-code",
-    "--gpu-code",
-    "-Xptxas",
-    "--ptxas-options",
-    "-Xcompiler",
-    "--compiler-options",
-    "-Xlinker",
-    "--linker-options",
-    "-ccbin",
-    "--compiler-bindir",
-    "-o",
-    "-x",
-    "-maxrregcount",
-    "--maxrregcount",
-    "-std",
-    "--std",
-    "-fmad",
-    "--fmad",
-    "-ftz",
-    "--ftz",
-    "-prec-div",
-    "--prec-div",
-    "-prec-sqrt",
-    "--prec-sqrt",
-    "-rdc",
-    "--relocatable-device-code",
-    "-cudart",
-    "--cudart",
-    "--default-stream",
-    "-default-stream",
-    "--optimize",
-    "--threads",
-    "-D",
-    "-U",
-    "-I",
-    "-L",
-    "-l",
-    "--define-macro",
+    "gencode",
+    "generate-code",
+    "arch",
+    "gpu-architecture",
+    "code",
+    "gpu-code",
+    "Xptxas",
+    "ptxas-options",
+    "Xcompiler",
+    "compiler-options",
+    "Xlinker",
+    "linker-options",
+    "ccbin",
+    "compiler-bindir",
+    "o",
+    "x",
+    "maxrregcount",
+    "std",
+    "fmad",
+    "ftz",
+    "prec-div",
+    "prec-sqrt",
+    "rdc",
+    "relocatable-device-code",
+    "cudart",
+    "default-stream",
+    "optimize",
+    "threads",
+    "D",
+    "U",
+    "I",
+    "L",
+    "l",
+    "define-macro",
 ];
 
 #[derive(Debug, Default, PartialEq)]
@@ -59,12 +51,13 @@ pub struct Translated {
 
 /// An error names the index of the word at fault.
 pub fn translate(words: &[&str]) -> Result<Translated, (usize, String)> {
+    let takes_value = |flag: &str| flag.starts_with('-') && WITH_VALUE.contains(&flag.trim_start_matches('-'));
     let mut out = Translated::default();
     let mut words = words.iter().copied().enumerate();
     while let Some((at, word)) = words.next() {
         let (name, value) = match word.split_once('=') {
-            Some((name, value)) if WITH_VALUE.contains(&name) => (name, value),
-            _ if WITH_VALUE.contains(&word) => (word, words.next().ok_or((at, format!("`{word}` needs a value")))?.1),
+            Some((name, value)) if takes_value(name) => (name, value),
+            _ if takes_value(word) => (word, words.next().ok_or((at, format!("`{word}` needs a value")))?.1),
             _ => (word, ""),
         };
         out.add_flag(name, value).map_err(|why| (at, format!("`{word}` {why}")))?;

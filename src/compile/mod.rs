@@ -18,7 +18,7 @@ pub use ptx::entries as ptx_entries;
 use crate::model::protocol::{CompileRequest, Compiled, KernelInfo, Parameter, Request};
 use crate::model::value::order_versions;
 use crate::process::supervisor::{self, Scratch, WorkerError};
-use cache::{Cache, CompilerOutput};
+use cache::Cache;
 use indexmap::IndexMap;
 use std::time::Duration;
 
@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
         let names = unit.kernels.iter().chain(&unit.symbols).map(|name| format!("&{name}")).collect();
         let mut request = request(compiler, unit, unit.arch, unit.source.into(), names);
         request.options.extend((!request.ptx).then(|| "--ptxas-options=-v".into()));
-        let CompilerOutput { image, lowered, log } = self.compile(compiler, request)?;
+        let Compiled { image, lowered, log } = self.compile(compiler, request)?;
         let signatures = self.signatures(compiler, unit)?;
         let kernels = unit.kernels.iter().zip(&lowered).zip(signatures).map(|((name, symbol), parameters)| {
             (
@@ -96,19 +96,13 @@ impl<'a> Builder<'a> {
         Err(failure)
     }
 
-    fn compile(&self, compiler: &Compiler, mut request: CompileRequest) -> Result<CompilerOutput, WorkerError> {
+    fn compile(&self, compiler: &Compiler, request: CompileRequest) -> Result<Compiled, WorkerError> {
         // Headers from a folder outside the case are not part of the key, and may have changed.
         let own_includes = compiler.includes.len();
         let is_persistent = request.options.iter().filter(|option| option.starts_with("-I")).count() == own_includes;
         let key = cache::key(&(&compiler.identity, &request));
-        self.cache.get_or_make(&key, is_persistent, || {
-            let failed = |error| WorkerError::Failed(Scratch::unusable(error));
-            let folder = self.scratch.folder().map_err(failed)?;
-            let output = folder.path().join("code");
-            request.output = Some(output.clone());
-            let Compiled { lowered, log } = supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT)?;
-            Ok(CompilerOutput { image: std::fs::read(output).map_err(failed)?, lowered, log })
-        })
+        self.cache
+            .get_or_make(&key, is_persistent, || supervisor::ask(self.scratch, &Request::Compile(request), TIME_LIMIT))
     }
 }
 
@@ -134,7 +128,7 @@ fn request(
         headers: supplied.chain(unit.headers.iter().cloned()).collect(),
         options,
         names,
-        output: None,
+
         ptx: arch.starts_with("compute_"),
     }
 }

@@ -3,7 +3,7 @@
 use super::{Devices, Setup, Stop};
 use crate::compile::{Compilers, Needs};
 use crate::model::machine::{self, Machine};
-use crate::model::protocol::{Card, ProbeResult, Probed, Request, architecture_number};
+use crate::model::protocol::{Card, ProbeResult, Request, architecture_number};
 use crate::process::supervisor::{self, Scratch, interrupt};
 use std::time::Duration;
 
@@ -13,10 +13,8 @@ const DEFAULT_DRIVER_TIMEOUT_SECONDS: u32 = 60;
 pub struct Host {
     pub scratch: Scratch,
     pub setup: Setup,
-
     pub compilers: Compilers,
-    /// The error says why there is no card.
-    probed: Result<Probed, String>,
+    probed: ProbeResult,
     is_driver_broken: bool,
     facts: Machine,
 }
@@ -34,7 +32,6 @@ pub struct Target {
 impl Host {
     pub fn open(setup: &Setup) -> Result<Self, Stop> {
         interrupt::listen();
-
         let scratch = Scratch::new().map_err(|error| Stop::Failed(Scratch::unusable(error)))?;
         let limit = Duration::from_secs(setup.driver_timeout.unwrap_or(DEFAULT_DRIVER_TIMEOUT_SECONDS).into());
         let (probe_result, compilers, facts) = std::thread::scope(|scope| {
@@ -44,11 +41,8 @@ impl Host {
         });
         Stop::if_interrupted()?;
         let (is_driver_broken, compilers) = (probe_result.is_err(), compilers.map_err(Stop::usage)?);
-        let probed = match probe_result {
-            Ok(ProbeResult::Found(probed)) => Ok(probed),
-            Ok(ProbeResult::NoGpu(why)) => Err(why),
-            Err(why) => Err(format!("asking the NVIDIA driver for its cards failed: {why}")),
-        };
+        let probed =
+            probe_result.unwrap_or_else(|why| Err(format!("asking the NVIDIA driver for its cards failed: {why}")));
         Ok(Self { compilers, scratch, setup: setup.clone(), probed, is_driver_broken, facts })
     }
 

@@ -18,10 +18,15 @@ use crate::model::diagnostic::Diagnostic;
 use crate::process::supervisor::interrupt;
 
 /// What is going on, for the entry points to show.
+#[derive(derive_more::Display)]
 pub enum Progress<'a> {
+    #[display("fetching NVRTC {version} through pip")]
     Fetching { version: &'a str },
+    #[display("compiling {case}")]
     Compiling { case: &'a str },
+    #[display("waiting for the card, which another gpu-repro is using")]
     WaitingForCard,
+    #[display("{case}: round {round}, {variant}")]
     Running { case: &'a str, variant: &'a str, round: usize },
 }
 
@@ -68,16 +73,5 @@ impl std::fmt::Display for Stop {
 impl Progress<'_> {
     pub fn is_a_long_wait(&self) -> bool {
         matches!(self, Self::Fetching { .. } | Self::WaitingForCard)
-    }
-}
-
-impl std::fmt::Display for Progress<'_> {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Fetching { version } => write!(out, "fetching NVRTC {version} through pip"),
-            Self::Compiling { case } => write!(out, "compiling {case}"),
-            Self::WaitingForCard => write!(out, "waiting for the card, which another gpu-repro is using"),
-            Self::Running { case, variant, round } => write!(out, "{case}: round {round}, {variant}"),
-        }
     }
 }

@@ -11,7 +11,6 @@ use crate::model::machine::Machine;
 use crate::model::protocol::{Job, KernelReport, architecture_number};
 use crate::model::value::Value;
 use crate::process::supervisor::interrupt;
-
 use std::sync::Mutex;
 
 /// The oldest architecture that both NVRTC 12 and 13 compile for.
@@ -34,7 +33,7 @@ pub struct Prepared {
 }
 
 impl Host {
-    /// With `--fetch-nvrtc`, installs the compilers that the station and these cases lack.
+    /// With `--fetch-nvrtc`, installs the compilers that the target and these cases lack.
     pub fn fetch_compilers(
         &mut self,
         target: &mut Target,

@@ -2,9 +2,7 @@
 
 use super::Stop;
 use crate::case::Edit;
-
 use crate::model::protocol::architecture_number;
-
 use clap::builder::FalseyValueParser;
 use regex::regex;
 use std::path::PathBuf;

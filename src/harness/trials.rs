@@ -4,9 +4,7 @@ use super::test_filter::{TestFilter, listed};
 use super::{SHOW_WAITS, is_nextest};
 use crate::case::{Expected, Selected};
 use crate::engine::{Host, Prepared, Stop, Target};
-
 use crate::judge::Outcome;
-
 use crate::model::text::printable;
 use crate::output::report::{ci, text};
 use crate::session::{Batch, Options, Session};

@@ -7,6 +7,7 @@ use super::terms::{self, Point, SplitExpr, Term};
 use super::truth::Truth;
 use super::verdict::Role;
 use crate::case::expr::{Expr, ExprNode, Operator};
+use crate::model::text::counted;
 use crate::model::value::{Evaluated, NoValue, Value};
 
 const MAX_SHOWN_CHARS: usize = 80;
@@ -43,7 +44,7 @@ impl Assessed {
         let extent = match &self.searched {
             _ if agreeing < rounds => format!("in {agreeing} of {rounds} rounds"),
             Some(searched) => searched.clone(),
-            None if self.varies => format!("in {rounds} round{}", if rounds == 1 { "" } else { "s" }),
+            None if self.varies => format!("in {}", counted(rounds, "round")),
             None => String::new(),
         };
         let values = self.details[round].join("; ");

@@ -64,13 +64,18 @@ impl Files {
             std::fs::create_dir_all(path.parent().unwrap_or(root))?;
             std::fs::write(&path, &bytes)?;
             #[cfg(unix)]
-            if bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF") {
+            if is_executable(&bytes) {
                 std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
             }
         }
         let folder = root.join(self.case_folder());
         std::fs::create_dir_all(&folder).map(|()| folder)
     }
+}
+
+/// Whether the file is a script or a program. Modes are not stored, so its first bytes tell.
+pub fn is_executable(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF")
 }
 
 /// Resolves `.` and `..` in a path without touching the disk. The result is relative.

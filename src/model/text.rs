@@ -1,4 +1,4 @@
-//! Keeps users' text inert on a terminal and in a shell.
+//! Lays out text, and keeps users' text inert on a terminal and in a shell.
 
 /// Text from a case or a kernel must not steer the terminal.
 pub fn printable(text: &str) -> String {
@@ -10,4 +10,16 @@ pub fn printable(text: &str) -> String {
 pub fn shell_word(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./=:,+@".contains(c));
     if is_plain { word.into() } else { shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned() }
+}
+
+/// `1 round`, `2 rounds`.
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Wraps text under a hanging indent as wide as `heading`. Words stay whole.
+pub fn wrapped(heading: &str, text: &str, width: usize) -> String {
+    let indent = " ".repeat(heading.len());
+    let options = textwrap::Options::new(width).initial_indent(heading).subsequent_indent(&indent).break_words(false);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }

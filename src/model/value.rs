@@ -1,29 +1,35 @@
 //! The values that facts, readings and expressions have, and the reasons for having none.
 
 use crate::model::unit::Unit;
+use derive_more::{Display, From};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::json;
 use std::cmp::Ordering;
-use std::fmt;
 
 /// Whole numbers are kept apart so that 64-bit sizes, arguments and elements stay exact.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, From, PartialEq)]
 pub enum Number {
+    #[from(i128, i32, u32, u64)]
     Int(i128),
+    #[from]
     Float(f64),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Display, From, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Value {
+    #[from]
     Bool(bool),
+    #[from(String, &str)]
     Text(String),
+    #[display("{}", bracketed(_0.iter().map(Self::to_string)))]
     List(Vec<Value>),
+    #[from(Number, f64, i32, u32, u64)]
     Number(Number),
 }
 
 /// Why there is no value.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Display, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoValue {
     /// The value was not available. A verdict that rests on it is `inconclusive`.
@@ -158,33 +164,6 @@ pub fn order_versions(left: &str, right: &str) -> Ordering {
     parts(left).cmp(&parts(right))
 }
 
-impl fmt::Display for Number {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Int(whole) => whole.fmt(out),
-            Self::Float(float) => float.fmt(out),
-        }
-    }
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Bool(truth) => truth.fmt(out),
-            Self::Text(text) => text.fmt(out),
-            Self::Number(number) => number.fmt(out),
-            Self::List(items) => bracketed(items.iter().map(Self::to_string)).fmt(out),
-        }
-    }
-}
-
-impl fmt::Display for NoValue {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (Self::Unknown(why) | Self::Fault(why)) = self;
-        why.fmt(out)
-    }
-}
-
 /// JSON has no infinity or NaN, and a timer that reads zero gives an infinite rate: those are
 /// written as `{"float": "inf"}`.
 impl Serialize for Number {
@@ -206,27 +185,6 @@ impl<'de> Deserialize<'de> for Number {
         let number = whole.map(Self::Int).or_else(|| float().map(Self::Float));
         number.ok_or_else(|| D::Error::custom("expected a number"))
     }
-}
-
-macro_rules! value_from {
-    ($($source:ty => $convert:expr),* $(,)?) => {$(
-        impl From<$source> for Value {
-            fn from(source: $source) -> Self {
-                ($convert)(source)
-            }
-        }
-    )*};
-}
-
-value_from! {
-    bool => Self::Bool,
-    String => Self::Text,
-    &str => |text: &str| Self::Text(text.into()),
-    Number => Self::Number,
-    f64 => |float| Self::Number(Number::Float(float)),
-    i32 => |whole: i32| Self::Number(Number::Int(whole.into())),
-    u32 => |whole: u32| Self::Number(Number::Int(whole.into())),
-    u64 => |whole: u64| Self::Number(Number::Int(whole.into())),
 }
 
 #[cfg(test)]

@@ -24,6 +24,7 @@ pub use operator::Operator;
 pub use parse::{Syntax, SyntaxKind, parse};
 
 use crate::model::diagnostic::{Mistake, Span};
+use crate::model::machine::Machine;
 use crate::model::protocol::Element;
 use crate::model::value::{Kind, Value};
 use std::fmt;
@@ -140,6 +141,21 @@ impl Expr {
         self.walk().into_iter().filter_map(|expr| {
             if let ExprNode::Reading(name, class) = &expr.node { Some((name.as_str(), *class)) } else { None }
         })
+    }
+
+    /// Each reading, with its index where only that element of a buffer is read.
+    pub fn indexed_readings(&self) -> Vec<(&str, Option<u64>)> {
+        let constant = |index| u64::try_from(evaluate(index, &Machine::default()).ok()?.number()?.whole()?).ok();
+        if let ExprNode::Index(parts) = &self.node
+            && let Some(name) = parts[0].as_reading(ReadingClass::Buffer)
+            && let Some(index) = constant(&parts[1])
+        {
+            vec![(name, Some(index))]
+        } else if let ExprNode::Reading(name, _) = &self.node {
+            vec![(name, None)]
+        } else {
+            self.children().iter().flat_map(Self::indexed_readings).collect()
+        }
     }
 
     /// Known before anything is compiled or run.

@@ -13,7 +13,7 @@ pub fn bind(
 ) -> Vec<Argument> {
     let signature = format!("the kernel is {kernel}({})", listed(parameters));
     if given.items.len() != parameters.len() {
-        let takes = if parameters.len() == 1 { "1 argument".into() } else { format!("{} arguments", parameters.len()) };
+        let takes = crate::model::text::counted(parameters.len(), "argument");
         let message = format!("`{kernel}` takes {takes}, but gets {}", given.items.len());
         mistakes.push(Mistake::new(given.span, message).help(signature));
         return Vec::new();

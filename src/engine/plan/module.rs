@@ -9,14 +9,9 @@ use crate::process::supervisor::WorkerError;
 use indexmap::IndexSet;
 use regex::regex;
 
-/// The flags of a kernel, and the architecture that they, its `arch` or the card come to.
-struct ResolvedFlags {
-    flags: flags::Translated,
-    arch: String,
-}
-
 impl Planner<'_> {
-    fn resolve_flags(&self, kernel: &Kernel) -> Result<ResolvedFlags, Mistake> {
+    /// The flags of a kernel, and the architecture that they, its `arch` or the card come to.
+    fn resolve_flags(&self, kernel: &Kernel) -> Result<(flags::Translated, String), Mistake> {
         let words: Vec<&str> = kernel.flags.iter().map(|(flag, _)| flag.as_str()).collect();
         let mut flags = flags::translate(&words).map_err(|(at, why)| Mistake::new(kernel.flags[at].1, why))?;
         let from_flags = flags.target_for(architecture_number(self.arch).unwrap_or_default()).map(String::from);
@@ -29,7 +24,7 @@ impl Planner<'_> {
             };
             flags.remarks.push(format!("the architecture is {arch}: {why}"));
         }
-        Ok(ResolvedFlags { flags, arch })
+        Ok((flags, arch))
     }
 
     fn needs<'k>(&'k self, kernel: &'k Kernel, arch: &str) -> Needs<'k> {
@@ -45,7 +40,7 @@ impl Planner<'_> {
     pub fn needs_of<'k>(&'k self, case: &'k Case) -> impl Iterator<Item = Needs<'k>> {
         let kernels =
             case.variants.iter().filter_map(|variant| variant.kernel.as_ref()).filter(|kernel| !kernel.is_ptx());
-        kernels.filter_map(|kernel| Some(self.needs(kernel, &self.resolve_flags(kernel).ok()?.arch)))
+        kernels.filter_map(|kernel| Some(self.needs(kernel, &self.resolve_flags(kernel).ok()?.1)))
     }
 
     pub(super) fn module(
@@ -60,8 +55,7 @@ impl Planner<'_> {
         if kernel.is_ptx() {
             return from_ptx(variant, kernel, source, &kernels).map_err(|mistake| PlanError::at(case, [mistake]));
         }
-        let ResolvedFlags { flags, arch } =
-            self.resolve_flags(kernel).map_err(|mistake| PlanError::at(case, [mistake]))?;
+        let (flags, arch) = self.resolve_flags(kernel).map_err(|mistake| PlanError::at(case, [mistake]))?;
         remarks.extend(flags.remarks.into_iter().filter(|remark| !remarks.contains(remark)).collect::<Vec<_>>());
         let compiler = self.compilers.choose(self.needs(kernel, &arch)).map_err(PlanError::NoCompiler)?;
         let symbols = variant.job.buffers.iter().filter(|buffer| buffer.memory == Memory::Symbol);
@@ -121,12 +115,10 @@ fn from_ptx(
     let target = source.lines().find_map(|line| line.trim().strip_prefix(".target")?.split([',', '/']).next());
     let module = Module {
         source: kernel.path.clone(),
-        flags: Vec::new(),
         arch: target.unwrap_or_default().trim().replace("sm_", "compute_"),
-        compiler: None,
+
         kernels: wanted.iter().map(find).collect::<Result<_, Mistake>>()?,
-        symbols: Default::default(),
-        log: String::new(),
+        ..Module::default()
     };
     Ok((module, source.into()))
 }

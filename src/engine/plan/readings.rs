@@ -1,8 +1,7 @@
 //! Works out what the worker must measure and keep. A step gets events only if something reads them.
 
-use crate::case::expr::{self, Expr, ExprNode, ReadingClass};
+use crate::case::expr::Expr;
 use crate::case::{Case, Reading, StepReading, VariantReading};
-use crate::model::machine::Machine;
 use crate::model::protocol::{Job, Kept, Step, Timer};
 use std::collections::BTreeSet;
 
@@ -28,9 +27,8 @@ pub fn instrument(case: &Case, job: &mut Job) {
             Reading::Buffer(..) => {}
         }
     }
-    let mut parts = BTreeSet::new();
-    case.exprs().for_each(|expr| collect_parts(expr, job, &mut parts));
-    for part in parts {
+    let parts = case.exprs().flat_map(Expr::indexed_readings).filter_map(|(name, index)| kept_part(job, name, index));
+    for part in BTreeSet::from_iter(parts) {
         match job.kept.last_mut().filter(|last| last.buffer == part.buffer && last.end >= part.start) {
             Some(last) => last.end = last.end.max(part.end),
             None => job.kept.push(part),
@@ -39,25 +37,12 @@ pub fn instrument(case: &Case, job: &mut Job) {
 }
 
 /// For one element, only its aligned 8-byte word is saved, which is enough to detect poison.
-fn collect_parts(expr: &Expr, job: &Job, parts: &mut BTreeSet<Kept>) {
-    let (target, index) = if let ExprNode::Index(both) = &expr.node {
-        (&both[0], expr::evaluate(&both[1], &Machine::default()).ok())
-    } else {
-        (expr, None)
-    };
-    let index = index.and_then(|index| u64::try_from(index.number()?.whole()?).ok());
-    if let ExprNode::Reading(name, ReadingClass::Buffer) = &target.node
-        && let Some(Reading::Buffer(owner, name)) = Reading::parse(name)
-        && let Some(buffer) = job.buffer(name).filter(|_| owner == job.variant)
-    {
-        let word = index.filter(|index| *index < buffer.len).map(|index| index * buffer.element.size() / 8 * 8);
-        let (start, end) = word.map_or((0, buffer.bytes()), |start| (start, buffer.bytes().min(start + 8)));
-        parts.insert(Kept { buffer: name.into(), start, end });
-        if word.is_some() {
-            return;
-        }
-    }
-    expr.children().iter().for_each(|child| collect_parts(child, job, parts));
+fn kept_part(job: &Job, reading: &str, index: Option<u64>) -> Option<Kept> {
+    let Reading::Buffer(variant, name) = Reading::parse(reading)? else { return None };
+    let buffer = job.buffer(name).filter(|_| variant == job.variant)?;
+    let word = index.filter(|index| *index < buffer.len).map(|index| index * buffer.element.size() / 8 * 8);
+    let (start, end) = word.map_or((0, buffer.bytes()), |start| (start, buffer.bytes().min(start + 8)));
+    Some(Kept { buffer: name.into(), start, end })
 }
 
 /// Every run of a named step is a sample, and all are recorded.

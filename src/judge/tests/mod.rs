@@ -72,7 +72,7 @@ impl Rig {
     /// Every process completes and reaches each of its steps.
     fn round(&self) -> RoundBuilder<'_> {
         let process = |variant: &Variant| {
-            let mut process = Process::new(Ending::Completed);
+            let mut process = Process { ending: Ending::Completed, ..Process::default() };
             process.absorb(Observation::Prepared);
             let labels = variant.job.all_steps().into_iter().filter_map(|step| step.label.clone());
             labels.for_each(|label| process.absorb(Observation::Reached(label)));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub struct Node {
+pub struct NumaNode {
     pub number: u32,
     pub cpus: Vec<usize>,
     /// To each node, by number.
@@ -10,14 +10,14 @@ pub struct Node {
 }
 
 /// Those that have processors; none where the system does not tell.
-pub fn nodes() -> Vec<Node> {
+pub fn nodes() -> Vec<NumaNode> {
     let entries = std::fs::read_dir("/sys/devices/system/node").into_iter().flatten().flatten();
     entries.filter_map(|entry| node(&entry.path())).filter(|node| !node.cpus.is_empty()).collect()
 }
 
-fn node(folder: &Path) -> Option<Node> {
+fn node(folder: &Path) -> Option<NumaNode> {
     let read = |name| std::fs::read_to_string(folder.join(name)).unwrap_or_default();
-    Some(Node {
+    Some(NumaNode {
         number: folder.file_name()?.to_str()?.strip_prefix("node")?.parse().ok()?,
         cpus: cpu_list(&read("cpulist")),
         distances: read("distance").split_whitespace().filter_map(|distance| distance.parse().ok()).collect(),

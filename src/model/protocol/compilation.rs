@@ -22,13 +22,14 @@ pub struct CompileRequest {
     pub options: Vec<String>,
     /// C++ expressions whose names in the compiled code are wanted.
     pub names: Vec<String>,
-    /// Where the code goes; `None` when only names are wanted.
-    pub output: Option<PathBuf>,
+
     pub ptx: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
+    #[serde(with = "hex")]
+    pub image: Vec<u8>,
     /// One for each of the request's `names`.
     pub lowered: Vec<String>,
     pub log: String,

@@ -24,12 +24,8 @@ pub enum Request {
     Program { words: Vec<String>, tmp_dir: PathBuf },
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum ProbeResult {
-    Found(Probed),
-    /// Why this machine has no card to use.
-    NoGpu(String),
-}
+/// The error says why this machine has no card to use.
+pub type ProbeResult = Result<Probed, String>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Probed {
@@ -199,7 +195,7 @@ impl Job {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Module {
     /// The `.cu` or `.ptx` file, relative to the case's folder.
     pub source: String,

@@ -113,11 +113,12 @@ pub enum Obstacle {
 }
 
 words! {
-    Ending { Completed = "completed", Timeout = "timeout", Crashed = "crashed" }
+    #[derive(Default)]
+    Ending { Completed = "completed", Timeout = "timeout", #[default] Crashed = "crashed" }
 }
 
 /// All that one worker process observed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Process {
     pub ending: Ending,
     /// The exit status of a process that crashed.
@@ -168,23 +169,6 @@ impl StepReadings {
 }
 
 impl Process {
-    pub fn new(ending: Ending) -> Self {
-        Self {
-            ending,
-            status: None,
-            obstacle: None,
-            prepared: false,
-            driver_init: None,
-            steps: IndexMap::new(),
-            errors: Vec::new(),
-            programs: Vec::new(),
-            stdout: Output::default(),
-            stderr: Output::default(),
-            contention: None,
-            state: IndexMap::new(),
-        }
-    }
-
     pub fn absorb(&mut self, observation: Observation) {
         match observation {
             Observation::DriverInit(seconds) => self.driver_init = Some(seconds),

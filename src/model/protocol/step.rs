@@ -112,7 +112,7 @@ impl Argument {
 }
 
 impl Step {
-    /// The buffer addresses that the step itself reads or writes.
+    /// The buffer addresses that the step itself reads or writes, a source before its destination.
     pub fn addresses(&self) -> Vec<&Address> {
         use Operation::*;
         match &self.operation {

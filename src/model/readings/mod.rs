@@ -6,7 +6,6 @@ use crate::model::protocol::{Word, words};
 use crate::model::unit::Unit;
 use crate::model::value::Kind;
 use ReadingClass::{Compiled, Exact, Series};
-use std::fmt;
 
 words! {
     StepReading: ReadingSpec {
@@ -79,12 +78,16 @@ impl ReadingClass {
 }
 
 /// The first field is the variant's name.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
 pub enum Reading<'a> {
+    #[display("{_0}.{_1}")]
     Variant(&'a str, VariantReading),
+    #[display("{_0}.{_1}")]
     Buffer(&'a str, &'a str),
+    #[display("{_0}.{_1}.{_2}")]
     Step(&'a str, &'a str, StepReading),
     /// Step and fact.
+    #[display("{_0}.{_1}.gpu.{_2}")]
     Live(&'a str, &'a str, &'a str),
 }
 
@@ -118,16 +121,5 @@ impl<'a> Reading<'a> {
 
     pub fn is_series(self) -> bool {
         self.spec().is_some_and(|spec| spec.class == Series)
-    }
-}
-
-impl fmt::Display for Reading<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Variant(variant, what) => write!(out, "{variant}.{what}"),
-            Self::Buffer(variant, buffer) => write!(out, "{variant}.{buffer}"),
-            Self::Step(variant, label, what) => write!(out, "{variant}.{label}.{what}"),
-            Self::Live(variant, label, fact) => write!(out, "{variant}.{label}.gpu.{fact}"),
-        }
     }
 }

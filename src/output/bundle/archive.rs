@@ -1,5 +1,6 @@
 //! A zip of one folder, whose bytes depend on its files alone.
 
+use crate::model::files::is_executable;
 use crate::model::text::printable;
 use crate::model::unit::Unit;
 use indexmap::IndexMap;
@@ -9,8 +10,8 @@ use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
 pub struct Archive {
     folder: String,
-    /// By path in the folder: the bytes, and whether the file is executable.
-    files: IndexMap<String, (Vec<u8>, bool)>,
+    /// By path in the folder.
+    files: IndexMap<String, Vec<u8>>,
 }
 
 /// Guards against path traversal ("zip slip") with any unpacker on any system.
@@ -26,17 +27,17 @@ impl Archive {
     }
 
     /// The first file at a path stays.
-    pub fn add(&mut self, path: &str, bytes: impl Into<Vec<u8>>, is_executable: bool) -> Result<(), String> {
+    pub fn add(&mut self, path: &str, bytes: impl Into<Vec<u8>>) -> Result<(), String> {
         if !path.split('/').all(is_safe_component) {
             return Err(format!("a stored name gives the path {path:?}, which is not safe to unpack"));
         }
-        self.files.entry(path.into()).or_insert((bytes.into(), is_executable));
+        self.files.entry(path.into()).or_insert(bytes.into());
         Ok(())
     }
 
     /// Each file with its size, a line each.
     pub fn manifest(&self) -> String {
-        let line = |(path, (bytes, _)): (&String, &(Vec<u8>, bool))| {
+        let line = |(path, bytes): (&String, &Vec<u8>)| {
             format!("{:>10}  {}/{path}\n", Unit::BYTES.format(bytes.len() as f64), self.folder)
         };
         printable(&self.files.iter().map(line).collect::<String>())
@@ -48,8 +49,8 @@ impl Archive {
             .last_modified_time(DateTime::default())
             .system(System::Unix);
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        for (path, (bytes, is_executable)) in &self.files {
-            let mode = if *is_executable { 0o755 } else { 0o644 };
+        for (path, bytes) in &self.files {
+            let mode = if is_executable(bytes) { 0o755 } else { 0o644 };
             zip.start_file(format!("{}/{path}", self.folder), options.unix_permissions(mode))?;
             zip.write_all(bytes)?;
         }
@@ -65,9 +66,9 @@ mod tests {
     fn no_name_leads_out_of_the_folder() {
         let mut archive = Archive::new("../C:\\x");
         for path in ["../x", "a/../../x", "/etc/x", "a\\..\\..\\x", "a/.. /x", "..\0/x", "a//x", ""] {
-            assert!(archive.add(path, "", false).is_err(), "{path:?}");
+            assert!(archive.add(path, "").is_err(), "{path:?}");
         }
-        archive.add("a/..b/c d.cu", "text", false).unwrap();
+        archive.add("a/..b/c d.cu", "text").unwrap();
         assert_eq!(archive.manifest().trim(), "4 B  ___C__x/a/..b/c d.cu");
     }
 }

@@ -7,7 +7,7 @@ mod samples;
 
 pub use archive::Archive;
 
-use crate::output::export::{self, ExportInput, File};
+use crate::output::export::{self, ExportInput};
 use crate::output::report::case_report::{CaseReport, CaseRun};
 use crate::output::report::counted;
 use crate::output::report::render::{html, markdown};
@@ -52,16 +52,16 @@ pub fn bundle(mut excerpts: Vec<RunExcerpt>, left_out: usize) -> Result<Bundle, 
     let attachments = Attachments { case_file, has_repro: repro.is_some(), caveats };
 
     let document = bug_report::document(&report, &attachments);
-    archive.add("report.md", markdown::document(&document), false)?;
-    archive.add("report.html", html::document(&document), false)?;
-    for File { path, bytes, is_executable } in repro.into_iter().flatten() {
-        archive.add(&format!("{REPRO_FOLDER}/{path}"), bytes, is_executable)?;
+    archive.add("report.md", markdown::document(&document))?;
+    archive.add("report.html", html::document(&document))?;
+    for (path, bytes) in repro.into_iter().flatten() {
+        archive.add(&format!("{REPRO_FOLDER}/{path}"), bytes)?;
     }
     add_case(&mut archive, evidence, &attachments.case_file)?;
-    archive.add("samples.csv", samples::csv(&report).map_err(|error| error.to_string())?, false)?;
+    archive.add("samples.csv", samples::csv(&report).map_err(|error| error.to_string())?)?;
     for (number, (_, run)) in (1..).zip(report.runs()) {
         for (path, text) in stored_files(run)? {
-            archive.add(&format!("runs/{number}/{path}"), text, false)?;
+            archive.add(&format!("runs/{number}/{path}"), text)?;
         }
     }
     Ok(Bundle { archive, caveats: attachments.caveats })
@@ -97,7 +97,7 @@ fn stored_files(run: CaseRun) -> Result<[(String, String); 4], String> {
     excerpt(run.header, run.record, run.require_evidence()?).map_err(|error| error.to_string())
 }
 
-fn repro(run: CaseRun) -> Result<Vec<File>, String> {
+fn repro(run: CaseRun) -> Result<Vec<(String, Vec<u8>)>, String> {
     if run.jobs().is_empty() {
         return Err("the case was not compiled in the run".into());
     }
@@ -106,14 +106,13 @@ fn repro(run: CaseRun) -> Result<Vec<File>, String> {
 }
 
 fn add_case(archive: &mut Archive, evidence: &Evidence, case_file: &str) -> Result<(), String> {
-    archive.add(case_file, evidence.text.as_str(), false)?;
+    archive.add(case_file, evidence.text.as_str())?;
     for (path, bytes) in evidence.files.layout() {
-        let is_program = bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF");
-        archive.add(&format!("{CASE_FOLDER}/{path}"), bytes, is_program)?;
+        archive.add(&format!("{CASE_FOLDER}/{path}"), bytes)?;
     }
     // A case may read only what lies in its project, which without this file ends one folder up.
     if evidence.files.case_folder().matches('/').count() > 1 {
-        archive.add(&format!("{CASE_FOLDER}/Cargo.toml"), "# Marks the root of the case's project.\n", false)?;
+        archive.add(&format!("{CASE_FOLDER}/Cargo.toml"), "# Marks the root of the case's project.\n")?;
     }
     Ok(())
 }

@@ -3,7 +3,6 @@
 use super::input::ExportInput;
 use super::names::is_libc_name;
 use super::text::is_plain_word;
-
 use crate::model::files::normalize;
 use crate::model::protocol::{Job, Module};
 use indexmap::IndexSet;

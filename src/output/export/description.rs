@@ -11,9 +11,7 @@ const WIDTH: usize = 116;
 
 /// Every line that holds the author's text is indented or has a heading, so none can end a here-document.
 fn wrapped(heading: &str, text: &str) -> String {
-    let indent = " ".repeat(heading.len());
-    let options = textwrap::Options::new(WIDTH).initial_indent(heading).subsequent_indent(&indent).break_words(false);
-    textwrap::fill(&one_line(&text.replace('\n', " ")), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    crate::model::text::wrapped(heading, &one_line(&text.replace('\n', " ")), WIDTH)
 }
 
 pub fn summary(input: &ExportInput) -> String {

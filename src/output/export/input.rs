@@ -1,6 +1,6 @@
 //! What an export is made from: a case and its jobs.
 
-use crate::case::expr::{self, Expr, ExprNode, ReadingClass};
+use crate::case::expr::Expr;
 use crate::case::{Case, Kernel, Variant};
 use crate::compile::flags;
 use crate::model::files::normalize;
@@ -24,8 +24,8 @@ impl<'a> ExportInput<'a> {
     /// `machine` is the one that the case was read for.
     pub fn new(case: &'a Case, jobs: &'a [Job], machine: &'a Machine) -> Self {
         let assumed = case.assumed.iter().map(|(fact, value)| format!("{fact} = {value}")).collect();
-        let mut readings = BTreeSet::new();
-        case.exprs().for_each(|expr| collect_readings(expr, &mut readings));
+        let spelled = |(name, index): (&str, Option<u64>)| index.map_or(name.into(), |at| format!("{name}[{at}]"));
+        let readings = case.exprs().flat_map(Expr::indexed_readings).map(spelled).collect();
         Self { case, jobs, readings, card: machine.text("gpu.name"), assumed }
     }
 
@@ -69,18 +69,5 @@ impl<'a> ExportInput<'a> {
                 || job.env.values().any(|value| paths().any(|path| value.contains(path)))
         };
         paths().next().is_some() && self.jobs.iter().any(opens)
-    }
-}
-
-fn collect_readings(expr: &Expr, readings: &mut BTreeSet<String>) {
-    if let ExprNode::Index(parts) = &expr.node
-        && let ExprNode::Reading(name, ReadingClass::Buffer) = &parts[0].node
-        && let Some(index) = expr::evaluate(&parts[1], &Machine::default()).ok().and_then(|at| at.number()?.whole())
-    {
-        readings.insert(format!("{name}[{index}]"));
-    } else if let ExprNode::Reading(name, _) = &expr.node {
-        readings.insert(name.clone());
-    } else {
-        expr.children().iter().for_each(|child| collect_readings(child, readings));
     }
 }

@@ -2,9 +2,8 @@
 
 use super::helpers;
 use crate::model::protocol::Job;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 /// Keywords, macros in lower case, and the types that experiments name.
 const RESERVED: &str = include_str!("templates/reserved_names.txt");
@@ -15,8 +14,6 @@ const LOCALS: &str = "i j k iteration pass step hold watch untimed is_context_al
                       variant experiment run_variant Kernel puts fputs";
 /// Prefixes that belong to the compiler, to CUDA, to macros in `signal.h`, and to the experiment's graphs.
 const RESERVED_PREFIXES: [&str; 6] = ["_", "cuda", "sa_", "si_", "sigev_", "graph_"];
-
-static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(::\s*)?\b[A-Za-z_]\w*").expect("the pattern is fixed"));
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameKind {
@@ -86,6 +83,6 @@ impl CppNames {
             let name = if is_libc_name(expression) { format!("{expression}_") } else { word[0].into() };
             if self.declared.contains(&name) { format!("::{name}") } else { name }
         };
-        WORD.replace_all(expression, spelled).into_owned()
+        regex!(r"(::\s*)?\b[A-Za-z_]\w*").replace_all(expression, spelled).into_owned()
     }
 }

@@ -7,13 +7,9 @@ use super::names::{CppNames, NameKind};
 use super::text::{comment, identifiers, indent, render, shell_assignments, string_literal};
 use super::{description, experiment, helpers, share};
 use indexmap::{IndexMap, IndexSet};
-use regex::Regex;
-use std::sync::LazyLock;
+use regex::regex;
 
 const TEMPLATE: &str = include_str!("templates/repro.cu");
-
-static DEFINITION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\s*#\s*define\s+(\w+)").expect("the pattern is fixed"));
 
 pub fn write(input: &ExportInput, builds: &Builds) -> Result<String, String> {
     let (experiments, mut dispatch) = experiments(input, builds)?;
@@ -117,8 +113,8 @@ fn kernels(input: &ExportInput, builds: &Builds, own_code: &str) -> String {
         modules.flat_map(|module| module.kernels.keys()).flat_map(|name| identifiers(name)).collect();
     let own_code = own_code.replace('.', " ");
     let used = identifiers(&own_code);
-    let texts = input.sources().chain([&*code]);
-    let macros = texts.flat_map(|text| DEFINITION.captures_iter(text)).filter_map(|found| Some(found.get(1)?.as_str()));
+    let (texts, definition) = (input.sources().chain([&*code]), regex!(r"(?m)^\s*#\s*define\s+(\w+)"));
+    let macros = texts.flat_map(|text| definition.captures_iter(text)).filter_map(|found| Some(found.get(1)?.as_str()));
     let clashing: IndexSet<&str> =
         macros.filter(|name| used.contains(name) && !in_names.contains(name) && *name != UNIT_MACRO).collect();
     let undefined: String = clashing.iter().map(|name| format!("\n#undef {name}")).collect();

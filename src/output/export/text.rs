@@ -1,28 +1,22 @@
 //! Escapes an author's text for C++ and for the shell, and renders templates.
 
 use crate::model::protocol::TMP;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-/// `{{name}}`. One in a `#` comment replaces its whole line, which holds an example so that shellcheck passes.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^.* # \{\{(\w+)\}\}$|\{\{(\w+)\}\}").expect("the pattern is fixed"));
-static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""(?:[^"\\\n]|\\.)*"|//.*|\.?[A-Za-z0-9_]+"#).expect("the pattern is fixed"));
-
-/// In one pass, so that no value is taken for a placeholder.
+/// Replaces each `{{name}}`, in one pass, so that no value is taken for a placeholder. One in a `#` comment replaces
+/// its whole line, which holds an example so that shellcheck passes.
 pub fn render(template: &str, values: &[(&str, &str)]) -> String {
     let value = |placeholder: &Captures| {
         let name = placeholder.get(1).or(placeholder.get(2)).map_or("", |name| name.as_str());
         values.iter().find(|(own, _)| *own == name).map_or(&placeholder[0], |(_, value)| value).to_string()
     };
-    PLACEHOLDER.replace_all(template, value).into_owned()
+    regex!(r"(?m)^.* # \{\{(\w+)\}\}$|\{\{(\w+)\}\}").replace_all(template, value).into_owned()
 }
 
 /// The names in C++ code, without members and without the words of its strings and comments.
 pub fn identifiers(code: &str) -> BTreeSet<&str> {
-    let tokens = TOKEN.find_iter(code).map(|token| token.as_str());
+    let tokens = regex!(r#""(?:[^"\\\n]|\\.)*"|//.*|\.?[A-Za-z0-9_]+"#).find_iter(code).map(|token| token.as_str());
     tokens.filter(|token| token.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')).collect()
 }
 

@@ -4,7 +4,7 @@ use super::wording::{counted, discarded_rounds, rerun_command, truth};
 use crate::judge::{ConditionResult, Outcome, Role};
 use crate::model::diagnostic::quote;
 use crate::model::protocol::KernelReport;
-use crate::model::text::{printable, shell_word};
+use crate::model::text::{printable, shell_word, wrapped};
 use crate::store::record::{CaseRecord, Header, Run, SnapshotState, Standing};
 use std::path::Path;
 
@@ -148,9 +148,7 @@ pub fn summary(run: &Run) -> String {
 
 /// Indented and wrapped, with a label before its first line.
 fn paragraph(label: &str, text: &str) -> String {
-    let (first, rest) = (format!("{INDENT}{label}"), format!("{INDENT}{}", " ".repeat(label.len())));
-    let options = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&rest).break_words(false);
-    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+    wrapped(&format!("{INDENT}{label}"), text, WIDTH) + "\n"
 }
 
 fn table(rows: Vec<(String, String)>) -> String {

@@ -1,13 +1,9 @@
 //! Phrases and commands that several reports share.
 
 use crate::judge::ConditionResult;
+pub use crate::model::text::counted;
 use crate::model::text::shell_word;
 use crate::store::record::{CaseRecord, Header};
-
-/// `1 round`, `2 rounds`.
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
 
 /// The first `limit` items, and then `and N more` for any others.
 pub fn abridged(mut items: Vec<String>, limit: usize) -> Vec<String> {

@@ -21,19 +21,12 @@ use std::io;
 use std::time::Duration;
 
 /// Why a request to a worker failed.
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
 pub enum WorkerError {
     /// The worker replied with this error.
     Refused(String),
     /// It crashed, hung or could not start.
     Failed(String),
-}
-
-impl std::fmt::Display for WorkerError {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (Self::Refused(why) | Self::Failed(why)) = self;
-        why.fmt(out)
-    }
 }
 
 /// Sends a request that has a single reply to a fresh worker.
@@ -66,7 +59,7 @@ pub fn execute(scratch: &Scratch, task: Task) -> Process {
         child::run(scratch, &Request::Execute(task.into()), &variables, limit)
     });
     exit.map_or_else(
-        |error| Process { obstacle: Some(Obstacle::Failed(cannot_start(&error))), ..Process::new(Ending::Crashed) },
+        |error| Process { obstacle: Some(Obstacle::Failed(cannot_start(&error))), ..Process::default() },
         into_process,
     )
 }
@@ -76,7 +69,7 @@ fn cannot_start(error: &io::Error) -> String {
 }
 
 fn into_process(exit: WorkerExit) -> Process {
-    let mut process = Process::new(Ending::Crashed);
+    let mut process = Process::default();
     let mut has_closing_message = false;
     // A kill can cut the last line short.
     for observation in exit.reply.lines().map_while(|line| serde_json::from_str(line).ok()) {

@@ -1,8 +1,8 @@
 //! A job's steps with every name resolved to an index, so that a timed region looks nothing up.
 
-use super::driver::{Call, LaunchConfig};
+use super::driver::Call;
 use super::host_memory::Allocation;
-use crate::model::protocol::{Address, Argument, Job, Operation, Setting, Step};
+use crate::model::protocol::{Address, Argument, Job, Operation, Step};
 use cudarc::driver::sys::{CUdeviceptr, CUgraphExec};
 use indexmap::IndexSet;
 use std::cell::{Cell, RefCell};
@@ -11,7 +11,14 @@ use std::ffi::c_void;
 
 pub struct Action<'a> {
     pub step: &'a Step,
-    pub work: Work<'a>,
+    /// The index of the kernel that the step names; 0 where it names none.
+    pub kernel: usize,
+    /// In the order of [`Step::addresses`].
+    pub addresses: Vec<BufferOffset>,
+    /// The index of the buffer that the step allocates or frees; 0 for other steps.
+    pub buffer: usize,
+    pub arguments: ArgumentBlock,
+    pub graph: Option<CudaGraph>,
     /// The steps of a group or graph.
     pub children: Vec<Self>,
     /// Index 0 is the legacy stream.
@@ -22,22 +29,6 @@ pub struct Action<'a> {
     pub labels: Vec<&'a str>,
     pub needs_context: bool,
     pub has_run: Cell<bool>,
-}
-
-pub enum Work<'a> {
-    Launch { kernel: usize, config: LaunchConfig, arguments: ArgumentBlock },
-    Copy { from: BufferOffset, to: BufferOffset, bytes: u64 },
-    Memset { at: BufferOffset, byte: u8, bytes: u64 },
-    SyncDevice,
-    SyncStream,
-    Alloc(usize),
-    Free(usize),
-    Load(usize),
-    Set { setting: Setting, value: u64, kernel: usize },
-    Sha256 { from: BufferOffset, to: BufferOffset, bytes: u64, pieces: u64 },
-    Group,
-    Graph(CudaGraph),
-    Run(&'a [String]),
 }
 
 pub struct CudaGraph {
@@ -96,9 +87,14 @@ struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     fn action(&self, step: &'a Step, outer_labels: &[&'a str]) -> Action<'a> {
         let labels: Vec<&str> = step.label.as_deref().into_iter().chain(outer_labels.iter().copied()).collect();
+        let kernels = self.job.module.as_ref().map(|module| &module.kernels);
         Action {
             step,
-            work: self.work(step),
+            kernel: step.kernel().and_then(|name| kernels?.get_index_of(name)).unwrap_or_default(),
+            addresses: step.addresses().into_iter().map(|address| self.offset(address)).collect(),
+            buffer: step.allocation().map_or(0, |name| self.buffer(name)),
+            arguments: self.arguments(if let Operation::Launch(launch) = &step.operation { &launch.args } else { &[] }),
+            graph: step.is_graph().then(|| self.graph(step)),
             children: step.children().iter().map(|child| self.action(child, &labels)).collect(),
             stream: self.stream(&step.stream),
             events_on: self.job.is_timed(step).then(|| self.stream(&step.events_on)),
@@ -108,36 +104,10 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn work(&self, step: &'a Step) -> Work<'a> {
-        let kernels = self.job.module.as_ref().map(|module| &module.kernels);
-        let kernel = step.kernel().and_then(|name| kernels?.get_index_of(name)).unwrap_or_default();
-        match &step.operation {
-            Operation::Launch(launch) => Work::Launch {
-                kernel,
-                config: LaunchConfig { grid: launch.grid, block: launch.block, shared: launch.shared },
-                arguments: self.arguments(&launch.args),
-            },
-            Operation::Copy { from, to, bytes } => {
-                Work::Copy { from: self.offset(from), to: self.offset(to), bytes: *bytes }
-            }
-            Operation::Memset { at, byte, bytes } => Work::Memset { at: self.offset(at), byte: *byte, bytes: *bytes },
-            Operation::SyncDevice => Work::SyncDevice,
-            Operation::SyncStream => Work::SyncStream,
-            Operation::Alloc(buffer) => Work::Alloc(self.buffer(buffer)),
-            Operation::Free(buffer) => Work::Free(self.buffer(buffer)),
-            Operation::Load(_) => Work::Load(kernel),
-            Operation::Set { setting, value, .. } => Work::Set { setting: *setting, value: *value, kernel },
-            Operation::Sha256 { from, to, bytes, pieces } => {
-                Work::Sha256 { from: self.offset(from), to: self.offset(to), bytes: *bytes, pieces: *pieces }
-            }
-            Operation::Group { graph: false, .. } => Work::Group,
-            Operation::Group { graph: true, steps, .. } => {
-                let others = Step::flatten(steps).into_iter().filter(|inner| inner.stream != step.stream);
-                let branches = others.map(|inner| self.stream(&inner.stream)).collect();
-                Work::Graph(CudaGraph { branches, executable: Ok(std::ptr::null_mut()).into(), addresses: None.into() })
-            }
-            Operation::Run(argv) => Work::Run(argv),
-        }
+    fn graph(&self, group: &Step) -> CudaGraph {
+        let others = Step::flatten(group.children()).into_iter().filter(|inner| inner.stream != group.stream);
+        let branches = others.map(|inner| self.stream(&inner.stream)).collect();
+        CudaGraph { branches, executable: Ok(std::ptr::null_mut()).into(), addresses: None.into() }
     }
 
     fn stream(&self, name: &Option<String>) -> usize {

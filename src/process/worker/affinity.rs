@@ -1,6 +1,6 @@
 //! Keeps the worker and its memory on the NUMA node near the card, or far from it.
 
-use crate::model::machine::numa::{Node, nodes};
+use crate::model::machine::numa::{NumaNode, nodes};
 use crate::model::protocol::{Affinity, Card, Obstacle};
 
 pub fn bind(affinity: Affinity, card: &Card) -> Result<(), Obstacle> {
@@ -14,7 +14,7 @@ pub fn bind(affinity: Affinity, card: &Card) -> Result<(), Obstacle> {
 }
 
 /// `None` where there is nothing to choose.
-fn choose(affinity: Affinity, own: Option<u32>, nodes: &[Node]) -> Result<Option<&Node>, String> {
+fn choose(affinity: Affinity, own: Option<u32>, nodes: &[NumaNode]) -> Result<Option<&NumaNode>, String> {
     if nodes.len() == 1 {
         return match affinity {
             Affinity::Near => Ok(None),
@@ -33,7 +33,7 @@ fn choose(affinity: Affinity, own: Option<u32>, nodes: &[Node]) -> Result<Option
 /// Threads that the driver starts later inherit both settings.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-fn pin(node: &Node) -> Result<(), String> {
+fn pin(node: &NumaNode) -> Result<(), String> {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
     let allowed = sched_getaffinity(None).map_err(|error| error.to_string())?;
     let mut chosen = CpuSet::new();
@@ -51,7 +51,7 @@ fn pin(node: &Node) -> Result<(), String> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn pin(_: &Node) -> Result<(), String> {
+fn pin(_: &NumaNode) -> Result<(), String> {
     Err("`affinity` works on Linux only".into())
 }
 
@@ -60,8 +60,8 @@ mod tests {
     use super::*;
 
     fn chosen(affinity: Affinity, own: Option<u32>, count: u32) -> Result<Option<u32>, String> {
-        let nodes: Vec<Node> =
-            (0..count).map(|number| Node { number, cpus: vec![], distances: vec![32, 10, 12] }).collect();
+        let nodes: Vec<NumaNode> =
+            (0..count).map(|number| NumaNode { number, cpus: vec![], distances: vec![32, 10, 12] }).collect();
         choose(affinity, own, &nodes).map(|node| node.map(|node| node.number))
     }
 

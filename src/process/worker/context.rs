@@ -48,7 +48,6 @@ impl<'a> Context<'a> {
             streams: vec![LEGACY_STREAM; 1 + task.job.streams().len()],
             side_stream: None,
             spare_events: Vec::new(),
-
             image: task.image.as_deref().map(read_image).transpose()?.unwrap_or_default(),
             module: None,
             functions: vec![None; task.job.module.as_ref().map_or(0, |module| module.kernels.len())],

@@ -13,19 +13,14 @@ use std::ptr::{null, null_mut};
 
 pub const LEGACY_STREAM: CUstream = null_mut();
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, derive_more::Display)]
+#[display("{call} gave {}", cuda_error::name(*code))]
 pub struct DriverError {
     pub call: &'static str,
     pub code: i32,
 }
 
 pub type Call<T = ()> = Result<T, DriverError>;
-
-impl std::fmt::Display for DriverError {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{} gave {}", self.call, cuda_error::name(self.code))
-    }
-}
 
 macro_rules! entry_points {
     ($($name:ident($($parameter:ty),*);)*) => {

@@ -50,7 +50,6 @@ pub struct Executor<'a> {
     /// Labels of steps that ran for the first time, not yet sent.
     pub reached: Vec<&'a str>,
     pub events_in_use: Vec<CUevent>,
-
     /// Host time spent on the harness's own work, which is left out of each step's `.wall`.
     pub excluded: Duration,
     /// How many calls have failed; a step during which this grows gives no sample.
@@ -89,7 +88,6 @@ fn try_execute(task: &Task, channel: &mut Channel) -> Result<(), Obstacle> {
         pending: Vec::with_capacity(events),
         reached: Vec::new(),
         events_in_use: Vec::with_capacity(events),
-
         excluded: Duration::ZERO,
         failures: 0,
         open_holds: 0,

@@ -48,7 +48,7 @@ fn serve(reply: &Path) -> io::Result<()> {
     match request {
         Request::Probe => open()?.answer(&probe::probe()),
         Request::InspectCompiler(library) => open()?.answer(&nvrtc::inspect(&library)),
-        Request::Compile(request) => open()?.answer(&nvrtc::compile(&request)?),
+        Request::Compile(request) => open()?.answer(&nvrtc::compile(&request)),
         Request::Execute(task) => execute::execute(&task, open()?),
         Request::Program { words, tmp_dir } => open()?.answer(&program::run_tool(&words, &tmp_dir)),
     }

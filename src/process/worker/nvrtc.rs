@@ -2,10 +2,8 @@
 #![allow(unsafe_code)]
 
 use crate::model::protocol::{CompileRequest, Compiled, CompilerInfo};
-
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::io;
 use std::path::Path;
 
 type NvrtcProgram = *mut c_void;
@@ -76,17 +74,8 @@ pub fn inspect(library: &Path) -> Result<CompilerInfo, String> {
     Ok(CompilerInfo { version: format!("{major}.{minor}"), architectures })
 }
 
-/// The inner error is the compiler's log.
-pub fn compile(request: &CompileRequest) -> io::Result<Result<Compiled, String>> {
-    let built = build(request);
-    if let (Some(path), Ok((_, code))) = (&request.output, &built) {
-        std::fs::write(path, code)?;
-    }
-    Ok(built.map(|(compiled, _)| compiled))
-}
-
-/// The program is not destroyed: the process ends with it.
-fn build(request: &CompileRequest) -> Result<(Compiled, Vec<u8>), String> {
+/// The error is the compiler's log. The program is not destroyed: the process ends with it.
+pub fn compile(request: &CompileRequest) -> Result<Compiled, String> {
     let nvrtc = Nvrtc::open(&request.library)?;
     let own = CStrings::new([&request.source, &request.file_name])?;
     let header_names = CStrings::new(request.headers.iter().map(|(name, _)| name))?;
@@ -102,8 +91,8 @@ fn build(request: &CompileRequest) -> Result<(Compiled, Vec<u8>), String> {
     let log = String::from_utf8_lossy(&nvrtc.output(program, "ProgramLog")?).trim_end_matches(['\0', '\n']).to_string();
     compiled.map_err(|why| if log.is_empty() { why } else { log.clone() })?;
     let lowered = names.pointers.iter().map(|name| nvrtc.lowered(program, *name)).collect::<Result<_, _>>()?;
-    let code = nvrtc.output(program, if request.ptx { "PTX" } else { "CUBIN" })?;
-    Ok((Compiled { lowered, log }, code))
+    let image = nvrtc.output(program, if request.ptx { "PTX" } else { "CUBIN" })?;
+    Ok(Compiled { image, lowered, log })
 }
 
 struct CStrings {

@@ -14,7 +14,7 @@ const OLDEST_CUDA: i32 = 12_000;
 pub fn probe() -> Result<ProbeResult, String> {
     match start() {
         Ok((driver, nvml)) => probe_result(&driver, nvml).map_err(|failure| failure.to_string()),
-        Err(why) => Ok(ProbeResult::NoGpu(why)),
+        Err(why) => Ok(Err(why)),
     }
 }
 
@@ -39,7 +39,7 @@ fn probe_result(driver: &Driver, nvml: Option<Nvml>) -> Call<ProbeResult> {
     let cuda = format!("{}.{}", version / 1000, version % 1000 / 10);
     if version < OLDEST_CUDA {
         let why = format!("the NVIDIA driver is too old: it supports CUDA {cuda}, and 12.0 (driver 525) is needed");
-        return Ok(ProbeResult::NoGpu(why));
+        return Ok(Err(why));
     }
     let mut cards = driver.devices()?.into_iter().map(|device| card(driver, device)).collect::<Call<Vec<_>>>()?;
     let mut facts = Machine::default();
@@ -49,11 +49,7 @@ fn probe_result(driver: &Driver, nvml: Option<Nvml>) -> Call<ProbeResult> {
         cards.iter_mut().for_each(|card| nvml::describe(nvml, card));
     }
     cards.iter_mut().for_each(add_bus_facts);
-    Ok(if cards.is_empty() {
-        ProbeResult::NoGpu("the driver sees no card".into())
-    } else {
-        ProbeResult::Found(Probed { cards, facts })
-    })
+    Ok(if cards.is_empty() { Err("the driver sees no card".into()) } else { Ok(Probed { cards, facts }) })
 }
 
 fn card(driver: &Driver, device: CUdevice) -> Call<Card> {

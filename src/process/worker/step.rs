@@ -1,9 +1,9 @@
 //! Runs one step, between its events and on the host's clock.
 
-use super::action::{Action, BufferOffset, Work};
-use super::driver::Call;
+use super::action::{Action, BufferOffset};
+use super::driver::{Call, LaunchConfig};
 use super::execute::{Executor, Mode, PendingSample};
-use crate::model::protocol::{FillPhase, Obstacle, Refill, Sample, Setting, Timer};
+use crate::model::protocol::{FillPhase, Launch, Obstacle, Operation, Refill, Sample, Setting, Timer};
 use cudarc::driver::sys::{CUevent, CUlimit, CUstream};
 use sha2::{Digest, Sha256};
 use std::time::{Duration, Instant};
@@ -53,7 +53,7 @@ impl<'a> Executor<'a> {
                 self.pending.push(PendingSample { label, sample, events: events.map(|(_, events)| events) });
             }
         }
-        if let Work::Alloc(buffer) = action.work { self.fill_after_alloc(action, buffer, stream) } else { Ok(()) }
+        if let Operation::Alloc(_) = action.step.operation { self.fill_after_alloc(action, stream) } else { Ok(()) }
     }
 
     /// Does all that can be done outside the timed region. Returns how long creating the context took, if it did that.
@@ -64,12 +64,11 @@ impl<'a> Executor<'a> {
                 self.untimed(|this| this.context.ensure().and_then(|took| this.prepare_support().map(|()| took)))?;
             self.excluded -= context_time;
         }
-        match &action.work {
-            Work::Launch { arguments, .. } => arguments.refresh(&self.memory),
-            Work::Graph(graph) => self.untimed(|this| this.capture_if_stale(action, graph))?,
-            Work::Alloc(buffer) => self.refuse_large_managed(&self.task.job.buffers[*buffer])?,
-            Work::Copy { .. } | Work::Memset { .. } | Work::SyncDevice | Work::SyncStream | Work::Free(_) => {}
-            Work::Load(_) | Work::Set { .. } | Work::Sha256 { .. } | Work::Group | Work::Run(_) => {}
+        action.arguments.refresh(&self.memory);
+        if let Some(graph) = &action.graph {
+            self.untimed(|this| this.capture_if_stale(action, graph))?;
+        } else if let Operation::Alloc(_) = action.step.operation {
+            self.refuse_large_managed(&self.task.job.buffers[action.buffer])?;
         }
         Ok(context_time)
     }
@@ -96,26 +95,28 @@ impl<'a> Executor<'a> {
 
     /// The inner result is the step's own error.
     fn perform(&mut self, action: &'a Action<'a>, stream: CUstream) -> Result<Call, Obstacle> {
-        let driver = self.context.driver;
-        Ok(match &action.work {
-            Work::Launch { kernel, config, arguments } => match self.context.function(*kernel) {
-                Ok(function) => driver.launch(function, config, stream, &arguments.pointers),
-                Err(failure) => Err(failure),
-            },
-            Work::Copy { from, to, bytes } => {
-                driver.copy(to.pointer(&self.memory), from.pointer(&self.memory), *bytes, stream)
+        let (driver, addresses) = (self.context.driver, &action.addresses);
+        let pointer = |nth: usize| addresses[nth].pointer(&self.memory);
+        Ok(match action.step.operation {
+            Operation::Launch(Launch { grid, block, shared, .. }) => {
+                self.context.function(action.kernel).and_then(|function| {
+                    driver.launch(function, &LaunchConfig { grid, block, shared }, stream, &action.arguments.pointers)
+                })
             }
-            Work::Memset { at, byte, bytes } => driver.memset(at.pointer(&self.memory), *byte, *bytes, stream),
-            Work::SyncDevice => driver.sync_device(),
-            Work::SyncStream => driver.sync_stream(stream),
-            Work::Alloc(buffer) => self.allocate(*buffer, stream),
-            Work::Free(buffer) => self.free(*buffer, stream),
-            Work::Load(kernel) => self.context.function(*kernel).map(drop),
-            Work::Set { setting, value, kernel } => self.set(*setting, *value, *kernel),
-            Work::Sha256 { from, to, bytes, pieces } => self.sha256(*from, *to, *bytes, *pieces),
-            Work::Group => return self.repeat(&action.children, action.step.repeat()).map(Ok),
-            Work::Graph(graph) => graph.executable.get().and_then(|graph| driver.launch_graph(graph, stream)),
-            Work::Run(argv) => return self.run_program(action, argv).map(Ok),
+            Operation::Copy { bytes, .. } => driver.copy(pointer(1), pointer(0), bytes, stream),
+            Operation::Memset { byte, bytes, .. } => driver.memset(pointer(0), byte, bytes, stream),
+            Operation::SyncDevice => driver.sync_device(),
+            Operation::SyncStream => driver.sync_stream(stream),
+            Operation::Alloc(_) => self.allocate(action.buffer, stream),
+            Operation::Free(_) => self.free(action.buffer, stream),
+            Operation::Load(_) => self.context.function(action.kernel).map(drop),
+            Operation::Set { setting, value, .. } => self.set(setting, value, action.kernel),
+            Operation::Sha256 { bytes, pieces, .. } => self.sha256(addresses[0], addresses[1], bytes, pieces),
+            Operation::Group { repeat, .. } => match &action.graph {
+                Some(graph) => graph.executable.get().and_then(|graph| driver.launch_graph(graph, stream)),
+                None => return self.repeat(&action.children, repeat).map(Ok),
+            },
+            Operation::Run(ref argv) => return self.run_program(action, argv).map(Ok),
         })
     }
 
@@ -158,8 +159,8 @@ impl<'a> Executor<'a> {
         self.write(to, &digests)
     }
 
-    fn fill_after_alloc(&mut self, action: &Action, buffer: usize, stream: CUstream) -> Result<(), Obstacle> {
-        let job = &self.task.job;
+    fn fill_after_alloc(&mut self, action: &Action, stream: CUstream) -> Result<(), Obstacle> {
+        let (job, buffer) = (&self.task.job, action.buffer);
         let is_due = match job.refill(&job.buffers[buffer]) {
             Refill::Never => false,
             Refill::FirstPass => self.is_first_pass && self.mode != Mode::Capture,

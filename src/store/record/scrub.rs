@@ -2,11 +2,10 @@
 //! out of them what would identify a host, a person or a card, or give away a secret.
 
 use crate::model::protocol::Card;
-use regex::{NoExpand, Regex};
+use regex::{NoExpand, Regex, regex};
 use serde::Serialize;
 use serde_json::Value;
 use std::path::Path;
-use std::sync::LazyLock;
 
 /// The JSON keys under which host and user names are replaced. Elsewhere, as in a source, they may mean other things.
 const FREE_TEXT_KEYS: &[&str] = &[
@@ -41,12 +40,6 @@ const COMMON_NAMES: &[&str] = &[
 ];
 const MIN_SECRET_LEN: usize = 8;
 
-static UUID: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*").expect("the pattern is fixed"));
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)secret|token|passw|credential|(^|_)(key|pass|auth)($|_)|apikey").expect("the pattern is fixed")
-});
-
 #[derive(Clone, Default)]
 pub struct Scrubber {
     everywhere: Vec<(Regex, &'static str)>,
@@ -60,10 +53,12 @@ fn literal(text: &str, [start, end]: [&str; 2], replacement: &'static str) -> Op
 
 impl Scrubber {
     pub fn for_this_machine(cards: &[Card], scratch: Option<&Path>) -> Self {
-        let mut scrubber = Self { everywhere: vec![(UUID.clone(), "<uuid>")], in_free_text: Vec::new() };
+        let uuid = regex!(r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*");
+        let secret_name = regex!(r"(?i)secret|token|passw|credential|(^|_)(key|pass|auth)($|_)|apikey");
+        let mut scrubber = Self { everywhere: vec![(uuid.clone(), "<uuid>")], in_free_text: Vec::new() };
         let variables =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let secrets = variables.filter(|(name, value)| SECRET_NAME.is_match(name) && value.len() >= MIN_SECRET_LEN);
+        let secrets = variables.filter(|(name, value)| secret_name.is_match(name) && value.len() >= MIN_SECRET_LEN);
         let of_cards = cards.iter().flat_map(|card| [card.uuid.get(4..), card.serial.as_deref()]).flatten();
         let hidden = secrets.map(|(_, value)| (value, "<secret>")).chain(of_cards.map(|id| (id.to_string(), "<card>")));
         let hidden = hidden.filter(|(text, _)| text.len() >= MIN_SECRET_LEN);
