@@ -9,6 +9,10 @@ use crate::model::diagnostic::Span;
 /// Maps that an edit of one entry creates where the case has none.
 const OPEN_MAPS: [&str; 2] = ["env", "figures"];
 
+/// Holds the place of a deleted list item until all edits are applied, so that indices keep referring to the file.
+/// YAML reads an empty plain scalar as null, so no file has one.
+const DELETED_ITEM: Content = Content::Scalar { text: String::new(), quoted: false };
+
 /// `edits` are those at the end of the source. Returns the ones that took effect.
 /// One that names the case wins over one that does not.
 pub fn apply(reader: &Reader, root: &mut Node, edits: &[Edit]) -> Vec<Edit> {
@@ -24,16 +28,30 @@ pub fn apply(reader: &Reader, root: &mut Node, edits: &[Edit]) -> Vec<Edit> {
         *root = edited(reader, root, edit, span)?;
         Some(edit.clone())
     });
-    applied.collect()
+    let applied = applied.collect();
+    drop_deleted_items(root);
+    applied
+}
+
+fn drop_deleted_items(node: &mut Node) {
+    if let Content::List(items) = &mut node.content {
+        items.retain(|item| item.content != DELETED_ITEM);
+        items.iter_mut().for_each(drop_deleted_items);
+    } else if let Content::Map(entries) = &mut node.content {
+        entries.iter_mut().for_each(|entry| drop_deleted_items(&mut entry.value));
+    }
 }
 
 /// `span` is that of the edit's value. `None` where the edit does not apply to this case.
 fn edited(reader: &Reader, root: &Node, edit: &Edit, span: Span) -> Option<Node> {
     let (variant, path) = locate(root, edit)?;
     let is_text = matches!(path[..], ["params", _]);
+    // Among a launch's arguments, null is a pointer.
+    let is_item = path.last()?.parse::<usize>().is_ok() && !path.contains(&"args");
     let value = match edit.value.trim() {
+        "" | "null" if is_item => Node { content: DELETED_ITEM, span },
         "" | "null" if !is_text => Node { content: Content::Null, span },
-        collection if !is_text && collection.starts_with(['[', '{']) => {
+        yaml if !is_text && (yaml.starts_with(['[', '{']) || is_quoted(yaml)) => {
             // The padding gives each node its position in the source.
             let (value, mistakes) = reader.ok_or_report(yaml::parse(&(" ".repeat(span.start) + &edit.value)))?;
             reader.report_yaml_errors(mistakes);
@@ -47,6 +65,10 @@ fn edited(reader: &Reader, root: &Node, edit: &Edit, span: Span) -> Option<Node>
         None => put(&mut edited, None, &path, value)?,
     }
     Some(edited)
+}
+
+fn is_quoted(value: &str) -> bool {
+    ['"', '\''].into_iter().any(|quote| value.strip_prefix(quote).is_some_and(|rest| rest.ends_with(quote)))
 }
 
 /// The variant that the edit names, if any, and the path of keys below that.
@@ -93,14 +115,12 @@ fn put(node: &mut Node, inherited: Option<&Node>, path: &[&str], value: Node) ->
     let is_deletion = rest.is_empty() && value.content == Content::Null;
     if node.content == Content::Null {
         node.content = Content::Map(Vec::new());
+    } else if *key == "0" && node.scalar().is_some() {
+        // One value stands for a list of one.
+        node.content = Content::List(vec![node.clone()]);
     }
     let entries = match &mut node.content {
-        Content::List(items) => {
-            let index = key.parse::<usize>().ok().filter(|index| *index < items.len())?;
-            // Among a launch's arguments, null is a pointer.
-            let removes = is_deletion && !items[index].entries().is_empty();
-            return if removes { Some(_ = items.remove(index)) } else { put(&mut items[index], None, rest, value) };
-        }
+        Content::List(items) => return put(items.get_mut(key.parse::<usize>().ok()?)?, None, rest, value),
         Content::Map(entries) => entries,
         Content::Null | Content::Scalar { .. } => return None,
     };

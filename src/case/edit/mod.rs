@@ -106,5 +106,6 @@ pub fn unused_edits(edits: &[Edit], cases: &[&Case], known_cases: &[String]) -> 
     mistakes.collect()
 }
 
-const APPLICABILITY: &str = "a path must lead through keys and list items that exist, `flags`, `arch` and `nvrtc` need a \
-    .cu kernel, and a variant's own value wins unless the edit names that variant";
+const APPLICABILITY: &str = "check that each part of the path exists; an edit adds no param and no list item.\n\
+    `flags`, `arch` and `nvrtc` need a .cu kernel. `rounds` and the conditions belong to the case, not to a variant.\n\
+    A variant's own value wins unless the edit names that variant";

@@ -71,6 +71,25 @@ fn an_edit_of_the_case_reaches_the_variants_that_have_no_value_of_their_own() {
 }
 
 #[test]
+fn an_index_counts_the_items_of_the_file_whatever_was_deleted() {
+    let text = "steps: [{ sync: device, as: x }, { sync: device, as: y }, { sync: device, as: z }]\ntags: only";
+    for edits in [["steps.0=", "steps.1=", "tags.0="], ["steps.1=", "tags.0=", "steps.0=null"]] {
+        let case = edited(text, &[&edits[..], &["steps.0=", "steps.2.as=last"]].concat());
+        let labels = Vec::from_iter(case.variants[0].job.pass.iter().filter_map(|step| step.label.as_deref()));
+        assert_eq!((labels, case.tags.len()), (vec!["last"], 0));
+    }
+}
+
+#[test]
+fn a_quoted_value_is_read_as_in_a_file() {
+    let case = edited(TWO_VARIANTS, &["title='[bug] slow'", "env.EMPTY=\"\"", "nvrtc=\"12.10\""]);
+    let release = &case.variants[0];
+    assert_eq!((&*case.description.title, &*release.job.env["EMPTY"]), ("[bug] slow", ""));
+    assert_eq!(release.kernel.as_ref().unwrap().nvrtc.as_deref(), Some("12.10"));
+    assert_reads_back(&case);
+}
+
+#[test]
 fn an_edit_of_a_variant_leaves_the_others() {
     let edits = ["debug.arch=sm_80", "debug.n=8", "debug.flags=", "debug.env.OLD=null", "debug.steps.1="];
     let more = ["variants.release.buffers.a.fill=ramp", "test.release.steps.0.as=other", "release.flags=[-G, -O3]"];
@@ -117,12 +136,12 @@ fn an_edit_that_would_change_nothing_is_named() {
         (TWO_VARIANTS, "flag=-G", "did you mean `flags`"),
         (TWO_VARIANTS, "debug.flag=-G", "did you mean `flags`"),
         (TWO_VARIANTS, "debg.flags=-G", "did you mean `debug`"),
-        (TWO_VARIANTS, "params.m=1", "keys and list items that exist"),
-        (TWO_VARIANTS, "buffers.b.len=1", "keys and list items that exist"),
-        (TWO_VARIANTS, "steps.2.block=1", "keys and list items that exist"),
+        (TWO_VARIANTS, "params.m=1", "each part of the path exists"),
+        (TWO_VARIANTS, "buffers.b.len=1", "each part of the path exists"),
+        (TWO_VARIANTS, "steps.2.block=1", "each part of the path exists"),
         (TWO_VARIANTS, "debug.title=t", "it changes no case"),
         ("kernel: k.ptx", "flags=-G", "need a .cu kernel"),
-        ("variants: { a: { flags: -G }, b: { flags: [] } }", "flags=-lineinfo", "a variant's own value wins"),
+        ("variants: { a: { flags: -G }, b: { flags: [] } }", "flags=-lineinfo", "own value wins"),
     ] {
         let source = source(&completed(text));
         let edits = resolved(&[edit], &[&source]);
