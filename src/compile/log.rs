@@ -73,7 +73,7 @@ pub fn errors(log: &str, source_of: impl Fn(&str) -> Option<(String, String)>) -
 fn help(message: &str) -> Option<&'static str> {
     let undefined = message.strip_prefix("identifier \"").and_then(|rest| rest.strip_suffix("\" is undefined"));
     let is_for_the_host =
-        ["iostream", "vector", "string", "chrono"].iter().any(|name| message.ends_with(&format!("file \"{name}\"")));
+        ["iostream", "vector", "string", "chrono"].iter().any(|name| message.contains(&format!("file \"{name}\"")));
     if message.contains("host function") || is_for_the_host {
         Some("a `kernel` file holds device code only; for a whole program, see `gpu-repro new NAME --from FILE`")
     } else if message.contains("open source file") {

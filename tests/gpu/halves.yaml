@@ -1,5 +1,6 @@
-title: f16 and bf16 buffers hold what CUDA's own types hold
+title: f16 and bf16 buffers hold what the card's own conversions give
 
+requires: [gpu.sm >= 80]
 kernel: halves.cu
 params: { values: [0.1, -2.5, 1e-6, 2049, 65504] }
 buffers:

@@ -30,14 +30,14 @@ fn with_cases() -> Sandbox {
 #[needs(Cc, Nvrtc)]
 fn machine_spells_facts_as_requires_does() {
     let sandbox = Sandbox::with_card();
-    let sandbox = sandbox.env("LIBCUDA_FIXTURE_SM", "61").env("LIBCUDA_FIXTURE_VERSION", "12040");
-    sandbox.run("machine").exits(0).says("gpu.sm 61").says("gpu.memory 8 GiB").says("gpu.pcie_max_gen unknown");
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_SM", "86").env("LIBCUDA_FIXTURE_VERSION", "13020");
+    sandbox.run("machine").exits(0).says("gpu.sm 86").says("gpu.memory 8 GiB").says("gpu.pcie_max_gen unknown");
     let facts = sandbox.run("machine --format json").json();
-    assert_eq!([&facts["gpu.name"], &facts["host.cuda"]], ["Test Fixture A", "12.4"]);
+    assert_eq!([&facts["gpu.name"], &facts["host.cuda"]], ["Test Fixture A", "13.2"]);
 
     for (requirement, outcome) in [
-        ("gpu.sm == 61", "observed reproduced"),
-        ("gpu.sm >= 70", "requires `gpu.sm >= 70`, but gpu.sm is 61"),
+        ("gpu.sm == 86", "observed reproduced"),
+        ("gpu.sm >= 90", "requires `gpu.sm >= 90`, but gpu.sm is 86"),
         ("gpu.pcie_max_gen > 1", "but gpu.pcie_max_gen is unknown"),
     ] {
         sandbox.write("case.yaml", format!("{SYNC_CASE}requires: [{requirement}]"));

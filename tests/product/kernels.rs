@@ -154,12 +154,13 @@ fn ptx_goes_to_the_driver_as_it_is_written() {
 #[test]
 #[needs(Cc, Nvrtc)]
 fn the_target_is_the_cases_own_even_where_the_card_differs() {
-    let sandbox = Sandbox::with_card();
+    // The driver is newer than any NVRTC 13, so it takes the PTX of each.
+    let sandbox = Sandbox::with_card().env("LIBCUDA_FIXTURE_SM", "86").env("LIBCUDA_FIXTURE_VERSION", "13990");
     for (setting, arch, image) in [
-        ("", 750, "cubin"),
+        ("", 860, "cubin"),
         ("arch: sm_90", 900, "cubin"),
-        ("arch: compute_70", 700, "ptx"),
-        ("flags: [-arch=sm_60]", 600, "ptx"),
+        ("arch: compute_80", 800, "ptx"),
+        ("flags: [-arch=sm_75]", 750, "ptx"),
     ] {
         let source = format!("static_assert(__CUDA_ARCH__ == {arch}, \"\");\n__global__ void work() {{}}");
         check(&sandbox, &source, "{ launch: work }", setting).exits(0);
@@ -177,8 +178,8 @@ fn pasted_nvcc_flags_are_translated_or_explained() {
         check(&sandbox, source, "{ launch: work }", &format!("flags: '{line}'"))
     };
     let pasted = "-O3 -std=c++14 -D SIDE=4 --use_fast_math -lineinfo -Xptxas -v -Xcompiler -fopenmp -lcublas \
-        -gencode arch=compute_70,code=sm_70 -gencode arch=compute_80,code=sm_80 -maxrregcount 32 -o app";
-    with_flags(pasted).exits(0).says("work in main, sm_70").says("`-O3` is left out: it applies to host code");
+        -gencode arch=compute_80,code=sm_80 -gencode arch=compute_86,code=sm_86 -maxrregcount 32 -o app";
+    with_flags(pasted).exits(0).says("work in main, sm_80").says("`-O3` is left out: it applies to host code");
     for (flag, message) in [
         ("-rdc=true", "needs a linker"),
         ("--default-stream per-thread", "give steps a `stream`"),

@@ -34,7 +34,7 @@ fn a_first_run_writes_it_and_a_second_touches_no_file() {
     assert_eq!(stored.as_text().unwrap().to_string(), body);
 
     let before = stamp(&sandbox);
-    let sandbox = sandbox.env("LIBCUDA_FIXTURE_VERSION", "12080");
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_VERSION", "13010");
     for flags in ["--require-gpu", "--accept"] {
         sandbox.run(&format!("{RUN} {flags}")).exits(0).never_says("wrote its snapshot");
         assert_eq!(stamp(&sandbox), before);
