@@ -108,6 +108,7 @@ impl Translated {
                 }
                 self.flags.extend(options.iter().map(|option| format!("--ptxas-options={option}")));
             }
+            "D" | "U" | "I" if value.is_empty() => return Err("needs a value"),
             "D" | "U" | "I" => return self.add_flag(&format!("-{bare}{value}"), ""),
             "define-macro" => self.flags.push(format!("-D{value}")),
             // The case's reader has already found the headers in a relative folder.
@@ -178,6 +179,7 @@ mod tests {
     #[test]
     fn what_cannot_be_honoured_is_refused() {
         assert!(translate(&["-G", "-rdc=true"]).is_err_and(|(at, why)| at == 1 && why.contains("`run` step")));
+        assert!(translate(&["-D="]).is_err() && translate(&["-I", ""]).is_err());
         assert!(translate(&["nvcc"]).is_err() && translate(&["-arch"]).is_err());
     }
 }

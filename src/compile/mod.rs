@@ -128,7 +128,6 @@ fn request(
         headers: supplied.chain(unit.headers.iter().cloned()).collect(),
         options,
         names,
-
         ptx: arch.starts_with("compute_"),
     }
 }
