@@ -141,8 +141,7 @@ impl Runner<'_> {
             }
         }
         let folders: Vec<PathBuf> = tasks.iter().map(|task| task.buffer_dir.clone()).collect();
-        round.reduced =
-            buffers::reduce(case, Readings { machine: self.machine, jobs: &plan.jobs, rounds: &[&round] }, &folders);
+        round.reduced = buffers::reduce(case, Readings::new(self.machine, &plan.jobs, &[&round]), &folders);
         Ok(round)
     }
 }

@@ -40,7 +40,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
     let is_load_sensitive = case.is_load_sensitive();
     let is_usable = |round: &&Round| !(round.failed_from_contention() || (is_load_sensitive && round.busy().is_some()));
     let usable: Vec<&Round> = rounds.iter().filter(is_usable).collect();
-    let readings = Readings { machine, jobs, rounds: &usable };
+    let readings = Readings::new(machine, jobs, &usable);
     let search = case.rounds.map_or(Search::DEFAULT, |rounds| Search::of(rounds as usize));
     let assess_one = |condition: &Condition| assess(&condition.expr, readings, search);
     let [valid, symptom] = [&case.valid, &case.symptom].map(|all| Vec::from_iter(all.iter().map(assess_one)));
@@ -81,6 +81,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
         notes: notes.map(|(_, say)| say.clone()).collect(),
         rounds: kept,
         discarded,
+        busy: None,
         incidence: incidence(case, readings, observed),
         bounds: bounds::bounds(case, readings),
     };

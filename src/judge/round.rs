@@ -87,6 +87,10 @@ fn process<'a>(round: Option<&&'a Round>, variant: &str) -> Evaluated<&'a Proces
 }
 
 impl<'a> Readings<'a> {
+    pub fn new(machine: &'a Machine, jobs: &'a [Job], rounds: &'a [&'a Round]) -> Self {
+        Self { machine, jobs, rounds }
+    }
+
     /// Each round alone. With no rounds there is still one view, of the machine and the compiler.
     pub fn per_round(self) -> Vec<Self> {
         let views: Vec<Self> = self.rounds.chunks(1).map(|rounds| Self { rounds, ..self }).collect();

@@ -37,6 +37,10 @@ pub struct Verdict {
     pub rounds: usize,
     /// Rounds discarded because the card was busy.
     pub discarded: usize,
+    /// What else was using the machine in rounds that counted. It cannot have changed the outcome, but the figures that
+    /// vary are not those of a quiet machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub busy: Option<String>,
     pub incidence: Option<Incidence>,
     pub bounds: Vec<Bound>,
 }

@@ -42,7 +42,7 @@ impl NoiseInterval {
             return Some(Self::without_model(figure, value));
         }
         let rounds: Vec<&Round> = evidence.rounds.iter().filter(|round| round.busy().is_none()).collect();
-        let readings = Readings { machine: case.machine, jobs: &evidence.jobs, rounds: &rounds };
+        let readings = Readings::new(case.machine, &evidence.jobs, &rounds);
         let (mut basis, mut sensitivities) = (Basis::Device, Vec::new());
         for (nth, (name, _)) in expr.readings().filter(|(_, class)| class.varies()).enumerate() {
             let tolerance = Tolerance::of(name, readings, links_differ);
