@@ -7,17 +7,20 @@ cause: >-
 fix: Record both events on the stream that does the work. If zeros remain, update the driver and time with the host's clock.
 tags: [timing, copies]
 
-rounds: 6 # the fault came and went by process; 38 rounds miss a one-in-six fault less than once in 1,000
+rounds: 38 # the fault came and went by process; this many miss a one-in-six fault less than once in 1,000
 samples: 100
-params: { timer_stream: work }
+params: { timer_stream: work, hold_timer: false }
 buffers:
   on_host: { type: u32, len: 32 MiB, memory: pinned, fill: 7 }
   on_card: { type: u32, len: 32 MiB }
 steps:
-  - { copy: on_host, to: on_card, stream: work, events_on: $timer_stream, as: upload }
+  - stream: $timer_stream
+    hold: hold_timer
+    steps: [{ copy: on_host, to: on_card, stream: work, events_on: $timer_stream, hold: false, as: upload }]
 variants:
   same_stream: {}
-  other_stream: { params: { timer_stream: idle }, samples: 10 } # the control, which must misread
+  # The control, which must misread. Its events are held, or they would be as far apart as the host is slow.
+  other_stream: { params: { timer_stream: idle, hold_timer: true }, samples: 10 }
 
 figures:
   headless: gpu.headless

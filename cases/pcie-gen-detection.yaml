@@ -10,7 +10,7 @@ requires:
   - gpu.has_pcie_link
 
 affinity: near
-params: { words: 64 MiB / 4 B }
+params: { words: 64 MiB / 4 B, slot_lanes: 0 } # 0 asks the machine
 buffers:
   sent:     { type: u32, len: words, memory: pinned, fill: ramp }
   on_card:  { type: u32, len: words }
@@ -25,6 +25,12 @@ figures:
   trained_link: pcie_link(main.upload.gpu.pcie_gen, main.upload.gpu.pcie_width)
   supported_rate: pcie_rate(gpu.pcie_max_gen, gpu.pcie_max_width)
   trained_rate: pcie_rate(main.upload.gpu.pcie_gen, main.upload.gpu.pcie_width)
+  # The driver can report the card's own width in a narrower slot, so a link with fewer lanes is held against the slot.
+  allowed_lanes: >-
+    if(slot_lanes > 0, min(slot_lanes, gpu.pcie_max_width),
+       if(known(gpu.pcie_slot_width) or main.upload.gpu.pcie_width == gpu.pcie_max_width,
+          gpu.pcie_max_width, gpu.pcie_slot_width))
+  allowed_rate: pcie_rate(gpu.pcie_max_gen, allowed_lanes)
   upload_rate: main.upload.rate
   download_rate: main.download.rate
   upload_needs_at_least: slowest_pcie_link(max(main.upload.rate))
@@ -34,15 +40,20 @@ valid:
 symptom:
   # The next slower link carries half as much, so one copy above that, either way, proves the link.
   - >-
-    (known(trained_rate) and trained_rate < supported_rate) or
-    (max(main.upload.rate) <= supported_rate / 2 and max(main.download.rate) <= supported_rate / 2)
+    (known(trained_rate) and (main.upload.gpu.pcie_gen < gpu.pcie_max_gen or trained_rate < allowed_rate)) or
+    (max(main.upload.rate) <= supported_rate / 2 and max(main.download.rate) <= supported_rate / 2 and
+     max(main.upload.rate) <= allowed_rate / 2 and max(main.download.rate) <= allowed_rate / 2)
 notes:
   - when: gpu.pcie_max_gen < gpu.pcie_card_gen
     say: The slot is of an older PCIe generation than the card. That limits copies, but is no fault.
   - when: gpu.pcie_max_width < gpu.pcie_card_width
     say: The slot has fewer lanes than the card. That limits copies, but is no fault.
+  - when: known(trained_rate) and not known(allowed_lanes)
+    say: >-
+      The link has fewer lanes than the card, and this machine does not tell how many the slot has. Look that up in
+      the board's manual, and give it as in `--set slot_lanes=8`.
   - when: not known(trained_rate)
     say: The driver does not tell what the link trained to, so the verdict rests on the copy rates alone.
-  - when: (max(main.upload.rate) <= supported_rate / 2) != (max(main.download.rate) <= supported_rate / 2)
+  - when: (max(main.upload.rate) <= allowed_rate / 2) != (max(main.download.rate) <= allowed_rate / 2)
     say: Copies are slow in one direction only. A link is equally fast both ways, so look at the host.
 expected: absent

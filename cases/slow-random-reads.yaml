@@ -35,9 +35,14 @@ figures:
   on_host_pcie_traffic: on_host.read.gpu.pcie_rx
   slowdown: past_l2_rate / large_rate
   control_slowdown: past_l2_rate / on_host_rate
+  bus_load: max(past_l2_pcie_traffic, large_pcie_traffic) / on_host_rate # 1 is all that the link gives these reads
 valid:
   - on_host.hashes == past_l2.hashes
-  - control_slowdown > 5
+  - control_slowdown > 5 or (known(bus_load) and bus_load > 1 / 3)
 symptom:
-  - slowdown > 5
+  # A table that lies on the card needs no bus at all. With a few percent of it on the host, reads are barely slower.
+  - slowdown > 5 or (known(bus_load) and bus_load > 1 / 3)
+notes:
+  - when: not known(bus_load) or on_host_pcie_traffic < on_host_rate / 3
+    say: The driver does not count this card's PCIe traffic, so the verdict rests on the read rates alone.
 expected: absent

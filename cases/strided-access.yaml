@@ -6,22 +6,29 @@ fix: Let threadIdx.x run along a row.
 tags: [kernels]
 
 kernel: matrix.cu
-params: { function: add_along_rows, side: 4096 }
+params:
+  function: add_along_rows
+  side: 4096 # each matrix has at least the elements of a square with this side
+  columns: 32
+  # One column's sectors in the three matrices are three times the L2 cache, so the next column finds none of them there.
+  rows: 256 * ceil(max(side * side / columns, gpu.l2_cache / 32 B) / 256)
+  pitch: rows
+  compared: 2 ^ 18
 buffers:
-  a:         { type: f32, len: side * side, fill: random }
-  b:         { type: f32, len: side * side, fill: random }
-  total:     { type: f32, len: side * side }
-  last_rows: { type: f32, len: side * 64 } # the part that is compared
+  a:         { type: f32, len: rows * columns, fill: random }
+  b:         { type: f32, len: rows * columns, fill: random }
+  total:     { type: f32, len: rows * columns }
+  last_rows: { type: f32, len: "min(compared, rows * columns)" }
 steps:
   - launch: $function
-    grid: [side / 256, side]
+    grid: [rows / 256, columns]
     block: 256
-    args: [a, b, total, side]
-    bytes: 3 * side * side * 4
+    args: [a, b, total, pitch]
+    bytes: 3 * rows * columns * 4
     as: add
-  - { copy: total + side * (side - 64), to: last_rows }
+  - { copy: "total + max(rows * columns - compared, 0)", to: last_rows }
 variants:
-  strided: { params: { function: add_down_columns } }
+  strided: { params: { function: add_down_columns, pitch: columns } }
   contiguous: {}
 
 figures:

@@ -1,12 +1,12 @@
-// Square row-major matrices, walked well and badly.
+// Row-major matrices, walked well and badly.
 
-// Neighbouring threads take neighbouring elements. The grid is [side / block, side].
+// Neighbouring threads take neighbouring elements. The grid is [side / block, rows], for rows of `side` elements.
 __global__ void add_along_rows(const float* a, const float* b, float* sum, int side) {
     int row = blockIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
     sum[row * side + column] = a[row * side + column] + b[row * side + column];
 }
 
-// Neighbouring threads are a row apart.
+// Neighbouring threads are a row apart. The grid is [rows / block, side].
 __global__ void add_down_columns(const float* a, const float* b, float* sum, int side) {
     int column = blockIdx.y, row = blockIdx.x * blockDim.x + threadIdx.x;
     sum[row * side + column] = a[row * side + column] + b[row * side + column];

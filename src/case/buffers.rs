@@ -48,14 +48,18 @@ pub fn read(params: &Params, entry: &Entry) -> Option<Buffer> {
         _ => bytes(params, fields.require("len")?, element)? / element.size(),
     };
     let fill_span = fields.get("fill").map_or(entry.key_span, |node| node.span);
+    let refill = fields.get("refill").and_then(|node| params.flag(node)).unwrap_or(false);
     match (fill?, given) {
+        (Fill::Untouched, _) if refill => {
+            reader.fail(fields.key_span("refill")?, "`refill` restores the `fill`, and this symbol has none")
+        }
         (Fill::File(_), Some(given)) if given < len => {
             reader.fail(fill_span, format!("the file holds {given} elements, but the buffer has {len}"))
         }
         (Fill::Values(_), Some(given)) if given > len => {
             reader.fail(fill_span, format!("the list has {given} values, but the buffer has {len} elements"))
         }
-        (fill, _) => Some(Buffer { name: entry.key.clone(), element, len, memory: memory?, fill }),
+        (fill, _) => Some(Buffer { name: entry.key.clone(), element, len, memory: memory?, fill, refill }),
     }
 }
 

@@ -17,6 +17,7 @@ mod stand_in;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod unread_passes;
 mod variant;
 mod write;
 mod yaml;
@@ -125,6 +126,11 @@ impl Case {
     pub fn needs_gpu(&self) -> bool {
         let classes = || self.verdict_exprs().flat_map(Expr::readings).map(|(_, class)| class);
         classes().any(|class| !matches!(class, ReadingClass::Fact | ReadingClass::Compiled))
+    }
+
+    /// Whether a figure or a condition can differ from one healthy process to the next.
+    pub fn varies(&self) -> bool {
+        self.exprs().any(Expr::varies)
     }
 
     /// Whether a busy card could change the verdict.

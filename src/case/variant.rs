@@ -34,10 +34,18 @@ pub struct Variant {
     pub(super) weight: usize,
     /// `warmup` and `samples`, where the author gave them.
     given_passes: (Option<u64>, Option<u64>),
+    passes_span: Option<Span>,
 }
 
 impl Variant {
-    /// Sets `warmup` and `samples`. The default is a single pass where nothing is timed or a pass cannot be repeated.
+    /// How many passes the author asked for, and where, if the buffers of only the first are read.
+    pub(super) fn unread_passes(&self) -> Option<(u64, Span)> {
+        let passes = self.given_passes.0.unwrap_or(0) + self.given_passes.1.unwrap_or(1);
+        self.passes_span.filter(|_| passes > 1 && self.job.trials.is_none()).map(|span| (passes, span))
+    }
+
+    /// Sets `warmup` and `samples`. The default is a single pass where nothing is timed or a pass cannot be repeated,
+    /// and trials take the place of that one.
     pub(super) fn default_passes(&mut self, is_timed: bool) {
         let steps = Step::flatten(&self.job.pass);
         let buffers = |is_freed| {
@@ -47,7 +55,8 @@ impl Variant {
         let repeats =
             is_timed && steps.iter().all(|step| step.behavior().is_repeatable) && buffers(false) == buffers(true);
         let (warmup, samples) = self.given_passes;
-        self.job.samples = samples.unwrap_or(if repeats { 10 } else { 1 });
+        let untimed = u64::from(is_timed || self.job.trials.is_none() || warmup.is_some());
+        self.job.samples = samples.unwrap_or(if repeats { 10 } else { untimed });
         self.job.warmup = warmup.unwrap_or(if repeats { 2 } else { 0 });
     }
 }
@@ -162,9 +171,10 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
 
     let passes = |key, least| fields.get(key).and_then(|node| params.count(node, least..=MAX_PASSES));
     let given_passes = (passes("warmup", 0), passes("samples", 1));
+    let (trials, passes_span) = (passes("trials", 1), fields.key_span("samples").or(fields.key_span("warmup")));
     let has = |steps: &[Step], test: fn(&Step) -> bool| Step::flatten(steps).into_iter().any(test);
     let is_repeated = given_passes.0.unwrap_or(0) + given_passes.1.unwrap_or(1) > 1;
-    if let Some(span) = fields.key_span("samples").or(fields.key_span("warmup"))
+    if let Some(span) = passes_span
         && is_repeated
         && has(&pass, |step| matches!(step.operation, Operation::Load(_)))
     {
@@ -179,13 +189,25 @@ fn read(reader: &Reader, name: &str, fields: &Fields) -> Variant {
         buffers: steps.buffers,
         setup,
         pass,
+        trials,
         timeout: timeout.unwrap_or(if runs_programs { 300.0 } else { 60.0 }),
         env: environment(&params, fields.get("env")),
         affinity: fields.get("affinity").and_then(|node| params.word(node)),
         ..Job::default()
     };
     let StepReader { arguments, spans, broken, weight, .. } = steps;
-    Variant { name: name.into(), kernel, params: params.values, job, arguments, spans, broken, weight, given_passes }
+    Variant {
+        name: name.into(),
+        kernel,
+        params: params.values,
+        job,
+        arguments,
+        spans,
+        broken,
+        weight,
+        given_passes,
+        passes_span,
+    }
 }
 
 fn timeout(params: &Params, node: &Node) -> Option<f64> {

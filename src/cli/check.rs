@@ -23,6 +23,7 @@ pub fn run(Args { selection, setup }: Args) -> Result<u8, Stop> {
     let (batch, validity) = super::prepare(&selected, &setup, Purpose::Compile, &spinner)?;
     let valid = Vec::from_iter(batch.valid());
     spinner.print(&printable(&batch.valid().map(describe).collect::<String>()))?;
+    batch.valid().flat_map(|one| one.case.unread_passes()).for_each(|unread| super::warn(&unread.warning.as_warning()));
     validity?;
     let uncompiled = valid.iter().filter(|one| one.plan.jobs.is_empty()).count();
     let caveat = if uncompiled > 0 { format!(", {uncompiled} of them not compiled") } else { String::new() };

@@ -10,7 +10,7 @@ const EXAMPLES: &str = "\
 Examples:
   gpu-repro run --tag copies
   gpu-repro run my-case.yaml --set size=64MiB --out run
-  gpu-repro run --device all --require-gpu --snapshots snapshots --set my-case.rounds=38";
+  gpu-repro run --device all --require-gpu --snapshots snapshots --min-rounds 5";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -116,7 +116,8 @@ mod tests {
 
     fn read(element: Element, bytes: &[u8], range: Range<u64>) -> Evaluated<Vec<Number>> {
         let len = bytes.len() as u64 / element.size();
-        let buffer = Buffer { name: "out".into(), element, len, memory: Memory::Device, fill: Fill::Poison };
+        let buffer =
+            Buffer { name: "out".into(), element, len, memory: Memory::Device, fill: Fill::Poison, refill: false };
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(bytes).unwrap();
         SavedBuffer { name: "main.out".into(), buffer, file }.read(range)

@@ -4,13 +4,18 @@ use super::{Devices, Setup, Stop};
 use crate::compile::{Compilers, Needs};
 use crate::model::machine::{self, Machine};
 use crate::model::protocol::{Card, ProbeResult, Request, architecture_number};
-use crate::process::supervisor::{self, Scratch, interrupt};
+use crate::process::supervisor::{self, OpenDriver, Scratch, WorkerError, interrupt};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// A machine of eight cards without persistence mode takes about half of this to start its driver.
 const DEFAULT_DRIVER_TIMEOUT_SECONDS: u32 = 60;
 
+type Prober = fn(&Scratch, Duration) -> (Result<ProbeResult, WorkerError>, Option<OpenDriver>);
+
 pub struct Host {
+    /// First, so that it ends before its folder in `scratch` goes.
+    open_driver: Mutex<Option<OpenDriver>>,
     pub scratch: Scratch,
     pub setup: Setup,
     pub compilers: Compilers,
@@ -31,11 +36,19 @@ pub struct Target {
 
 impl Host {
     pub fn open(setup: &Setup) -> Result<Self, Stop> {
+        Self::probe(setup, |scratch, limit| (supervisor::ask(scratch, &Request::Probe, limit), None))
+    }
+
+    /// For a caller that will run cases: the worker that finds the cards keeps the driver open for them.
+    pub fn open_to_run(setup: &Setup) -> Result<Self, Stop> {
+        Self::probe(setup, OpenDriver::probe)
+    }
+
+    fn probe(setup: &Setup, ask: Prober) -> Result<Self, Stop> {
         interrupt::listen();
         let scratch = Scratch::new().map_err(|error| Stop::Failed(Scratch::unusable(error)))?;
-        let limit = Duration::from_secs(setup.driver_timeout.unwrap_or(DEFAULT_DRIVER_TIMEOUT_SECONDS).into());
-        let (probe_result, compilers, facts) = std::thread::scope(|scope| {
-            let probe = scope.spawn(|| supervisor::ask(&scratch, &Request::Probe, limit));
+        let ((probe_result, open_driver), compilers, facts) = std::thread::scope(|scope| {
+            let probe = scope.spawn(|| ask(&scratch, driver_timeout(setup)));
             let (compilers, facts) = (Compilers::discover(&scratch, setup.nvrtc.as_deref()), machine::host());
             (probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), compilers, facts)
         });
@@ -43,7 +56,20 @@ impl Host {
         let (is_driver_broken, compilers) = (probe_result.is_err(), compilers.map_err(Stop::usage)?);
         let probed =
             probe_result.unwrap_or_else(|why| Err(format!("asking the NVIDIA driver for its cards failed: {why}")));
-        Ok(Self { compilers, scratch, setup: setup.clone(), probed, is_driver_broken, facts })
+        let open_driver = open_driver.into();
+        Ok(Self { open_driver, compilers, scratch, setup: setup.clone(), probed, is_driver_broken, facts })
+    }
+
+    /// If that fails, workers only start more slowly, and report what is wrong themselves.
+    pub(super) fn open_driver(&self) {
+        let mut open = self.open_driver.lock().unwrap_or_else(PoisonError::into_inner);
+        if open.is_none() {
+            *open = OpenDriver::probe(&self.scratch, driver_timeout(&self.setup)).1;
+        }
+    }
+
+    pub(super) fn close_driver(&self) {
+        self.open_driver.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
     pub fn cards(&self) -> &[Card] {
@@ -92,6 +118,10 @@ impl Host {
         let architecture = target.architecture().or(self.setup.arch.as_deref().and_then(architecture_number));
         Needs { architecture, driver: target.machine.text("host.cuda"), ..Needs::default() }
     }
+}
+
+fn driver_timeout(setup: &Setup) -> Duration {
+    Duration::from_secs(setup.driver_timeout.unwrap_or(DEFAULT_DRIVER_TIMEOUT_SECONDS).into())
 }
 
 impl Target {

@@ -1,11 +1,13 @@
 //! Runs a case's rounds on a card until the judge calls for no more, and gives the verdict.
 
 use super::{Host, Observer, Prepared, Progress, Stop, Target, buffers};
+use crate::case::{Reading, VariantReading};
 use crate::compile::{Builder, TranslationUnit};
-use crate::judge::{self, Outcome, Readings, Round, Verdict};
+use crate::judge::{self, Outcome, Readings, Round, Schedule, Verdict};
 use crate::model::machine::Machine;
-use crate::model::protocol::{Card, SUPPORT_SOURCE, Task};
-use crate::process::supervisor::{self, FileLock, Scratch, interrupt};
+use crate::model::protocol::{Card, Job, SUPPORT_SOURCE, Task};
+use crate::process::supervisor::{self, FileLock, interrupt};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -22,9 +24,16 @@ pub struct Measurement {
 
 impl Host {
     /// Whatever goes wrong with the case is its outcome; only an interrupt stops this.
-    pub fn measure(&self, target: &Target, prepared: &Prepared, observer: Observer) -> Result<Measurement, Stop> {
+    /// A case whose readings vary takes at least `min_rounds`.
+    pub fn measure(
+        &self,
+        target: &Target,
+        prepared: &Prepared,
+        min_rounds: usize,
+        observer: Observer,
+    ) -> Result<Measurement, Stop> {
         let (started, Prepared { case, plan, blocked_by, .. }) = (Instant::now(), prepared);
-        let measured = blocked_by.clone().map_or_else(|| self.rounds(target, prepared, observer), Err);
+        let measured = blocked_by.clone().map_or_else(|| self.rounds(target, prepared, min_rounds, observer), Err);
         Stop::if_interrupted()?;
         let mut verdict =
             judge::judge(case, &target.machine, &plan.jobs, measured.as_deref().unwrap_or_default()).verdict;
@@ -38,6 +47,7 @@ impl Host {
         &self,
         target: &Target,
         prepared: &Prepared,
+        min_rounds: usize,
         observer: Observer,
     ) -> Result<Vec<Round>, (Outcome, String)> {
         let Ok((_, card)) = &target.card else { return Ok(Vec::new()) };
@@ -53,16 +63,15 @@ impl Host {
         let support =
             support.map_err(|why| (Outcome::Error, format!("cannot compile the harness's own kernels: {why}")))?;
         let support_image = support.as_ref().map(|built| built.image.as_slice());
-        let runner =
-            Runner { scratch: &self.scratch, card, machine: &target.machine, support_image, prepared, observer };
+        let runner = Runner { host: self, card, machine: &target.machine, support_image, prepared, observer };
         runner
-            .run()
+            .run(min_rounds)
             .map_err(|error| (Outcome::Error, format!("cannot use the temporary folder or the card's lock: {error}")))
     }
 }
 
 struct Runner<'a> {
-    scratch: &'a Scratch,
+    host: &'a Host,
     card: &'a Card,
     machine: &'a Machine,
     support_image: Option<&'a [u8]>,
@@ -72,22 +81,36 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     /// An interrupted round is never judged: that is `ErrorKind::Interrupted`.
-    fn run(&self) -> io::Result<Vec<Round>> {
+    fn run(&self, min_rounds: usize) -> io::Result<Vec<Round>> {
         let Prepared { case, plan, .. } = self.prepared;
-        let folder = self.scratch.folder()?;
+        let folder = self.host.scratch.folder()?;
         let tasks = self.tasks(folder.path())?;
-        let _lock = FileLock::card(&self.card.uuid, || (self.observer)(Progress::WaitingForCard))?;
-        let mut rounds: Vec<Round> = Vec::new();
+        let _lock = FileLock::card(&self.card.uuid, || {
+            // The run that has the card may be timing a cold start.
+            self.host.close_driver();
+            (self.observer)(Progress::WaitingForCard)
+        })?;
+        let reads_driver_init =
+            case.readings().any(|one| matches!(one, Reading::Variant(_, VariantReading::DriverInit)));
+        if reads_driver_init || plan.jobs.iter().any(Job::may_time_start_up) {
+            self.host.close_driver();
+        } else {
+            self.host.open_driver();
+        }
+        let (mut rounds, mut schedule, started) = (Vec::new(), Schedule::new(case, min_rounds), Instant::now());
         loop {
             let round = self.round(&tasks, rounds.len())?;
             let is_uneventful = round.busy().is_none() && judge::failure(case, &round).is_none();
             rounds.push(round);
             // Judging costs more with each round, so it is skipped between the first and the last of a fixed `rounds`.
-            let is_mid_search = is_uneventful && (2..case.rounds.unwrap_or(0)).contains(&(rounds.len() as u64));
-            if !is_mid_search && judge::judge(case, self.machine, &plan.jobs, &rounds).is_final {
+            if is_uneventful && (2..case.rounds.unwrap_or(0)).contains(&(rounds.len() as u64)) {
+                continue;
+            }
+            let judgement = judge::judge(case, self.machine, &plan.jobs, &rounds);
+            if schedule.is_done(&judgement, started.elapsed().as_secs_f64()) {
                 return Ok(rounds);
             }
-            if !is_uneventful {
+            if judgement.verdict.discarded_rounds.last() == Some(&(rounds.len() - 1)) {
                 std::thread::sleep(PAUSE_WHEN_BUSY);
             }
         }
@@ -119,7 +142,7 @@ impl Runner<'_> {
 
     /// The order alternates, so that a drift of the machine does not favour one variant.
     fn round(&self, tasks: &[Task], number: usize) -> io::Result<Round> {
-        let Prepared { case, plan, .. } = self.prepared;
+        let case = &self.prepared.case;
         let mut order: Vec<&Task> = tasks.iter().collect();
         if number % 2 == 1 {
             order.reverse();
@@ -130,18 +153,33 @@ impl Runner<'_> {
             _ = std::fs::remove_dir_all(&task.buffer_dir);
             std::fs::create_dir(&task.buffer_dir)?;
             let reads_state = number == 0 && round.processes.is_empty();
-            let process = supervisor::execute(self.scratch, Task { reads_state, ..task.clone() });
+            let process = supervisor::execute(&self.host.scratch, Task { reads_state, ..task.clone() });
             if interrupt::happened() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
             round.processes.insert(task.job.variant.clone(), process);
-            let is_discarded = round.was_refused() || (round.busy().is_some() && case.is_load_sensitive());
-            if is_discarded || judge::failure(case, &round).is_some() {
+            if round.was_refused() || judge::failure(case, &round).is_some() {
                 return Ok(round);
             }
         }
-        let folders: Vec<PathBuf> = tasks.iter().map(|task| task.buffer_dir.clone()).collect();
-        round.reduced = buffers::reduce(case, Readings::new(self.machine, &plan.jobs, &[&round]), &folders);
+        self.reduce_buffers(tasks, &mut round);
         Ok(round)
+    }
+
+    /// Once for each combination of buffers that the variants' trials left.
+    fn reduce_buffers(&self, tasks: &[Task], round: &mut Round) {
+        let Prepared { case, plan, .. } = self.prepared;
+        let (rounds, mut reduced) = ([&*round], BTreeMap::new());
+        for readings in Readings::new(self.machine, &plan.jobs, &rounds).per_saved_result(case) {
+            let saved =
+                |task: &Task| round.saved(&task.job.variant, readings.position).map(|number| number.to_string());
+            let folders =
+                Vec::from_iter(tasks.iter().map(|task| task.buffer_dir.join(saved(task).unwrap_or("none".into()))));
+            reduced
+                .entry(round.saved_key(readings.position))
+                .or_insert_with(|| buffers::reduce(case, readings, &folders));
+        }
+        round.reduced = reduced.remove(&None).unwrap_or_default();
+        round.reduced_in_trials = reduced.into_iter().filter_map(|(key, values)| Some((key?, values))).collect();
     }
 }

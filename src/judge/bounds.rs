@@ -1,6 +1,6 @@
 //! Solves each condition for the value of a series at which it flips, so that plots can draw that bound.
 
-use super::round::Readings;
+use super::basis::Basis;
 use super::terms::{Point, SplitExpr, Term};
 use super::verdict::{Bound, Role};
 use crate::case::Case;
@@ -10,12 +10,12 @@ use crate::case::expr::{Expr, ExprNode, Function, ReadingClass};
 const MAX_DOUBLINGS: i32 = 40;
 const BISECTION_STEPS: usize = 60;
 
-pub fn bounds(case: &Case, readings: Readings) -> Vec<Bound> {
+pub fn bounds(case: &Case, basis: &Basis) -> Vec<Bound> {
     let mut found: Vec<Bound> = Vec::new();
     for (role, conditions) in [(Role::Symptom, &case.symptom), (Role::Valid, &case.valid)] {
         for condition in conditions {
             let orderings = condition.expr.walk().into_iter().filter(|part| part.is_ordering());
-            for (series, value) in orderings.flat_map(|ordering| of_ordering(ordering, readings)) {
+            for (series, value) in orderings.flat_map(|ordering| of_ordering(ordering, basis)) {
                 if value.is_finite() && !found.iter().any(|known| known.series == series && known.value == value) {
                     found.push(Bound { series, value, role, condition: condition.text.clone() });
                 }
@@ -31,9 +31,9 @@ fn series_of(term: &Term) -> Option<&str> {
     args[0].as_reading(ReadingClass::Series).filter(|_| *function != Function::Count)
 }
 
-fn of_ordering(ordering: &Expr, readings: Readings) -> Vec<(String, f64)> {
-    let split = SplitExpr::new(ordering);
-    let median = Point::median(&split.points(readings));
+fn of_ordering(ordering: &Expr, basis: &Basis) -> Vec<(String, f64)> {
+    let split = SplitExpr::new(ordering, &basis.per_process_counts);
+    let median = Point::median(&split.points(basis));
     let mut found: Vec<(String, f64)> = Vec::new();
     // Aggregates come first: in `min(t) < t / 10`, the bound applies to the samples, not to their median.
     let mut terms: Vec<(usize, &Term)> = split.terms.iter().enumerate().collect();

@@ -1,147 +1,148 @@
 //! From conditions and observations to an outcome. Pure: the same rounds always give the same verdict.
 
+mod basis;
 mod bounds;
+mod branches;
+mod conclusion;
 mod condition;
+mod counts;
+mod detail;
 mod failure;
+mod figures;
+mod intermittent;
+mod load;
 mod round;
 mod rule;
+mod schedule;
+mod selection;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod truth;
 mod verdict;
+mod views;
 
 pub use failure::failure;
 pub use round::{Readings, Round, reduce};
+pub use schedule::Schedule;
 pub use verdict::{Bound, ConditionResult, Figure, Incidence, Outcome, Role, Verdict};
 
-use crate::case::expr::{self, Expr};
-use crate::case::{Case, Condition};
+use crate::case::{Case, Expected};
 use crate::model::machine::Machine;
 use crate::model::protocol::Job;
-use crate::model::value::{Evaluated, NoValue, Value};
-use condition::{Assessed, assess};
+use crate::model::text::counted;
+use basis::Basis;
+use conclusion::{Conclusion, conclude};
+use condition::{Question, assess};
+use load::{Exposure, Scenario};
 use rule::Search;
-use terms::SplitExpr;
+use selection::{Doubt, Selection};
 use truth::Truth;
 
-/// How many rounds may be discarded for a busy card, in a row and in all, before the case is given up. A long
+/// How many rounds may be discarded for a busy machine, in a row and in all, before the case is given up. A long
 /// search may discard as many as it keeps.
 const MAX_DISCARDED_IN_A_ROW: usize = 3;
 const MAX_DISCARDED: usize = 20;
 
 pub struct Judgement {
     pub verdict: Verdict,
-    /// No further round is called for.
+    /// No further round is needed.
     pub is_final: bool,
+    /// More would tell whether something that showed once or twice recurs.
+    pub wants_more: bool,
+    /// A process failed, or the machine stays busy, so no further round can help.
+    pub is_aborted: bool,
 }
 
 pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> Judgement {
-    let is_load_sensitive = case.is_load_sensitive();
-    let is_usable = |round: &&Round| !(round.failed_from_contention() || (is_load_sensitive && round.busy().is_some()));
-    let usable: Vec<&Round> = rounds.iter().filter(is_usable).collect();
-    let readings = Readings::new(machine, jobs, &usable);
-    let search = case.rounds.map_or(Search::DEFAULT, |rounds| Search::of(rounds as usize));
-    let assess_one = |condition: &Condition| assess(&condition.expr, readings, search);
-    let [valid, symptom] = [&case.valid, &case.symptom].map(|all| Vec::from_iter(all.iter().map(assess_one)));
-
-    let (kept, discarded) = (usable.len(), rounds.len() - usable.len());
-    let discarded_in_a_row = rounds.iter().rev().take_while(|round| !is_usable(round)).count();
+    let Selection { kept, exposure, mut conclusion, doubt } =
+        selection::select(case, Readings::new(machine, jobs, &[]), rounds);
+    let readings = Readings::new(machine, jobs, &kept);
+    let is_discarded = |number: &usize| !kept.iter().any(|round| std::ptr::eq(*round, &rounds[*number]));
+    let discarded_rounds = Vec::from_iter((0..rounds.len()).filter(is_discarded));
+    let stays_busy = (0..rounds.len()).rev().take_while(is_discarded).count() >= MAX_DISCARDED_IN_A_ROW
+        || discarded_rounds.len() >= MAX_DISCARDED.max(conclusion::search(case).near);
     let failure = rounds.iter().find_map(|round| failure(case, round));
-    let stays_busy = discarded_in_a_row >= MAX_DISCARDED_IN_A_ROW || discarded >= MAX_DISCARDED.max(search.near);
-    let is_aborted = failure.is_some() || (stays_busy && case.needs_gpu());
-    let (observed, reason, is_final) = match failure {
-        Some((outcome, why)) => (outcome, Some(why), true),
-        None if is_aborted || (kept == 0 && discarded > 0 && case.needs_gpu()) => {
-            (Outcome::Inconclusive, rounds.iter().rev().find_map(Round::busy), is_aborted)
-        }
-        None => conclude(case, readings, search, &valid, &symptom),
-    };
+    let lacks_rounds = case.needs_gpu() && (stays_busy || (kept.is_empty() && !rounds.is_empty()));
+    let (is_aborted, is_unjudged) = (failure.is_some() || stays_busy, failure.is_some() || lacks_rounds);
+    let is_swamped =
+        exposure == Exposure::Heavy && conclusion.observed == Outcome::Inconclusive && conclusion.is_undecided();
+    if let Some((outcome, why)) = failure {
+        (conclusion.observed, conclusion.reason) = (outcome, Some(why));
+    } else if lacks_rounds || doubt != Doubt::None || is_swamped {
+        conclusion.is_final &= doubt == Doubt::None && !lacks_rounds;
+        (conclusion.observed, conclusion.reason) = (Outcome::Inconclusive, what_was_busy(rounds));
+    } else {
+        doubt_one_off(case, readings, &mut conclusion);
+    }
 
-    let by_round = condition::all_by_round(&symptom);
-    let symptom_round = by_round.iter().position(|truth| *truth == Truth::Known(true)).unwrap_or(0);
+    let Conclusion { observed, reason, is_final, wants_more, valid, symptom } = conclusion;
+    let basis = Basis::new(case, readings);
+    let symptom_view =
+        condition::all_by_view(&symptom).iter().position(|truth| *truth == Truth::Known(true)).unwrap_or(0);
     let roles = [(Role::Valid, &case.valid, &valid), (Role::Symptom, &case.symptom, &symptom)];
     let conditions = roles.into_iter().flat_map(|(role, written, assessed)| {
-        written.iter().zip(assessed).map(move |(condition, assessed)| {
-            let (holds, detail) =
-                if is_aborted { (None, String::new()) } else { assessed.summary(role, symptom_round) };
-            ConditionResult { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
-        })
+        written.iter().zip(assessed).map(move |(condition, assessed)| (role, condition, assessed))
     });
-    // No round is run for a note's sake, so a note is judged on the samples that there are.
-    let notes = case.notes.iter().filter(|(when, _)| {
-        observed.is_verdict() && assess(&when.expr, readings, Search::of(0)).by_round.contains(&Truth::Known(true))
+    let conditions = conditions.map(|(role, condition, assessed)| {
+        let (holds, detail) =
+            if is_unjudged { (None, String::new()) } else { assessed.summary(role, symptom_view, &basis) };
+        ConditionResult { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
     });
-    let figures = case.figures.iter().map(|(name, expr)| (name.clone(), figure(expr, readings, symptom_round)));
+    let figures = case.figures.iter().map(|(name, expr)| (name.clone(), figures::figure(expr, &basis, symptom_view)));
+    let busy = kept.iter().find_map(|round| round.busy().or(load::describe_heavy(round.load())));
     let verdict = Verdict {
         observed,
         reason,
         conditions: conditions.collect(),
         figures: figures.collect(),
-        notes: notes.map(|(_, say)| say.clone()).collect(),
-        rounds: kept,
-        discarded,
-        busy: None,
-        incidence: incidence(case, readings, observed),
-        bounds: bounds::bounds(case, readings),
+        notes: if is_unjudged || observed == Outcome::Error { Vec::new() } else { notes(case, &basis, observed) },
+        rounds: kept.len(),
+        discarded: discarded_rounds.len(),
+        discarded_rounds,
+        busy: busy.filter(|_| case.varies()),
+        incidence: figures::incidence(case, readings, observed),
+        bounds: bounds::bounds(case, &basis),
     };
-    Judgement { verdict, is_final: is_final || stays_busy }
+    Judgement { verdict, is_final: is_final || is_aborted, wants_more, is_aborted }
 }
 
-/// The outcome, its reason, and whether it is final.
-fn conclude(
-    case: &Case,
-    readings: Readings,
-    search: Search,
-    valid: &[Assessed],
-    symptom: &[Assessed],
-) -> (Outcome, Option<String>, bool) {
-    let all = || case.valid.iter().chain(&case.symptom).map(|one| &one.text).zip(valid.iter().chain(symptom));
-    if let Some((text, why)) = all().find_map(|(text, assessed)| Some((text, assessed.fault()?))) {
-        return (Outcome::Error, Some(format!("`{text}` cannot be judged: {why}")), true);
-    }
-    if let Some((text, _)) = all().take(valid.len()).find(|(_, one)| one.in_every_round() == Truth::Known(false)) {
-        return (Outcome::Error, Some(format!("the experiment is not valid: `{text}` is false")), true);
-    }
-    let kept = readings.rounds.len();
-    let is_valid = Truth::all(valid.iter().map(Assessed::in_every_round));
-    // An intermittent fault shows if all its conditions hold in any one round.
-    match (is_valid, Truth::any(condition::all_by_round(symptom))) {
-        (Truth::Known(true), Truth::Known(shows)) => {
-            let needed =
-                readings.per_round()[0].min_rounds(case.verdict_exprs()).max(case.rounds.unwrap_or(1) as usize);
-            (if shows { Outcome::Reproduced } else { Outcome::Absent }, None, kept == 0 || kept >= needed)
-        }
-        (Truth::Missing(why), _) | (Truth::Known(_), Truth::Missing(why)) => {
-            (Outcome::Inconclusive, Some(format!("a reading is missing: {why}")), true)
-        }
-        _ => {
-            let undecided = all().find(|(_, assessed)| assessed.by_round.contains(&Truth::Undecided));
-            let why =
-                undecided.map(|(text, _)| format!("`{text}` is too close to its bound to call after {kept} rounds"));
-            (Outcome::Inconclusive, why, kept == 0 || kept >= rule::MAX_ROUNDS.max(search.near))
-        }
+/// The heaviest load of the last round that had any.
+fn what_was_busy(rounds: &[Round]) -> Option<String> {
+    let heavy = rounds.iter().rev().find_map(|round| round.busy().or(load::describe_heavy(round.load())));
+    heavy.or_else(|| rounds.iter().rev().find_map(|round| load::describe(round.load())))
+}
+
+/// One slow sample is proof of a `max`, but anything on the machine can have caused it. It fails a run only if it recurs.
+fn doubt_one_off(case: &Case, readings: Readings, conclusion: &mut Conclusion) {
+    let rounds = readings.rounds.len();
+    let is_surprise = case.expected == Expected::Absent && conclusion.observed == Outcome::Reproduced && rounds > 1;
+    let shows_once = || figures::incidence(case, readings, Outcome::Reproduced).is_some_and(|found| found.shown == 1);
+    let without_outliers = || conclude(case, &Basis::new(case, readings.assuming(Scenario::WithoutOutliers))).observed;
+    if is_surprise && shows_once() && without_outliers() != Outcome::Reproduced {
+        let why = format!(
+            "the symptom rests on slow samples in one round, and did not recur in {}",
+            counted(rounds - 1, "other")
+        );
+        (conclusion.observed, conclusion.reason) = (Outcome::Inconclusive, Some(why));
+        conclusion.wants_more = rounds < intermittent::FULL_SEARCH;
     }
 }
 
-/// A figure that varies is its median over the rounds. An exact one is taken from the round that showed the symptom.
-fn figure(expr: &Expr, readings: Readings, symptom_round: usize) -> Figure {
-    let split = SplitExpr::new(expr);
-    let by_round: Vec<Evaluated> = readings.per_round().iter().map(|round| expr::evaluate(expr, round)).collect();
-    let is_constant = !expr.varies() && by_round.iter().all(|value| *value == by_round[0]);
-    let value = if expr.varies() {
-        terms::median_over(&split.points(readings), &split.template)
-    } else {
-        by_round[symptom_round].clone()
-    };
-    let rounds = if is_constant { Vec::new() } else { by_round.iter().flatten().filter_map(Value::number).collect() };
-    Figure { unknown: value.as_ref().err().map(NoValue::to_string), value: value.ok(), unit: expr.kind.unit(), rounds }
-}
-
-/// A symptom that compares processes with each other shows in no single round, and has no incidence.
-fn incidence(case: &Case, readings: Readings, observed: Outcome) -> Option<Incidence> {
-    let shows = |round: &Readings| case.symptom.iter().all(|one| expr::evaluate(&one.expr, round) == Ok(true.into()));
-    let (shown, of) = (readings.per_round().into_iter().filter(shows).count(), readings.rounds.len());
-    let applies = observed == Outcome::Absent || (observed == Outcome::Reproduced && shown > 0);
-    (applies && of > 0).then_some(Incidence { shown, of })
+/// Those of the case's notes that apply, and what limited the search.
+fn notes(case: &Case, basis: &Basis, observed: Outcome) -> Vec<String> {
+    // No round is run for a note's sake, so a note is judged on the samples that there are.
+    let question = Question { search: Search::of(0), sought: true, may_be_intermittent: false };
+    let applying =
+        case.notes.iter().filter(|(when, _)| assess(&when.expr, basis, question).by_view.contains(&Truth::Known(true)));
+    let unread =
+        case.unread_passes().into_iter().filter(|_| observed == Outcome::Absent).map(|unread| unread.describe());
+    let cut_short = case.variants.iter().filter_map(|variant| {
+        let processes = basis.readings.rounds.iter().filter_map(|round| round.processes.get(&variant.name));
+        let ran = processes.filter(|process| !process.ended_in_a_trial()).map(|process| process.trials.len()).min()?;
+        let why = "too many of their results differ from each other to be kept";
+        (ran < variant.job.trials?)
+            .then(|| format!("`{}` stopped after {}: {why}", variant.name, counted(ran as usize, "trial")))
+    });
+    applying.map(|(_, say)| say.clone()).chain(unread).chain(cut_short).collect()
 }

@@ -1,17 +1,16 @@
 //! A round, and the readings that expressions take from rounds.
 
+use super::load::{self, Exposed, MAX_LIGHT_SHARE, Scenario, Typical};
 use crate::case::expr::{self, Elements, Expr, ReadingClass, Scope};
-use crate::case::{Case, Reading};
+use crate::case::{Case, Reading, StepReading};
 use crate::model::machine::Machine;
-use crate::model::protocol::{Ending, Job, Obstacle, Process};
+use crate::model::protocol::{Ending, Job, Load, Obstacle, Position, Process, Stalls};
 use crate::model::value::{Evaluated, NoValue, median};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// The share of the card's time that others may take. A desktop takes a few percent; a second compute process, half.
-const MAX_CONTENTION: f64 = 0.2;
 /// Errors that a sound case can get only because another process takes memory or time.
 const CONTENTION_ERRORS: [&str; 2] = ["CUDA_ERROR_OUT_OF_MEMORY", "CUDA_ERROR_LAUNCH_TIMEOUT"];
 
@@ -23,18 +22,44 @@ pub struct Round {
     /// The value of each reduction of the round's buffers, keyed by its expression.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub reduced: BTreeMap<String, Evaluated>,
+    /// The same for trials that left other buffers than the first, by [`Round::saved_key`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reduced_in_trials: BTreeMap<String, BTreeMap<String, Evaluated>>,
 }
 
 impl Round {
-    /// Why this round's timing cannot be used, if it cannot.
+    /// What took the card or its link, where that was more than a light load.
     pub fn busy(&self) -> Option<String> {
         self.processes.values().find_map(|process| match (&process.obstacle, process.contention) {
             (Some(Obstacle::Busy(why)), _) => Some(why.clone()),
-            (_, Some(share)) if share > MAX_CONTENTION => {
-                Some(format!("the card was busy: something else took {:.0}% of it", 100.0 * share))
+            (_, Some(share)) if share > MAX_LIGHT_SHARE => {
+                let of_older_runs =
+                    Load { card: Some(Stalls { share, shortest: 0.0, longest: 0.0 }), ..Load::default() };
+                load::describe_heavy(process.load.unwrap_or(of_older_runs))
             }
             _ => None,
         })
+    }
+
+    /// What any of its processes saw: each probes only briefly.
+    pub(super) fn load(&self) -> Load {
+        self.processes.values().filter_map(|process| process.load).fold(Load::default(), |all, one| Load {
+            card: Stalls::merge(all.card, one.card),
+            host: Stalls::merge(all.host, one.host),
+            link: all.link.into_iter().chain(one.link).reduce(f64::max),
+        })
+    }
+
+    /// The number of the buffers that a variant saved for the trial at this position.
+    pub fn saved(&self, variant: &str, at: Position) -> Option<usize> {
+        self.processes.get(variant)?.trials.at(at).map_or(Some(0), |trial| trial.saved)
+    }
+
+    /// Those numbers for all variants, as text. `None` where they are the first trial's.
+    pub fn saved_key(&self, at: Position) -> Option<String> {
+        let numbers = |at| Vec::from_iter(self.processes.keys().map(|variant| self.saved(variant, at)));
+        let words = numbers(at).into_iter().map(|number| number.map_or("none".into(), |number| number.to_string()));
+        (numbers(at) != numbers(Position::FIRST)).then(|| Vec::from_iter(words).join(","))
     }
 
     /// Whether the driver kept a process off the card altogether.
@@ -70,12 +95,16 @@ pub fn reduce(case: &Case, scope: &dyn Scope) -> BTreeMap<String, Evaluated> {
     reduced
 }
 
-/// Samples are pooled over `rounds`; a reading with one value a process is that of the first.
+/// Samples are pooled over `rounds`; any other reading is that of the first round, at `position`.
 #[derive(Clone, Copy)]
 pub struct Readings<'a> {
     pub machine: &'a Machine,
     pub jobs: &'a [Job],
     pub rounds: &'a [&'a Round],
+    pub position: Position,
+    scenario: Scenario<'a>,
+    /// All that are judged, of which `rounds` may be one.
+    judged: &'a [&'a Round],
 }
 
 fn unknown(why: impl Into<String>) -> NoValue {
@@ -88,7 +117,21 @@ fn process<'a>(round: Option<&&'a Round>, variant: &str) -> Evaluated<&'a Proces
 
 impl<'a> Readings<'a> {
     pub fn new(machine: &'a Machine, jobs: &'a [Job], rounds: &'a [&'a Round]) -> Self {
-        Self { machine, jobs, rounds }
+        Self { machine, jobs, rounds, position: Position::FIRST, scenario: Scenario::AsMeasured, judged: rounds }
+    }
+
+    pub(super) fn at(self, position: Position) -> Self {
+        Self { position, ..self }
+    }
+
+    pub(super) fn assuming(self, scenario: Scenario<'a>) -> Self {
+        Self { scenario, ..self }
+    }
+
+    /// One for each distinct result among the trials, as far as buffers tell them apart.
+    pub fn per_saved_result(self, case: &Case) -> Vec<Self> {
+        let buffers = Vec::from_iter(case.readings().filter(|reading| matches!(reading, Reading::Buffer(..))));
+        super::views::views(self, &buffers).0.into_iter().map(|view| view.readings).collect()
     }
 
     /// Each round alone. With no rounds there is still one view, of the machine and the compiler.
@@ -114,16 +157,49 @@ impl<'a> Readings<'a> {
     pub fn samples(&self, name: &str) -> Evaluated<Vec<f64>> {
         let reading = Reading::parse(name).filter(|reading| reading.is_series());
         let reading = reading.ok_or_else(|| unknown(format!("{name} was not read")))?;
+
+        let is_pooled = matches!(self.scenario, Scenario::Level | Scenario::WithoutOutliers);
+        let overall = is_pooled.then(|| fastest_and_median(reading, self.judged)).flatten().unwrap_or_default();
         let mut pooled = Vec::new();
         for round in self.rounds {
             let process = process(Some(round), reading.variant())?;
-            if let Some(why) = round.busy().as_deref().or(reading.withheld(process)) {
+            if let Some(why) = reading.withheld(process) {
                 return Err(unknown(why));
             }
-            pooled.extend(reading.samples(process)?);
+            pooled.extend(self.adjusted(reading, round, reading.samples(process)?, overall));
         }
         if pooled.is_empty() { Err(unknown(format!("{name} has no samples"))) } else { Ok(pooled) }
     }
+
+    fn adjusted(&self, reading: Reading, round: &Round, samples: Vec<f64>, [fastest, all]: [f64; 2]) -> Vec<f64> {
+        if matches!(self.scenario, Scenario::AsMeasured) {
+            return samples;
+        }
+        let (name, seconds) = (reading.to_string(), seconds(reading, round));
+        let typical = Typical { fastest, median: all, own_median: median(&seconds).unwrap_or_default() };
+        let exposed = Exposed::of(reading, self.job(reading.variant()), round);
+        let adjust = |(sample, measured): (f64, f64)| match exposed.seconds(self.scenario, &name, measured, typical) {
+            seconds if seconds == measured => sample,
+            seconds if matches!(reading, Reading::Step(_, _, StepReading::Rate)) => sample * measured / seconds,
+            seconds => seconds,
+        };
+        samples.into_iter().zip(seconds).map(adjust).collect()
+    }
+}
+
+/// A series' samples in one round or, for a rate, the times behind them.
+fn seconds(reading: Reading, round: &Round) -> Vec<f64> {
+    let timed = if let Reading::Step(variant, label, StepReading::Rate) = reading {
+        Reading::Step(variant, label, StepReading::Time)
+    } else {
+        reading
+    };
+    round.processes.get(reading.variant()).and_then(|process| timed.samples(process).ok()).unwrap_or_default()
+}
+
+fn fastest_and_median(reading: Reading, rounds: &[&Round]) -> Option<[f64; 2]> {
+    let seconds = Vec::from_iter(rounds.iter().flat_map(|round| seconds(reading, round)));
+    Some([seconds.iter().copied().reduce(f64::min)?, median(&seconds)?])
 }
 
 impl Scope for Readings<'_> {
@@ -138,7 +214,7 @@ impl Scope for Readings<'_> {
             let median = median(&samples).filter(|_| !samples.iter().any(|sample| sample.is_nan()));
             return Ok(median.unwrap_or(f64::NAN).into());
         }
-        reading.observe(self.job(reading.variant()), process(self.rounds.first(), reading.variant()))
+        reading.observe(self.job(reading.variant()), process(self.rounds.first(), reading.variant()), self.position)
     }
 
     fn elements(&self, name: &str) -> Evaluated<Rc<dyn Elements>> {
@@ -146,6 +222,9 @@ impl Scope for Readings<'_> {
     }
 
     fn reduced(&self, reduction: &Expr) -> Option<Evaluated> {
-        self.rounds.first()?.reduced.get(&reduction.to_string()).cloned()
+        let round = self.rounds.first()?;
+        let reduced =
+            round.saved_key(self.position).map_or(Some(&round.reduced), |key| round.reduced_in_trials.get(&key));
+        reduced?.get(&reduction.to_string()).cloned()
     }
 }

@@ -1,18 +1,26 @@
 //! Splits a comparison or a figure into its varying terms, and perturbs them to see how robust a result is.
 
+use super::basis::Basis;
+use super::intermittent::{self, Ruling};
 use super::round::Readings;
 use super::rule::{self, Search, Vote};
-use super::truth::Truth;
-use crate::case::expr::{self, Elements, Expr, ExprNode, Function, ReadingClass, Scope};
-use crate::model::value::{Evaluated, NoValue, Number, Value, median};
+use super::views::View;
+use crate::case::expr::{self, Elements, Expr, ExprNode, Function, Operator, ReadingClass, Scope};
+use crate::model::value::{Evaluated, Kind, NoValue, Value, median};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-/// A window such as `abs(x - 1) < 0.1` can lie between two tiers, so margins are scanned in small steps.
-const STEPS_PER_TIER: usize = 12;
+/// A margin is bracketed by steps of its logarithm that start here and grow by a factor, and is then bisected. A
+/// comparison that is no ordering can change twice within a step, so its steps grow more slowly.
+const FIRST_STEP: f64 = 0.002;
+const STEP_GROWTH: f64 = 1.5;
+const FINE_STEP_GROWTH: f64 = 1.1;
+const BISECTION_STEPS: usize = 14;
 /// A factor beyond anything by which more samples could move a minimum, a maximum or a count.
 const UNBOUNDED: f64 = 1e12;
 
-/// A subexpression that varies: a reading, or an aggregate of samples.
+/// A subexpression that varies: a reading, an aggregate of samples or a printed number. For a count that is judged in
+/// each process, it is a factor of 1 on the samples.
 pub struct Term {
     pub expr: Expr,
     /// `min`, `max` or `count`. These are taken over the samples of all rounds, and other terms for each round.
@@ -86,47 +94,54 @@ fn median_value(values: Vec<Evaluated>) -> Evaluated {
     }
 }
 
-/// The truth in each round of an ordering on floats that a program printed; `None` for other comparisons. Such
-/// numbers are often times, so near the bound they must either repeat exactly or pass the rounds rule.
-pub fn decide_printed(expr: &Expr, readings: Readings) -> Option<Vec<Truth>> {
-    let split = SplitExpr::split(expr, true);
-    let points = split.points(readings);
-    let is_float = |value: &Evaluated| matches!(value, Ok(Value::Number(Number::Float(_))));
-    let repeats = points.len() > 1 && points.iter().all(|point| point.values == points[0].values);
-    if !expr.is_ordering() || repeats || !points.iter().flat_map(|point| &point.values).any(is_float) {
-        return None;
-    }
-    let (overall, all) = (split.decide(&points, Search::of(0)).0, Vec::from_iter(0..split.terms.len()));
-    let truth = |point| match split.holds_at(point) {
-        Ok(holds) if split.margin(point, holds, &all) >= rule::DECISIVE_MARGIN => Truth::Known(holds),
-        Ok(_) => overall.clone(),
-        Err(why) => Truth::Missing(why),
-    };
-    Some(points.iter().map(truth).collect())
+/// What [`SplitExpr::decide`] finds.
+pub struct Decision {
+    pub ruling: Ruling,
+    /// Where one more sample could flip the comparison, its truth so far.
+    pub so_far: Option<bool>,
 }
 
 impl SplitExpr {
-    pub fn new(expr: &Expr) -> Self {
-        Self::split(expr, false)
+    /// `per_process` names the counts that are not pooled. Printed numbers are often times, so they are terms, except
+    /// where a comparison asks for their exact value.
+    pub fn new(expr: &Expr, per_process: &BTreeSet<String>) -> Self {
+        let is_exact = expr.kind == Kind::Bool && !expr.is_ordering();
+        let mut split = Self { template: expr.clone(), terms: Vec::new() };
+        extract_terms(&mut split.template, &mut split.terms, !is_exact, per_process);
+        split
     }
 
-    fn split(expr: &Expr, include_printed: bool) -> Self {
-        let (mut template, mut terms) = (expr.clone(), Vec::new());
-        extract_terms(&mut template, &mut terms, include_printed);
-        Self { template, terms }
+    /// Whether all that varies in it is numbers that programs printed.
+    pub fn is_printed(&self) -> bool {
+        !self.terms.is_empty() && self.terms.iter().all(|term| term.expr.parses_output())
     }
 
-    /// One for each round.
-    pub fn points<'a>(&self, pooled: Readings<'a>) -> Vec<Point<'a>> {
-        let of_extreme = |term: &Term| term.extreme.map(|_| expr::evaluate(&term.expr, &pooled));
+    /// One for each round. A printed number is its median over the round's starts.
+    pub fn points<'a>(&self, basis: &Basis<'a>) -> Vec<Point<'a>> {
+        let of_extreme = |term: &Term| term.extreme.map(|_| expr::evaluate(&term.expr, &basis.readings));
         let extremes: Vec<Option<Evaluated>> = self.terms.iter().map(of_extreme).collect();
-        let point = |readings: Readings<'a>| {
-            let value = |(term, extreme): (&Term, &Option<Evaluated>)| {
-                extreme.clone().unwrap_or_else(|| expr::evaluate(&term.expr, &readings))
+        let point = |views: &[View<'a>]| {
+            let value = |(term, extreme): (&Term, &Option<Evaluated>)| match extreme {
+                Some(pooled) => pooled.clone(),
+                None if term.expr.parses_output() => {
+                    let of_starts = |view: &View| vec![expr::evaluate(&term.expr, &view.readings); view.count];
+                    median_value(views.iter().flat_map(of_starts).collect())
+                }
+                None => expr::evaluate(&term.expr, &views[0].readings),
             };
-            Point { values: self.terms.iter().zip(&extremes).map(value).collect(), readings }
+            Point { values: self.terms.iter().zip(&extremes).map(value).collect(), readings: views[0].readings }
         };
-        pooled.per_round().into_iter().map(point).collect()
+        basis.by_round().map(point).collect()
+    }
+
+    /// For one trial or start.
+    pub fn point_at<'a>(&self, readings: Readings<'a>) -> Point<'a> {
+        Point { values: self.terms.iter().map(|term| expr::evaluate(&term.expr, &readings)).collect(), readings }
+    }
+
+    pub fn vote(&self, point: &Point) -> Evaluated<Vote> {
+        let holds = self.holds_at(point)?;
+        Ok(Vote { holds, margin: self.margin(point, holds, &self.noisy_terms(point)) })
     }
 
     pub fn holds_at(&self, point: &Point) -> Evaluated<bool> {
@@ -138,28 +153,37 @@ impl SplitExpr {
         self.holds_at(point) == Ok(!holds)
     }
 
-    /// Its truth over all rounds and, where one more sample could flip it, its truth so far.
-    pub fn decide(&self, points: &[Point], search: Search) -> (Truth, Option<bool>) {
+    /// `sought` is the side on which a symptom shows, where it may do so in some processes only.
+    pub fn decide(&self, points: &[Point], search: Search, sought: Option<bool>) -> Evaluated<Decision> {
         let results: Vec<Evaluated<bool>> = points.iter().map(|point| self.holds_at(point)).collect();
         let errors = || results.iter().filter_map(|result| result.as_ref().err());
         let all_missing = errors().next().filter(|_| results.iter().all(Result::is_err));
         if let Some(why) = errors().find(|why| matches!(why, NoValue::Fault(_))).or(all_missing) {
-            return (Truth::Missing(why.clone()), None);
+            return Err(why.clone());
         }
         let known: Vec<(&Point, bool)> =
-            points.iter().zip(results).filter_map(|(point, result)| Some((point, result.ok()?))).collect();
+            points.iter().zip(&results).filter_map(|(point, result)| Some((point, result.clone().ok()?))).collect();
         let noisy = self.noisy_terms(known[0].0);
-        let vote = |&(point, holds): &(&Point, bool)| Vote { holds, margin: self.margin(point, holds, &noisy) };
+        // Printed numbers that repeat exactly are no measurements, and need no margin.
+        let repeats = self.is_printed() && known.iter().all(|(point, _)| point.values == known[0].0.values);
+        let least = if repeats { rule::MIN_MARGIN } else { 1.0 };
+        let vote =
+            |&(point, holds): &(&Point, bool)| Vote { holds, margin: self.margin(point, holds, &noisy).max(least) };
         let min_rounds = known[0].0.readings.min_rounds(noisy.iter().map(|term| &self.terms[*term].expr));
-        let Some(holds) = rule::decide(&Vec::from_iter(known.iter().map(vote)), min_rounds) else {
-            return (Truth::Undecided, None);
-        };
-        if !known.iter().any(|(point, own)| *own == holds && self.one_sample_could_flip(point, holds)) {
-            return (Truth::Known(holds), None);
-        }
-        let came_near = known.iter().any(|(point, _)| self.came_near(point, holds, &noisy));
-        let needed = if came_near { search.near } else { search.far };
-        (if known.len() < needed { Truth::Undecided } else { Truth::Known(holds) }, Some(holds))
+        let sought = sought.filter(|_| self.terms.iter().all(|term| term.extreme.is_none()));
+        let mut ruling = intermittent::decide(&Vec::from_iter(known.iter().map(vote)), min_rounds, sought);
+        let Some(of_known) = ruling.by_round.take() else { return Ok(Decision { ruling, so_far: None }) };
+
+        // A round without the reading sides with the typical one.
+        let typical = sought.filter(|sought| of_known.contains(&!sought)).map_or(of_known[0], |sought| !sought);
+        let mut of_known = of_known.into_iter();
+        let by_round =
+            results.iter().map(|result| result.as_ref().ok().and_then(|_| of_known.next()).unwrap_or(typical));
+        let is_open = known.iter().any(|(point, own)| *own == typical && self.one_sample_could_flip(point, typical));
+        let came_near = || known.iter().any(|(point, _)| self.came_near(point, typical, &noisy));
+        let is_searched = !is_open || known.len() >= if came_near() { search.near } else { search.far };
+        ruling.by_round = is_searched.then(|| by_round.collect());
+        Ok(Decision { ruling, so_far: is_open.then_some(typical) })
     }
 
     /// Of an ordering: its left side minus its right.
@@ -232,45 +256,77 @@ impl SplitExpr {
         groups
     }
 
-    /// The largest factor of [`rule::TIERS`] by which the noisy terms could be off without flipping the comparison.
+    /// The largest factor by which the noisy terms could be off without flipping the comparison.
     fn margin(&self, point: &Point, holds: bool, noisy: &[usize]) -> f64 {
-        let groups = self.groups(point, noisy);
-        let flips = |group: &[usize], by: f64| self.flips_at(&point.perturbed(group, |value| value * by), holds);
-        let survives = |by: f64| !groups.iter().any(|group| flips(group, by) || flips(group, 1.0 / by));
         // A timer that read zero in one process makes any ratio infinite, so others must confirm it.
         let is_off_scale = |term: &usize| point.number(*term).is_some_and(|value| value == 0.0 || value.is_infinite());
-        let needs_confirmation = noisy.len() > 1 && noisy.iter().any(is_off_scale);
-        let mut cleared = 1.0;
-        for (_, tier) in rule::TIERS.into_iter().skip(needs_confirmation.into()).rev() {
-            let factor = |step: usize| cleared + (tier - cleared) * step as f64 / STEPS_PER_TIER as f64;
-            if !(1..=STEPS_PER_TIER).map(factor).all(survives) {
-                break;
+        let needs_confirmation = noisy.len() > 1 && noisy.iter().any(is_off_scale) && !self.is_printed();
+        let most = if needs_confirmation { rule::DECISIVE_MARGIN.next_down() } else { rule::MAX_MARGIN };
+        let growth = if self.template.is_ordering() { STEP_GROWTH } else { FINE_STEP_GROWTH };
+        let mut margin = most.ln();
+        for (group, sign) in self.groups(point, noisy).iter().flat_map(|group| [(group, 1.0), (group, -1.0)]) {
+            let flips = |log: f64| self.flips_at(&point.perturbed(group, |value| value * (sign * log).exp()), holds);
+            let (mut near, mut far) = (0.0, FIRST_STEP.min(margin));
+            while far < margin && !flips(far) {
+                (near, far) = (far, (far * growth).min(margin));
             }
-            cleared = tier;
+            if flips(far) {
+                for _ in 0..BISECTION_STEPS {
+                    let middle = near.midpoint(far);
+                    *(if flips(middle) { &mut far } else { &mut near }) = middle;
+                }
+                margin = near;
+            }
         }
-        cleared
+        if margin == most.ln() { most } else { margin.exp() }
     }
 }
 
 /// Replaces each term in `expr` by its placeholder. Terms that are spelled alike share one.
 #[expect(clippy::wildcard_enum_match_arm, reason = "any other node is searched for terms")]
-fn extract_terms(expr: &mut Expr, terms: &mut Vec<Term>, include_printed: bool) {
+fn extract_terms(expr: &mut Expr, terms: &mut Vec<Term>, include_printed: bool, per_process: &BTreeSet<String>) {
     let extreme = match &expr.node {
         ExprNode::Call(Function::Known, _) => return,
         _ if expr.reduces_buffers() => return,
         ExprNode::Reading(_, class) if class.varies() => None,
-        ExprNode::Call(Function::Number, _) if include_printed => None,
+        ExprNode::Call(Function::Number, _) if include_printed && !expr.is_constant() => None,
+        ExprNode::Call(Function::Count, _) if per_process.contains(&expr.to_string()) => {
+            terms.push(Term { expr: Expr::literal(1.0.into(), Kind::PLAIN), extreme: None });
+            return scale_samples(&mut expr.children_mut()[0], &placeholder(terms.len() - 1, Kind::PLAIN), &mut None);
+        }
         ExprNode::Call(function, args)
             if function.is_aggregate(args.len()) && args[0].ranges_over(ReadingClass::Series) =>
         {
             matches!(function, Function::Min | Function::Max | Function::Count).then_some(*function)
         }
-        _ => return expr.children_mut().iter_mut().for_each(|child| extract_terms(child, terms, include_printed)),
+        _ => {
+            return expr
+                .children_mut()
+                .iter_mut()
+                .for_each(|child| extract_terms(child, terms, include_printed, per_process));
+        }
     };
     let spelled = expr.to_string();
     let number = terms.iter().position(|term| term.expr.to_string() == spelled).unwrap_or_else(|| {
         terms.push(Term { expr: expr.clone(), extreme });
         terms.len() - 1
     });
-    *expr = Expr::reading(&format!("#{number}"), ReadingClass::Noisy, expr.kind);
+    *expr = placeholder(number, expr.kind);
+}
+
+fn placeholder(number: usize, kind: Kind) -> Expr {
+    Expr::reading(&format!("#{number}"), ReadingClass::Noisy, kind)
+}
+
+/// Multiplies the samples of the first series by `factor`, and leaves their aggregates and other series as they are.
+fn scale_samples(expr: &mut Expr, factor: &Expr, first: &mut Option<String>) {
+    match expr.as_reading(ReadingClass::Series) {
+        Some(name) if first.get_or_insert(name.into()) == name => {
+            expr.node = ExprNode::Apply(Operator::Multiply, vec![factor.clone(), expr.clone()]);
+        }
+        None if expr.ranges_over(ReadingClass::Series) => {
+            expr.children_mut().iter_mut().for_each(|child| scale_samples(child, factor, first));
+        }
+        Some(_) | None => {}
+    }
 }

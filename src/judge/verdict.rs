@@ -1,7 +1,9 @@
 //! What the judge finds. These types are stored in runs.
 
+use super::round::Round;
 use crate::model::diagnostic::Place;
-use crate::model::protocol::words;
+use crate::model::protocol::{Word, words};
+use crate::model::text::{counted, thousands};
 use crate::model::unit::Unit;
 use crate::model::value::{Number, Value};
 use indexmap::IndexMap;
@@ -35,8 +37,11 @@ pub struct Verdict {
     pub notes: Vec<String>,
     /// The rounds that counted; 0 where nothing ran on a GPU.
     pub rounds: usize,
-    /// Rounds discarded because the card was busy.
+    /// Rounds discarded because the machine was busy.
     pub discarded: usize,
+    /// Which ones, counted from 0. Older runs lack it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub discarded_rounds: Vec<usize>,
     /// What else was using the machine in rounds that counted. It cannot have changed the outcome, but the figures that
     /// vary are not those of a quiet machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -49,6 +54,11 @@ impl Verdict {
     /// Without a verdict, figures that have no value are left out.
     pub fn reportable_figures(&self) -> impl Iterator<Item = (&String, &Figure)> {
         self.figures.iter().filter(|(_, figure)| figure.value.is_some() || self.observed.is_verdict())
+    }
+
+    /// Whether the samples of the round with this number, counted from 0, went into the figures.
+    pub fn counts(&self, number: usize, round: &Round) -> bool {
+        !self.discarded_rounds.contains(&number) && (round.busy().is_none() || self.busy.is_some())
     }
 
     /// For a case that could not run. The figures that need no card stay.
@@ -96,11 +106,35 @@ impl Figure {
     }
 }
 
-/// In how many rounds, each taken alone, the symptom showed.
+words! {
+    /// What an incidence counts.
+    #[derive(Default)]
+    Attempt { #[default] Round = "round", Trial = "trial", Start = "start" }
+}
+
+/// In how many rounds, trials or starts of a program, each taken alone, the symptom showed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Incidence {
     pub shown: usize,
     pub of: usize,
+    #[serde(default, skip_serializing_if = "Attempt::is_round")]
+    pub per: Attempt,
+    /// Of the symptom's series, the most samples that any one has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<usize>,
+}
+
+impl Attempt {
+    fn is_round(&self) -> bool {
+        *self == Self::Round
+    }
+}
+
+/// `6 of 38 rounds`.
+impl std::fmt::Display for Incidence {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} of {}", thousands(self.shown as u64), counted(self.of, self.per.word()))
+    }
 }
 
 /// The value of a series at which a condition flips, all else staying as measured.

@@ -68,18 +68,26 @@ impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), place: None, help: None }
     }
-}
 
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
+    pub fn as_warning(&self) -> String {
+        self.render(Level::WARNING)
+    }
+
+    fn render(&self, level: Level) -> String {
+        let mut group = Group::with_title(level.primary_title(&self.message));
         if let Some(place) = &self.place {
             group = group.element(snippet(place, None));
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
         }
-        out.write_str(&Renderer::plain().render(&[group]))
+        Renderer::plain().render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.render(Level::ERROR))
     }
 }
 

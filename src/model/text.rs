@@ -12,9 +12,13 @@ pub fn shell_word(word: &str) -> String {
     if is_plain { word.into() } else { shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned() }
 }
 
-/// `1 round`, `2 rounds`.
+/// `1 round`, `2,000 trials`.
 pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+    format!("{} {thing}{}", thousands(count as u64), if count == 1 { "" } else { "s" })
+}
+
+pub fn thousands(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", thousands(count / 1000), count % 1000) }
 }
 
 /// Wraps text under a hanging indent as wide as `heading`. Words stay whole.

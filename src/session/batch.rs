@@ -27,7 +27,7 @@ impl Batch {
         edits: &[Edit],
         observer: Observer,
     ) -> Result<Self, Stop> {
-        let mut host = Host::open(setup)?;
+        let mut host = if purpose == Purpose::Compile { Host::open(setup) } else { Host::open_to_run(setup) }?;
         let admit = |prepared: Prepared| match prepared.refusal() {
             Some(refusal) if purpose == (Purpose::Run { allow_run: false }) => Err(vec![refusal]),
             _ => Ok(prepared),

@@ -6,6 +6,7 @@ mod options;
 pub use batch::{Batch, Purpose};
 pub use options::{Options, without_empty_variables};
 
+use crate::case::Folder;
 use crate::engine::{Devices, Host, Measurement, Observer, Prepared, Stop, Target};
 use crate::store::record::{CaseRecord, Evidence, FORMAT, Header, Recorder, Scrubber, SnapshotState};
 use crate::store::snapshot::Snapshots;
@@ -17,6 +18,7 @@ pub struct Session {
     target: Target,
     snapshots: Option<Snapshots>,
     scrubber: Scrubber,
+    min_rounds: usize,
     started: Instant,
 }
 
@@ -61,12 +63,14 @@ impl Session {
             target,
             snapshots,
             scrubber,
+            min_rounds: options.min_rounds.unwrap_or(1).into(),
             started: Instant::now(),
         }
     }
 
     pub fn run(&mut self, host: &Host, prepared: &Prepared, observer: Observer) -> Result<CaseRecord, Stop> {
-        let Measurement { verdict, rounds, seconds } = host.measure(&self.target, prepared, observer)?;
+        let Measurement { verdict, rounds, seconds } =
+            host.measure(&self.target, prepared, self.min_rounds, observer)?;
         let Prepared { case, plan, .. } = prepared;
         let mut record = CaseRecord {
             name: case.name().into(),
@@ -82,7 +86,8 @@ impl Session {
             seconds,
         };
         if let Some(snapshots) = self.snapshots.as_ref().filter(|_| !prepared.is_unnamed_opt_in) {
-            record.snapshot = snapshots.check(&record, &self.target.machine, &self.scrubber);
+            let is_built_in = matches!(case.source.folder, Folder::BuiltIn);
+            record.snapshot = snapshots.check(&record, is_built_in, &self.target.machine, &self.scrubber);
         }
         let (path, text) = (case.source.path.clone(), case.source.file_text().into());
         self.recorder

@@ -26,6 +26,9 @@ pub struct Options {
     /// Exit with 3 if no case gets a verdict from a GPU, or one that has a snapshot gets none
     #[arg(long, env = "GPU_REPRO_REQUIRE_GPU", value_parser = FalseyValueParser::new())]
     pub require_gpu: bool,
+    /// Give each case whose readings vary at least this many rounds, so that `compare` and `history` know its noise
+    #[arg(long, value_name = "N", env = "GPU_REPRO_MIN_ROUNDS", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub min_rounds: Option<u16>,
     /// Let cases start programs, and set variables that load code. There is no sandbox
     #[arg(long, env = "GPU_REPRO_ALLOW_RUN", value_parser = FalseyValueParser::new())]
     pub allow_run: bool,

@@ -44,7 +44,9 @@ impl Snapshots {
     }
 
     /// Only a verdict from a card, on the case as it is written, is ever compared or stored.
-    pub fn check(&self, case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> SnapshotState {
+    ///
+    /// The conditions of a built-in case change with gpu-repro's version, which must not fail a user's run.
+    pub fn check(&self, case: &CaseRecord, is_built_in: bool, machine: &Machine, scrubber: &Scrubber) -> SnapshotState {
         let (path, pending) = (self.path(&case.name, "snap"), self.path(&case.name, "snap.new"));
         if !case.has_gpu_verdict() || case.edits.iter().any(Edit::changes_the_claim) {
             return if path.exists() { SnapshotState::NotCompared } else { SnapshotState::None };
@@ -54,6 +56,11 @@ impl Snapshots {
             |path: &Path| write_whole(path, format!("---\n{}---\n{new}", header(case, machine, scrubber)).as_bytes());
         let state = match (path.exists().then(|| stored_body(&path)), self.update) {
             (Some(Ok(stored)), _) if stored.matches_latest(&contents(&new)) => SnapshotState::Matches,
+            (Some(Ok(stored)), Update::Missing | Update::Never)
+                if is_built_in && outcomes(&stored.to_string()) == outcomes(&new) =>
+            {
+                SnapshotState::Matches
+            }
             (None, Update::Never) => return SnapshotState::None,
             (None, _) | (_, Update::Always) => match write(&path) {
                 Ok(()) => SnapshotState::Written,
@@ -76,6 +83,10 @@ impl Snapshots {
 
 fn contents(text: &str) -> TextSnapshotContents {
     TextSnapshotContents::new(text.into(), insta::TextSnapshotKind::File)
+}
+
+fn outcomes(body: &str) -> Vec<&str> {
+    body.lines().filter(|line| line.starts_with("expected:") || line.starts_with("observed:")).collect()
 }
 
 fn stored_body(path: &Path) -> Result<TextSnapshotContents, String> {

@@ -191,6 +191,12 @@ impl Expr {
         }
     }
 
+    /// Whether this is an aggregate of samples that a few outliers can move, unlike their median.
+    pub fn weighs_single_samples(&self) -> bool {
+        let ExprNode::Call(function, args) = &self.node else { return false };
+        *function != Function::Median && function.is_aggregate(args.len()) && args[0].ranges_over(ReadingClass::Series)
+    }
+
     /// Whether this node turns buffers into one value, the only thing a run keeps of them.
     pub fn reduces_buffers(&self) -> bool {
         let takes_whole_buffers = match &self.node {

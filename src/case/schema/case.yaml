@@ -31,6 +31,7 @@ definitions:
           random: { <<: *values, description: "[LOW, HIGH]; integers include HIGH." }
           seed: { <<: *value, description: By default the buffer's name is the seed. }
           file: { <<: *value, description: "A file of little-endian elements, inside the case's project." }
+      refill: { <<: *value, description: "true restores the fill before each pass, outside its time." }
 
   step:
     type: object
@@ -59,6 +60,7 @@ definitions:
       steps: { description: "One pass, which gives one sample.", allOf: [$ref: "#/definitions/steps"] }
       warmup: { <<: *value, description: Passes that each process throws away. }
       samples: { <<: *value, description: Passes that each process keeps. }
+      trials: { <<: *value, description: "Untimed passes, each from the buffers as setup left them, and each judged." }
       timeout: { type: [string, "null"], description: "The deadline of each process, with a unit, as in 30 s." }
       flags: { <<: *values, description: "Compiler flags, as a list or as pasted from an nvcc command line." }
       arch: { type: [string, "null"], pattern: '^(sm|compute)_[0-9]+[af]?$|\$', description: "sm_80, or compute_80 for PTX; by default the card's own." }

@@ -115,10 +115,11 @@ impl StepReader {
         }
         let flag = |key| fields.get(key).and_then(|node| params.flag(node)).unwrap_or(false);
         let (hold, flush_l2) = (flag("hold"), flag("flush_l2"));
+        let lead_in = fields.get("hold").is_none();
         let declared_bytes = fields.get("bytes").and_then(|node| params.count(node, 1..=u64::MAX));
         let operation = self.operation(kind, params, &fields, stream.clone())?;
         let bytes = declared_bytes.or_else(|| bytes_moved(&operation));
-        Some(Step { label, operation, stream, events_on, hold, flush_l2, bytes })
+        Some(Step { label, operation, stream, events_on, hold, lead_in, flush_l2, bytes })
     }
 
     fn label(&mut self, params: &Params, node: &Node) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Turns each variant of a case into a job of plain numbers, with its compiled code.
 
 mod arguments;
+mod lead_in;
 mod module;
 mod readings;
 
@@ -79,6 +80,7 @@ impl Planner<'_> {
             return Err(PlanError::at(case, mistakes));
         }
         readings::instrument(case, &mut job);
+        lead_in::assign(&mut job);
         readings::check_volume(&job)
             .map_err(|why| PlanError::Invalid(vec![Diagnostic::new(format!("{}: {why}", case.source.path))]))?;
         plan.jobs.push(job);

@@ -20,11 +20,31 @@ pub fn instrument(case: &Case, job: &mut Job) {
                 let is_on_host = job.step(label).is_some_and(|step| step.behavior().timer == Timer::HostClock);
                 let needs_events = matches!(what, StepReading::Time | StepReading::Rate) && !is_on_host;
                 job.timed.extend(needs_events.then(|| label.into()));
+                job.recorded_programs.extend(reading.program_label().map(String::from));
+                if let Some(step) = job.step(label) {
+                    let on_host = what == StepReading::Wall || job.time_includes_host(step);
+                    let [on_host, on_link] = [on_host, job.crosses_link(step)].map(|is| is && reading.is_series());
+                    job.measure_host_load |= on_host || (step.program().is_some() && job.measure_contention);
+                    job.measure_link_load |= on_link;
+                }
             }
-            Reading::Live(_, label, fact) => _ = job.watched.entry(label.into()).or_default().insert(fact.into()),
-            // Another process's load can push this one past its deadline.
-            Reading::Variant(_, what) => job.measure_contention |= what == VariantReading::Ending,
+            Reading::Live(_, label, fact) => {
+                job.watched.entry(label.into()).or_default().insert(fact.into());
+                job.measure_link_load |= fact.starts_with("pcie");
+            }
+            Reading::Variant(_, what) => {
+                // Another process's load can push this one past its deadline.
+                job.measure_contention |= what == VariantReading::Ending;
+                job.measure_host_load |= what == VariantReading::DriverInit;
+                job.marks_trials |= what == VariantReading::Stdout && job.trials.is_some();
+            }
             Reading::Buffer(..) => {}
+        }
+    }
+    let aggregates = case.verdict_exprs().flat_map(Expr::walk).filter(|part| part.weighs_single_samples());
+    for reading in aggregates.flat_map(Expr::readings).filter_map(|(name, _)| Reading::parse(name)).filter(is_own) {
+        if let Reading::Step(_, label, _) = reading {
+            job.searched.insert(label.into());
         }
     }
     let parts = case.exprs().flat_map(Expr::indexed_readings).filter_map(|(name, index)| kept_part(job, name, index));

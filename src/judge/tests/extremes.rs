@@ -41,7 +41,7 @@ fn the_other_direction_takes_all_rounds_and_says_how_much_was_searched() {
     assert_eq!((verdict.observed, symptom_detail(&verdict)), (Absent, "1 ms, none in 3,000 samples over 8 processes"));
 
     let verdict = with_one(&rig, 0.0, 7);
-    assert_eq!((verdict.observed, verdict.incidence), (Reproduced, Some(Incidence { shown: 1, of: 8 })));
+    assert_eq!((verdict.observed, incidence(&verdict)), (Reproduced, Some((1, 8))));
     assert!(!symptom_detail(&verdict).contains("none"));
 }
 

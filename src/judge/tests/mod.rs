@@ -12,10 +12,10 @@ mod unseen_cases;
 
 use super::Outcome::{Absent, Error, Inconclusive, Reproduced, Skipped};
 use super::*;
-use crate::case::expr::{Elements, Scope};
+use crate::case::expr::{self, Elements, Scope};
 use crate::case::{Edit, Folder, Source, Variant};
 use crate::model::protocol::{CallError, Ending, Observation, Obstacle, Output, Process, ProgramEnd, StepReadings};
-use crate::model::value::{Evaluated, NoValue, Number};
+use crate::model::value::{Evaluated, NoValue, Number, Value};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -60,7 +60,8 @@ impl Rig {
     fn read(source: &Source, edits: &[Edit]) -> Self {
         let machine = Machine::smallest_supported();
         let case = Case::read(source, edits, &machine).unwrap_or_else(|mistakes| panic!("{}", mistakes[0]));
-        Self { case, machine, jobs: Vec::new() }
+        let jobs = case.variants.iter().map(|variant| variant.job.clone()).collect();
+        Self { case, machine, jobs }
     }
 
     fn fact(mut self, name: &str, value: impl Into<Value>) -> Self {
@@ -233,4 +234,9 @@ fn assert_reason(verdict: &Verdict, observed: Outcome, words: &str) {
 
 fn symptom_detail(verdict: &Verdict) -> &str {
     &verdict.conditions.iter().find(|condition| condition.role == Role::Symptom).unwrap().detail
+}
+
+/// In how many the symptom showed, and of how many.
+fn incidence(verdict: &Verdict) -> Option<(usize, usize)> {
+    verdict.incidence.map(|found| (found.shown, found.of))
 }

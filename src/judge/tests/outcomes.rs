@@ -18,7 +18,7 @@ fn a_valid_experiment_is_reproduced_or_absent() {
     assert_eq!((verdict.observed, &verdict.reason, &verdict.notes[..]), (Reproduced, &None, &["Slower.".into()][..]));
     assert_eq!(symptom_detail(&verdict), "20 (a.k.time 20 ms, b.k.time 1 ms), in 1 round");
     assert_eq!(verdict.figures["slowdown"].display(), "20");
-    assert_eq!(verdict.incidence, Some(Incidence { shown: 1, of: 1 }));
+    assert_eq!(incidence(&verdict), Some((1, 1)));
 
     let verdict = rig.run(|_| rig.ratio(0.2).filled(1.0));
     assert_eq!((verdict.observed, verdict.notes.len()), (Absent, 0));
@@ -31,7 +31,7 @@ fn a_false_valid_condition_is_an_error_whatever_the_symptom() {
     for ratio in [20.0, 3.0, 0.2] {
         let verdict = rig.run(|_| rig.ratio(ratio).buffers(|name, _| Ok((name == "a.out").into())));
         assert_reason(&verdict, Error, "not valid: `a.out == b.out` is false");
-        assert_eq!((verdict.rounds, verdict.notes.len(), verdict.incidence), (1, 0, None));
+        assert_eq!((verdict.rounds, verdict.notes.len(), incidence(&verdict)), (1, 0, None));
     }
 }
 
@@ -67,7 +67,7 @@ fn exact_readings_need_one_round() {
 fn an_exact_symptom_shows_if_all_of_it_holds_in_one_round() {
     let rig = Rig::new("rounds: 4\nfigures:\n  first: a.out[0]\nsymptom:\n  - first == 1\n  - a.out[1] == 1");
     let verdict = rig.run(|number| rig.round().filled((number == 2).into()));
-    assert_eq!((verdict.observed, verdict.incidence), (Reproduced, Some(Incidence { shown: 1, of: 4 })));
+    assert_eq!((verdict.observed, incidence(&verdict)), (Reproduced, Some((1, 4))));
     assert_eq!((symptom_detail(&verdict), &*verdict.figures["first"].display()), ("1, in 1 of 4 rounds", "1"));
 
     let by_turns = |number| rig.round().buffers(move |_, index| Ok((number as u64 % 2 == index).into()));
@@ -167,8 +167,8 @@ fn with_local_bytes(rolled: Option<u64>) -> Rig {
 
 #[test]
 fn the_compiler_alone_gives_a_verdict_with_no_round() {
-    let Judgement { verdict, is_final } = with_local_bytes(Some(256)).judge(&[]);
-    assert_eq!((verdict.observed, verdict.rounds, verdict.incidence, is_final), (Reproduced, 0, None, true));
+    let Judgement { verdict, is_final, .. } = with_local_bytes(Some(256)).judge(&[]);
+    assert_eq!((verdict.observed, verdict.rounds, incidence(&verdict), is_final), (Reproduced, 0, None, true));
     assert_eq!(verdict.figures["rolled_local_memory"].display(), "256 B");
     assert_eq!(verdict.figures["slowdown"].value, None);
 

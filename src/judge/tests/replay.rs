@@ -30,7 +30,7 @@ fn every_stored_verdict_follows_from_its_evidence() {
     for stored in committed_runs() {
         for record in &stored.run.cases {
             let (rig, rounds) = replayed(&stored, record);
-            let Judgement { mut verdict, is_final } = rig.judge(&rounds);
+            let Judgement { mut verdict, is_final, .. } = rig.judge(&rounds);
             // The runner skips a case before the judge has a say.
             if rounds.is_empty() && record.verdict.observed == Skipped {
                 verdict.overrule(Skipped, String::new());

@@ -37,7 +37,7 @@ fn the_impossible_rate_and_an_exact_zero_reproduce_the_timer_fault() {
         let once = [&[healthy[0]; 99][..], &[misread]].concat();
         for (last, count) in [(&once[..], "1"), (&[misread; 100], "100")] {
             let verdict = timer(&healthy, last, misread);
-            assert_eq!((verdict.observed, verdict.incidence), (Reproduced, Some(Incidence { shown: 1, of: 6 })));
+            assert_eq!((verdict.observed, incidence(&verdict)), (Reproduced, Some((1, 6))));
             assert_eq!(verdict.figures["impossible_readings"].display(), count);
         }
     }
@@ -130,7 +130,7 @@ fn swings_between_processes_reproduce_and_steady_copies_do_not() {
         rig.run(|number| round(number % 2).filled(7.0))
     };
     let verdict = judged("gtx_750_ti_gen2");
-    assert_eq!((verdict.observed, verdict.rounds, verdict.incidence), (Reproduced, 6, None));
+    assert_eq!((verdict.observed, verdict.rounds, incidence(&verdict)), (Reproduced, 6, None));
     assert_eq!(judged("sound_timer").observed, Absent);
 }
 

@@ -25,12 +25,17 @@ pub fn host() -> Machine {
             ["/.dockerenv", "/run/.containerenv", "/.singularity.d"].iter().any(|mark| Path::new(mark).exists());
         let is_told = ["container", "KUBERNETES_SERVICE_HOST"].iter().any(|name| std::env::var_os(name).is_some());
         machine.set("host.container", has_mark || is_told);
-        let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let flags = cpuinfo.lines().find(|line| line.starts_with("flags"));
-        machine.set_known("host.vm", flags.map(|flags| flags.split_whitespace().any(|flag| flag == "hypervisor")));
+        machine.set_known("host.vm", is_virtual());
     }
     for name in facts::VARIABLES {
         machine.set_known(&format!("env.{name}"), std::env::var(name).ok());
     }
     machine
+}
+
+/// Only Linux on x86 tells.
+pub fn is_virtual() -> Option<bool> {
+    let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+    let flags = cpuinfo.lines().find(|line| line.starts_with("flags"))?;
+    Some(flags.split_whitespace().any(|flag| flag == "hypervisor"))
 }

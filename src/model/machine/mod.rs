@@ -6,7 +6,7 @@ mod host;
 pub mod numa;
 pub mod pcie;
 
-pub use host::host;
+pub use host::{host, is_virtual};
 
 use crate::model::unit::Unit;
 use crate::model::value::{Evaluated, NoValue, Value};

@@ -30,6 +30,9 @@ pub struct Buffer {
     pub len: u64,
     pub memory: Memory,
     pub fill: Fill,
+    /// The fill is restored before each pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refill: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,9 +43,9 @@ pub enum FillPhase {
 
 /// When an `alloc` step is followed by its buffer's fill.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Refill {
+pub enum AllocFill {
     Never,
-    /// Up to the end of the first pass, when buffers are read back. Never in a graph, which would replay it.
+    /// In the setup and in the passes whose buffers are read back. Never in a graph, which would replay it.
     FirstPass,
     Always,
 }
@@ -52,8 +55,8 @@ impl Buffer {
         self.len * self.element.size()
     }
 
-    pub fn refill(&self) -> Refill {
-        if self.fill == Fill::Poison { Refill::FirstPass } else { Refill::Always }
+    pub fn alloc_fill(&self) -> AllocFill {
+        if self.fill == Fill::Poison && !self.refill { AllocFill::FirstPass } else { AllocFill::Always }
     }
 
     /// The size in bytes above which a kernel fills the buffer. `None` where the host always does.

@@ -1,6 +1,6 @@
 //! What the parent asks of a worker process.
 
-use super::{Buffer, CompileRequest, KernelInfo, Memory, Operation, Refill, Step, words};
+use super::{AllocFill, Buffer, CompileRequest, KernelInfo, Memory, Operation, Site, Step, words};
 use crate::model::machine::Machine;
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,8 @@ pub const TMP: &str = "$tmp";
 pub enum Request {
     /// Answered with a [`ProbeResult`], or with how a driver that had started then failed.
     Probe,
+    /// The same, but a worker that finds a card then keeps the driver open until it is killed.
+    ProbeAndStay,
     /// Answered with the version of this NVRTC library and the architectures it supports.
     InspectCompiler(PathBuf),
     /// Answered with [`super::Compiled`], or the compiler's log.
@@ -58,7 +60,8 @@ pub struct Task {
     /// A copy of the case's folder: fills are read and programs start here.
     pub case_dir: PathBuf,
     pub tmp_dir: PathBuf,
-    /// Kept buffers go here: each in a file named by its index in the job, each part at its own offset.
+    /// Kept buffers go here, in a numbered folder for each distinct result. Each is a file named by its index in the
+    /// job, with each part at its own offset.
     pub buffer_dir: PathBuf,
 }
 
@@ -72,6 +75,9 @@ pub struct Job {
     pub pass: Vec<Step>,
     pub warmup: u64,
     pub samples: u64,
+    /// Untimed passes ahead of the others, each from the buffers as the setup left them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trials: Option<u64>,
     /// For the whole process, in seconds.
     pub timeout: f64,
     pub env: BTreeMap<String, String>,
@@ -83,10 +89,24 @@ pub struct Job {
     pub timed: BTreeSet<String>,
     /// By label, the live facts to read while that step keeps the card busy.
     pub watched: BTreeMap<String, BTreeSet<String>>,
-    /// The parts of buffers to save after the first pass.
+    /// The parts of buffers to save after the first pass, or after each trial.
     pub kept: Vec<Kept>,
     /// Whether to measure the share of the card's time that other processes take.
     pub measure_contention: bool,
+    /// The same of the host's cores, and of the PCIe link.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub measure_host_load: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub measure_link_load: bool,
+    /// The labels of the steps whose single samples can decide a condition, as in `max` or `count`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub searched: BTreeSet<String>,
+    /// The labels of the `run` steps of which every kept start is recorded.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub recorded_programs: BTreeSet<String>,
+    /// Whether to tell apart what kernels print in each trial.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marks_trials: bool,
 }
 
 /// The rules of execution. The worker and the exported program both follow these.
@@ -146,6 +166,13 @@ impl Job {
         !self.buffers.is_empty() || self.all_steps().iter().any(|step| self.needs_context(step))
     }
 
+    /// Whether the job may time the driver's start, which is quicker while another process has the driver open.
+    pub fn may_time_start_up(&self) -> bool {
+        let is_named = |steps: &[Step]| Step::flatten(steps).iter().any(|step| step.label.is_some());
+        let times_first_steps = is_named(&self.setup) || (self.warmup == 0 && is_named(&self.pass));
+        self.runs_programs() || (!self.starts_with_context() && times_first_steps)
+    }
+
     pub fn runs_programs(&self) -> bool {
         self.all_steps().iter().any(|step| step.program().is_some())
     }
@@ -156,6 +183,31 @@ impl Job {
 
     pub fn has_hold(&self) -> bool {
         self.all_steps().iter().any(|step| step.hold)
+    }
+
+    pub fn has_lead_in(&self) -> bool {
+        self.all_steps().iter().any(|step| step.lead_in)
+    }
+
+    /// Whether the step, or one inside it, moves data between the host's memory and the card.
+    pub fn crosses_link(&self, step: &Step) -> bool {
+        self.device_touches(step, Memory::is_host_visible)
+    }
+
+    /// Whether the host stages the step's data or serves its page faults.
+    pub fn touches_unpinned_memory(&self, step: &Step) -> bool {
+        self.device_touches(step, |memory| matches!(memory, Memory::Pageable | Memory::Managed))
+    }
+
+    fn device_touches(&self, step: &Step, is_wanted: impl Fn(Memory) -> bool) -> bool {
+        let on_device = step.with_descendants().into_iter().filter(|step| step.behavior().site == Site::Device);
+        on_device.flat_map(Step::addresses).filter_map(|at| self.buffer(&at.buffer)).any(|one| is_wanted(one.memory))
+    }
+
+    /// Whether the host works between the step's events, so that a busy host lengthens its `.time`.
+    pub fn time_includes_host(&self, step: &Step) -> bool {
+        let is_queued_piecemeal = !step.children().is_empty() && !step.is_graph() && !step.hold;
+        step.behavior().site != Site::Device || is_queued_piecemeal || self.touches_unpinned_memory(step)
     }
 
     pub fn has_l2_flush(&self) -> bool {
@@ -190,8 +242,12 @@ impl Job {
     }
 
     /// Poison is there to be seen in a read-back, so a job that reads no buffer back skips it.
-    pub fn refill(&self, buffer: &Buffer) -> Refill {
-        if buffer.refill() == Refill::FirstPass && self.kept.is_empty() { Refill::Never } else { buffer.refill() }
+    pub fn alloc_fill(&self, buffer: &Buffer) -> AllocFill {
+        if buffer.alloc_fill() == AllocFill::FirstPass && self.kept.is_empty() {
+            AllocFill::Never
+        } else {
+            buffer.alloc_fill()
+        }
     }
 }
 

@@ -5,19 +5,23 @@ mod compilation;
 pub mod cuda_error;
 mod element;
 mod job;
+mod load;
 mod observation;
+mod sequence;
 mod step;
 pub mod step_kind;
 
-pub use buffer::{Buffer, Fill, FillPhase, Formula, HOST_FILL_BYTES, Memory, Refill};
+pub use buffer::{AllocFill, Buffer, Fill, FillPhase, Formula, HOST_FILL_BYTES, Memory};
 pub use compilation::{
     CompileRequest, Compiled, CompilerInfo, KernelInfo, KernelReport, Parameter, Resources, Shape, architecture_number,
 };
 pub use element::{Element, FloatFormat};
 pub use job::{Affinity, Card, Job, Kept, Module, ProbeResult, Probed, Request, TMP, Task};
+pub use load::{Load, Stalls};
 pub use observation::{
-    CallError, Ending, FIRST_PASS_MARK, Observation, Obstacle, Output, Process, ProgramEnd, Sample, StepReadings,
+    CallError, Ending, Observation, Obstacle, Output, PASS_MARK, Process, ProgramEnd, Sample, StepReadings, Trial,
 };
+pub use sequence::{Position, Sequence};
 pub use step::{Address, Argument, Launch, Operation, Step};
 pub use step_kind::{Setting, Site, StepKind, Timer};
 
@@ -27,7 +31,7 @@ pub const WORKER_FLAG: &str = "--gpu-repro-worker";
 /// The exit code of a worker that cannot read its request or write its reply.
 pub const CANNOT_REPORT: i32 = 74;
 
-/// The harness's own kernels: fills, the hold on a stream, and the probe for contention.
+/// The harness's own kernels: fills, the hold and the lead-in on a stream, and the probe for contention.
 pub const SUPPORT_SOURCE: &str = include_str!("support.cu");
 
 /// Declares an enum whose variants are single words in cases and in stored runs. In the form

@@ -1,12 +1,12 @@
 //! The messages that a worker sends, and the record of one process that they add up to.
 
-use super::words;
+use super::{Load, Position, Sequence, words};
 use crate::model::value::{Evaluated, Value};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-/// Written to a worker's standard output, after all that its kernels printed in the first pass.
-pub const FIRST_PASS_MARK: &str = "\0gpu-repro: end of the first pass\0";
+/// Written to a worker's standard output, after all that its kernels printed in the first pass, or in a trial.
+pub const PASS_MARK: &str = "\0gpu-repro: pass\0";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Observation {
@@ -21,15 +21,16 @@ pub enum Observation {
     Withheld(String, String),
     Error(CallError),
     Program(ProgramEnd),
+    /// A kept start of the `run` step with this label; `None` where it ended as the one before did.
+    Start(String, Option<ProgramEnd>),
+    Trial(Trial),
     Live {
         label: String,
         fact: String,
         value: Evaluated,
     },
-    /// The share of the card's time that has gone to others so far, from 0 to 1.
-    Contention(f64),
-    /// The share of the link that others use.
-    LinkContention(f64),
+    /// All that the probes have found so far.
+    Load(Load),
     State(IndexMap<String, Value>),
     GaveUp(Obstacle),
     Finished,
@@ -55,6 +56,11 @@ pub struct CallError {
 }
 
 impl CallError {
+    /// Whether it is of the step with this label, or of a step inside it.
+    pub fn is_of(&self, label: &str) -> bool {
+        self.labels.iter().any(|own| own == label)
+    }
+
     /// Whether the allocation of a buffer ran out of memory.
     pub fn is_failed_allocation(&self) -> bool {
         self.step.as_ref().is_some_and(|step| step.starts_with("alloc "))
@@ -62,7 +68,17 @@ impl CallError {
     }
 }
 
-/// The end of a `run` step: its first pass, or else its first failure.
+/// What one trial left, apart from what it printed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    /// The number of its saved buffers, which trials that left the same contents share. `None` where it lost the context.
+    pub saved: Option<usize>,
+    /// With those of the setup.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<CallError>,
+}
+
+/// The end of one start of a `run` step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProgramEnd {
     pub step: String,
@@ -133,13 +149,25 @@ pub struct Process {
     pub steps: IndexMap<String, StepReadings>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<CallError>,
+    /// The first success and the first failure of each `run` step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub programs: Vec<ProgramEnd>,
+    /// By label, every kept start of the `run` steps that the case reads.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub starts: IndexMap<String, Sequence<ProgramEnd>>,
+    #[serde(default, skip_serializing_if = "Sequence::is_empty")]
+    pub trials: Sequence<Trial>,
+    /// What kernels printed in each trial, where the case reads that.
+    #[serde(default, skip_serializing_if = "Sequence::is_empty")]
+    pub trial_stdout: Sequence<Output>,
     /// Up to the end of the first pass.
     pub stdout: Output,
     pub stderr: Output,
-    /// The share of the card's time that went to others, where it was measured.
+    /// The share of the card's time or of its link that went to others, where it was measured.
     pub contention: Option<f64>,
+    /// The same in detail. Older runs lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub load: Option<Load>,
     /// The link and the clocks straight after the last pass, as live facts by name, for a report's reader.
     /// Only a case's first process has them.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -184,8 +212,13 @@ impl Process {
             Observation::Error(error) => self.errors.push(error),
             Observation::Program(end) => self.programs.push(end),
             Observation::Live { label, fact, value } => _ = self.step(label).gpu.insert(fact, value),
-            Observation::Contention(share) => self.contention = Some(share),
-            Observation::LinkContention(share) => self.contention = Some(share.max(self.contention.unwrap_or(0.0))),
+            Observation::Start(label, Some(end)) => self.starts.entry(label).or_default().push(end),
+            Observation::Start(label, None) => self.starts.entry(label).or_default().repeat_last(),
+            Observation::Trial(trial) => self.trials.push(trial),
+            Observation::Load(load) => {
+                self.contention = Some(load.card.map_or(0.0, |stalls| stalls.share).max(load.link.unwrap_or(0.0)));
+                self.load = Some(load);
+            }
             Observation::State(state) => self.state = state,
             Observation::GaveUp(obstacle) => self.obstacle = Some(obstacle),
             Observation::Finished => {}
@@ -194,7 +227,21 @@ impl Process {
 
     /// The first error of the step with this label, or of a step inside it.
     pub fn error_of(&self, label: &str) -> Option<&CallError> {
-        self.errors.iter().find(|error| error.labels.iter().any(|own| own == label))
+        self.errors.iter().find(|error| error.is_of(label))
+    }
+
+    /// Those of one trial, or of the whole process where no trial had any.
+    pub fn errors_at(&self, position: Position) -> &[CallError] {
+        let any_failed = || self.trials.distinct().iter().any(|trial| !trial.errors.is_empty());
+        self.trials
+            .at(position)
+            .filter(|_| !self.errors.is_empty() && any_failed())
+            .map_or(&self.errors, |trial| &trial.errors)
+    }
+
+    /// Whether a trial lost the context, hung or crashed, so that no more followed.
+    pub fn ended_in_a_trial(&self) -> bool {
+        self.trials.distinct().last().is_some_and(|trial| trial.saved.is_none())
     }
 
     fn step(&mut self, label: String) -> &mut StepReadings {

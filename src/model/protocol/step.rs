@@ -20,6 +20,10 @@ pub struct Step {
     pub events_on: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hold: bool,
+    /// A brief hold, which lasts until the step's first call is queued. The planner takes it from steps that
+    /// do not need it, and from those that it would change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lead_in: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub flush_l2: bool,
     /// The numerator of `.rate`.
@@ -168,6 +172,18 @@ impl Step {
         steps.iter().flat_map(|step| std::iter::once(step).chain(Self::flatten(step.children()))).collect()
     }
 
+    pub fn with_descendants(&self) -> Vec<&Self> {
+        Self::flatten(std::slice::from_ref(self))
+    }
+
+    pub fn is_launch(&self) -> bool {
+        matches!(self.operation, Operation::Launch(_))
+    }
+
+    pub fn children_mut(&mut self) -> &mut [Self] {
+        if let Operation::Group { steps, .. } = &mut self.operation { steps } else { &mut [] }
+    }
+
     pub fn kernel(&self) -> Option<&str> {
         use Operation::*;
         match &self.operation {
@@ -215,8 +231,7 @@ impl Step {
     pub fn visit_launches(&mut self, visit: &mut impl FnMut(&mut Launch)) {
         if let Operation::Launch(launch) = &mut self.operation {
             visit(launch);
-        } else if let Operation::Group { steps, .. } = &mut self.operation {
-            steps.iter_mut().for_each(|step| step.visit_launches(visit));
         }
+        self.children_mut().iter_mut().for_each(|step| step.visit_launches(visit));
     }
 }

@@ -92,7 +92,11 @@ pub const STREAM_KEYS: &[Key] = &[
         "Any name makes a non-blocking stream; `default` is the legacy stream. A group's steps inherit it.",
     ),
     value("events_on", "Records the step's timing events on another stream."),
-    value("hold", "`true` blocks the stream while the step is queued, so that the host's delays stay out of `.time`."),
+    value(
+        "hold",
+        "`true` blocks the stream until the whole step is queued, so that the host's delays stay out of `.time`. \
+         By default only the delay of a timed step's first call does; `false` leaves that in too.",
+    ),
     value("flush_l2", "`true` empties the L2 cache first, outside the step's time."),
 ];
 const BYTES: Key = value("bytes", "The bytes that the step moves, which defines its `.rate`.");

@@ -72,16 +72,26 @@ extern "C" __global__ void gpu_repro_hold(volatile unsigned long long* flags, un
     }
 }
 
+//# gpu_repro_lead_in
+// A hold for one call. Without it, an idle card records the start event at once, and the step is charged the time
+// that the call takes to arrive. It gives up after 1 ms, which costs only that head start.
+extern "C" __global__ void gpu_repro_lead_in(volatile unsigned long long* flags, unsigned long long ticket) {
+    unsigned long long start = wall_clock_ns();
+    while (flags[0] < ticket && wall_clock_ns() - start < 1000000ull) {}
+}
+
 //# gpu_repro_lost_time
 // Polls the clock for `span_ns`. A gap of over 0.1 ms is a time slice that went to another process.
-// Writes the nanoseconds lost and those elapsed.
+// Writes the nanoseconds lost, those elapsed, and the shortest and the longest gap.
 extern "C" __global__ void gpu_repro_lost_time(unsigned long long* result, unsigned long long span_ns) {
-    unsigned long long start = wall_clock_ns(), last = start, lost = 0;
+    unsigned long long start = wall_clock_ns(), last = start, lost = 0, shortest = ~0ull, longest = 0;
     while (last - start < span_ns) {
-        unsigned long long now = wall_clock_ns();
-        if (now - last > 100000) lost += now - last;
+        unsigned long long now = wall_clock_ns(), gap = now - last;
+        if (gap > 100000) lost += gap, shortest = min(shortest, gap), longest = max(longest, gap);
         last = now;
     }
     result[0] = lost;
     result[1] = last - start;
+    result[2] = shortest;
+    result[3] = longest;
 }

@@ -22,14 +22,14 @@ words! {
         SpillBytes = "spill_bytes" => reading(Compiled, BYTES, "its spill stores"),
         ExitCode = "exit_code" => reading(Exact, Kind::PLAIN, "of a `run` step; after a signal, 128 plus its number"),
         Stdout = "stdout" => reading(Exact, Kind::Text,
-            "what a `run` step printed in the first pass, or in one that failed"),
+            "what a `run` step printed. Each start is judged, but those of the warm-up only if they fail"),
         Stderr = "stderr" => reading(Exact, Kind::Text, "the same of its standard error"),
     }
 }
 
 words! {
     VariantReading: ReadingSpec {
-        Stdout = "stdout" => reading(Exact, Kind::Text, "what kernels printed up to the end of the first pass"),
+        Stdout = "stdout" => reading(Exact, Kind::Text, "what kernels printed up to the end of the first pass, or in each trial"),
         Stderr = "stderr" => reading(Exact, Kind::Text,
             "the process's standard error, where a failed device `assert` goes"),
         Ending = "ending" => reading(Exact, Kind::Ending,
@@ -117,6 +117,21 @@ impl<'a> Reading<'a> {
             Self::Variant(_, what) => Some(what.spec()),
             Self::Buffer(..) | Self::Live(..) => None,
         }
+    }
+
+    /// The label of the `run` step, if this is what its program printed or returned.
+    pub fn program_label(self) -> Option<&'a str> {
+        let Self::Step(_, label, what) = self else { return None };
+        matches!(what, StepReading::ExitCode | StepReading::Stdout | StepReading::Stderr).then_some(label)
+    }
+
+    /// Whether it is taken once in a process that has no trials, after the first pass.
+    pub fn is_of_first_pass(self) -> bool {
+        matches!(self, Self::Buffer(..) | Self::Variant(_, VariantReading::Stdout))
+    }
+
+    pub fn is_of_each_trial(self) -> bool {
+        matches!(self, Self::Buffer(..)) || self.spec().is_some_and(|spec| spec.class == Exact)
     }
 
     pub fn is_series(self) -> bool {

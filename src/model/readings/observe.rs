@@ -1,22 +1,27 @@
 //! Takes a reading from a job and from what its process reported.
 
 use super::{Reading, StepReading, VariantReading};
-use crate::model::protocol::{Job, Output, Process, ProgramEnd, StepReadings, Word, cuda_error};
+use crate::model::protocol::{Ending, Job, Output, Position, Process, ProgramEnd, StepReadings, Word, cuda_error};
 use crate::model::value::{Evaluated, NoValue};
 
 impl Reading<'_> {
-    /// For a reading that has one value a process. A compiled one needs no process.
-    pub fn observe(self, job: Option<&Job>, process: Evaluated<&Process>) -> Evaluated {
+    /// For a reading that has one value a process, a trial or a start. A compiled one needs no process.
+    pub fn observe(self, job: Option<&Job>, process: Evaluated<&Process>, at: Position) -> Evaluated {
         match self {
-            Self::Step(_, label, what) => self.of_step(label, what, job, process),
+            Self::Step(_, label, what) => self.of_step(label, what, job, process, at),
             Self::Live(_, label, fact) => step(process?, label)?.gpu.get(fact).ok_or_else(|| self.not_read())?.clone(),
             Self::Buffer(..) => Err(self.not_read()),
             Self::Variant(_, what) => match (what, process?) {
-                (VariantReading::Stdout, process) => self.text(&process.stdout),
+                (VariantReading::Stdout, process) => self.text(process.trial_stdout.at(at).unwrap_or(&process.stdout)),
                 (VariantReading::Stderr, process) => self.text(&process.stderr),
-                (VariantReading::Ending, process) => Ok(process.ending.word().into()),
+                (VariantReading::Ending, process) => {
+                    let trial_completed = process.trials.at(at).is_some_and(|trial| trial.saved.is_some());
+                    Ok(if trial_completed && process.ended_in_a_trial() { Ending::Completed } else { process.ending }
+                        .word()
+                        .into())
+                }
                 (VariantReading::Error, process) => {
-                    Ok(process.errors.first().map_or(cuda_error::NONE, |first| &first.error).into())
+                    Ok(process.errors_at(at).first().map_or(cuda_error::NONE, |first| &first.error).into())
                 }
                 (VariantReading::DriverInit, _) => Err(self.not_read()),
             },
@@ -49,13 +54,20 @@ impl Reading<'_> {
         process.steps.get(label)?.withheld.as_deref()
     }
 
-    fn of_step(self, label: &str, what: StepReading, job: Option<&Job>, process: Evaluated<&Process>) -> Evaluated {
+    fn of_step(
+        self,
+        label: &str,
+        what: StepReading,
+        job: Option<&Job>,
+        process: Evaluated<&Process>,
+        at: Position,
+    ) -> Evaluated {
         let reported = || job?.module.as_ref()?.kernels.get(job?.step(label)?.kernel()?)?.resources;
         let resources = || reported().ok_or_else(|| NoValue::Unknown(format!("the compiler did not report {self}")));
-        let program = |process| program_end(process, label);
+        let program = |process| program_end(process, label, at);
         Ok(match what {
             StepReading::Time | StepReading::Wall | StepReading::Rate => return Err(self.not_read()),
-            StepReading::Error => match process.clone()?.error_of(label) {
+            StepReading::Error => match process.clone()?.errors_at(at).iter().find(|error| error.is_of(label)) {
                 Some(error) => error.error.as_str().into(),
                 None => step(process?, label).map(|_| cuda_error::NONE.into())?,
             },
@@ -84,8 +96,9 @@ fn step<'a>(process: &'a Process, label: &str) -> Evaluated<&'a StepReadings> {
     process.steps.get(label).ok_or_else(|| NoValue::Unknown(format!("`{label}` was not reached")))
 }
 
-/// A pass that failed says more than the first one.
-fn program_end<'a>(process: &'a Process, label: &str) -> Evaluated<&'a ProgramEnd> {
+/// Older runs have only the first start and those that failed, which say more.
+fn program_end<'a>(process: &'a Process, label: &str, at: Position) -> Evaluated<&'a ProgramEnd> {
     let ends = process.programs.iter().filter(|end| end.label.as_deref() == Some(label));
-    ends.min_by_key(|end| end.exit_code == 0).ok_or_else(|| NoValue::Unknown(format!("`{label}` did not end")))
+    let start = process.starts.get(label).map_or(ends.min_by_key(|end| end.exit_code == 0), |starts| starts.at(at));
+    start.ok_or_else(|| NoValue::Unknown(format!("`{label}` did not end")))
 }

@@ -11,9 +11,9 @@ pub fn csv(report: &CaseReport) -> csv::Result<Vec<u8>> {
     writer.write_record(COLUMNS)?;
     for (run, (group, case_run)) in (1..).zip(report.runs()) {
         for (number, round) in (1..).zip(case_run.rounds()) {
-            let is_quiet = round.busy().is_none();
+            let counts = case_run.record.verdict.counts(number - 1, round);
             for (variant, process) in &round.processes {
-                for row in rows(process, is_quiet) {
+                for row in rows(process, counts) {
                     writer.serialize((run, &group.name, number, variant, row))?;
                 }
             }
@@ -25,10 +25,10 @@ pub fn csv(report: &CaseReport) -> csv::Result<Vec<u8>> {
 /// The columns from `step` on.
 type Row<'a> = (&'a str, usize, bool, f64, Option<f64>, Option<u64>);
 
-fn rows(process: &Process, is_quiet: bool) -> impl Iterator<Item = Row<'_>> {
-    let start_up = process.driver_init.map(|seconds| ("driver_init", 1, is_quiet, seconds, None, None));
+fn rows(process: &Process, counts: bool) -> impl Iterator<Item = Row<'_>> {
+    let start_up = process.driver_init.map(|seconds| ("driver_init", 1, counts, seconds, None, None));
     start_up.into_iter().chain(process.steps.iter().flat_map(move |(label, step)| {
-        let is_kept = is_quiet && step.withheld.is_none();
+        let is_kept = counts && step.withheld.is_none();
         step.wall.iter().enumerate().map(move |(at, wall)| {
             (label.as_str(), at + 1, is_kept, *wall, step.time.get(at).copied(), step.bytes.get(at).copied())
         })

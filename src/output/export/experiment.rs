@@ -4,7 +4,7 @@ use super::code::{Code, Constant, code, integer};
 use super::input::ExportInput;
 use super::names::{CppNames, NameKind};
 use super::text::{identifiers, string_literal};
-use crate::model::protocol::{Job, Operation, Step};
+use crate::model::protocol::{Buffer, Job, Operation, Step};
 use indexmap::IndexSet;
 
 /// Each live fact, with its field in `nvidia-smi --query-gpu`, or else its heading in `nvidia-smi --query`.
@@ -40,6 +40,7 @@ pub struct Experiment<'a> {
     pub is_in_graph: bool,
     pub is_in_pass: bool,
     pub is_watching: bool,
+    pub is_lead_in_open: bool,
 }
 
 pub fn write(input: &ExportInput, job: &Job, names: &CppNames) -> Result<Code, String> {
@@ -56,6 +57,7 @@ pub fn write(input: &ExportInput, job: &Job, names: &CppNames) -> Result<Code, S
         is_in_graph: false,
         is_in_pass: false,
         is_watching: false,
+        is_lead_in_open: false,
     };
     if let Some((load, other)) = load.zip(steps.iter().find(|step| experiment.needs_helper_kernel(step))) {
         return Err(format!(
@@ -69,6 +71,7 @@ pub fn write(input: &ExportInput, job: &Job, names: &CppNames) -> Result<Code, S
     let sections = [
         experiment.prepare(),
         experiment.steps(&job.setup),
+        experiment.trials(),
         experiment.passes(),
         experiment.watch(),
         experiment.finish(),
@@ -117,8 +120,13 @@ impl Experiment<'_> {
             with_context += code!["create_events(", integer("event_count", job.event_count()), ");\n"];
         }
         let holds = if job.has_hold() { "prepare_holds();\n" } else { "" };
-        let support =
-            code![holds, self.preload_fill_kernels(), if job.has_l2_flush() { "prepare_flushes();\n" } else { "" }];
+        let lead_ins = if job.has_lead_in() && self.may_fill_by_kernel { "prepare_lead_ins();\n" } else { "" };
+        let support = code![
+            holds,
+            lead_ins,
+            self.preload_fill_kernels(),
+            if job.has_l2_flush() { "prepare_flushes();\n" } else { "" }
+        ];
 
         if self.times_driver_init() {
             code += "time_driver_init();\n";
@@ -143,24 +151,51 @@ impl Experiment<'_> {
         Constant::Typed("int", (-i128::from(self.job.warmup)).to_string()).named("first_pass")
     }
 
-    fn passes(&mut self) -> Code {
-        let (job, has_labels, has_context) = (self.job, !self.labels().is_empty(), self.has_context());
-        let samples = Constant::Typed("int", job.samples.to_string()).named("samples");
-        let mut code = code!["for (int pass = ", self.first_pass(), "; pass < ", samples, "; pass++) {\n"];
-        code += if has_labels { "warming_up = pass < 0;\n" } else { "" };
-        self.is_in_pass = true;
-        code += self.steps(&job.pass);
-        self.is_in_pass = false;
+    fn trials(&mut self) -> Code {
+        let (job, Some(count)) = (self.job, self.job.trials) else { return Code::default() };
+        let pass = Step::flatten(&job.pass);
+        let lasts = |buffer: &&Buffer| !pass.iter().any(|step| step.allocation() == Some(&buffer.name));
+        let kept = job.buffers.iter().filter(lasts).filter(|buffer| self.is_allocated_after(&job.setup, buffer));
+        let kept: String = kept.map(|buffer| format!("trials.keep({});\n", self.variable(buffer))).collect();
+        let mut code = code!["{\n", self.wait_for_setup(), "Trials trials;\n", kept];
+        code += code!["while (trials.next(", integer("trial_count", count), ")) {\n"];
+        code += if self.labels().is_empty() { "" } else { "warming_up = true;\n" };
+        code += code![self.refills(), self.steps(&job.pass), self.end_of_pass("false")];
+        code![code, job.buffers.iter().map(|buffer| self.print_calls(buffer)).collect::<String>(), "}\n}\n"]
+    }
 
+    fn wait_for_setup(&self) -> &'static str {
+        if self.has_context() && !self.job.setup.is_empty() { "observe(cudaDeviceSynchronize());\n" } else { "" }
+    }
+
+    fn end_of_pass(&self, is_measured: &str) -> Code {
+        let (has_context, mut code) = (self.has_context(), Code::default());
         if has_context {
             code +=
                 "\nbool is_context_alive = observe(cudaDeviceSynchronize());  // the only wait that is not a step\n";
         }
-        if has_labels {
+        if !self.labels().is_empty() {
             code += format!("collect_samples({});\n", if has_context { "is_context_alive" } else { "false" });
         }
-        code += if job.has_hold() { "check_holds(pass >= 0);\n" } else { "" };
-        code += if has_context { "if (!is_context_alive) break;\n" } else { "" };
+        if self.job.has_hold() {
+            code += format!("check_holds({is_measured});\n");
+        }
+        code![code, if has_context { "if (!is_context_alive) break;\n" } else { "" }]
+    }
+
+    fn passes(&mut self) -> Code {
+        let (job, refills) = (self.job, self.refills());
+        if job.warmup + job.samples == 0 {
+            return Code::default();
+        }
+        let samples = Constant::Typed("int", job.samples.to_string()).named("samples");
+        let mut code = Code::from(if refills.is_empty() { "" } else { self.wait_for_setup() });
+        code += code!["for (int pass = ", self.first_pass(), "; pass < ", samples, "; pass++) {\n"];
+        code += if self.labels().is_empty() { "" } else { "warming_up = pass < 0;\n" };
+        self.is_in_pass = true;
+        code += code![refills, self.steps(&job.pass)];
+        self.is_in_pass = false;
+        code += self.end_of_pass("pass >= 0");
         let mut after_first: String = job.buffers.iter().map(|buffer| self.print_calls(buffer)).collect();
         if job.warmup + job.samples > 1 && self.reads(|name| name == "stdout" || name.ends_with(".stdout")) {
             after_first += "mark_first_pass();\n";

@@ -6,11 +6,12 @@ use std::collections::BTreeSet;
 
 const INCLUDES: &str = include_str!("templates/includes.cuh");
 /// Each part uses only those before it.
-const HELPERS: [&str; 5] = [
+const HELPERS: [&str; 6] = [
     SUPPORT_SOURCE,
     include_str!("templates/readings.cuh"),
     include_str!("templates/device.cuh"),
     include_str!("templates/buffers.cuh"),
+    include_str!("templates/trials.cuh"),
     include_str!("templates/host.cuh"),
 ];
 

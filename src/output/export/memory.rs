@@ -5,7 +5,7 @@ use super::code::{Code, Constant, code, integer};
 use super::experiment::Experiment;
 use super::names::NameKind;
 use super::text::string_literal;
-use crate::model::protocol::{Buffer, Element, Fill, FillPhase, Memory, Operation, Refill, Step};
+use crate::model::protocol::{AllocFill, Buffer, Element, Fill, FillPhase, Memory, Operation, Step};
 use crate::model::value::Number;
 use std::collections::BTreeSet;
 
@@ -104,6 +104,20 @@ impl Experiment<'_> {
         code![allocation, fill.map(|fill| code!["check(", fill, ");\n"]).unwrap_or_default()]
     }
 
+    /// Whether the buffer exists once these steps, the job's first, have run.
+    pub fn is_allocated_after(&self, steps: &[Step], buffer: &Buffer) -> bool {
+        let last = Step::flatten(steps).into_iter().rfind(|step| step.allocation() == Some(&buffer.name));
+        last.map_or(!self.job.allocates(buffer), |step| self.allocated_by(step).is_some())
+    }
+
+    /// Restores the buffers that have `refill`. Those that a pass allocates get their fill then.
+    pub fn refills(&self) -> Code {
+        let refilled =
+            self.job.buffers.iter().filter(|one| one.refill && self.is_allocated_after(&self.job.setup, one));
+        let fills = refilled.filter_map(|buffer| self.fill(buffer, FillPhase::BeforeSetup, buffer.bytes()));
+        fills.map(|fill| code!["check(", fill, ");\n"]).collect()
+    }
+
     fn fill(&self, buffer: &Buffer, phase: FillPhase, bytes: u64) -> Option<Code> {
         let is_large = buffer.fill_kernel_threshold(phase).is_some_and(|threshold| bytes > threshold);
         let helper = if is_large && self.may_fill_by_kernel { "fill_large" } else { "fill" };
@@ -111,12 +125,14 @@ impl Experiment<'_> {
     }
 
     /// The program also prints buffers that the job does not read back, and those need their poison too.
-    fn refill(&self, buffer: &Buffer) -> Refill {
-        if self.print_calls(buffer).is_empty() { self.job.refill(buffer) } else { buffer.refill() }
+    fn alloc_fill(&self, buffer: &Buffer) -> AllocFill {
+        if self.print_calls(buffer).is_empty() { self.job.alloc_fill(buffer) } else { buffer.alloc_fill() }
     }
 
     pub fn is_filled_in_stream_order(&self, buffer: &Buffer) -> bool {
-        self.job.allocates_from_pool(buffer) && buffer.formula().is_some() && self.refill(buffer) != Refill::Never
+        self.job.allocates_from_pool(buffer)
+            && buffer.formula().is_some()
+            && self.alloc_fill(buffer) != AllocFill::Never
     }
 
     pub fn preload_fill_kernels(&self) -> Code {
@@ -126,11 +142,11 @@ impl Experiment<'_> {
     }
 
     pub fn fill_after_alloc(&self, buffer: &Buffer, stream: &str) -> Option<Code> {
-        let condition = match self.refill(buffer) {
-            Refill::Never => return None,
-            Refill::FirstPass if self.is_in_graph => return None,
-            Refill::FirstPass if self.is_in_pass => code!["if (pass == ", self.first_pass(), ") "],
-            Refill::FirstPass | Refill::Always => Code::default(),
+        let condition = match self.alloc_fill(buffer) {
+            AllocFill::Never => return None,
+            AllocFill::FirstPass if self.is_in_graph => return None,
+            AllocFill::FirstPass if self.is_in_pass => code!["if (pass == ", self.first_pass(), ") "],
+            AllocFill::FirstPass | AllocFill::Always => Code::default(),
         };
         let fill = self.fill(buffer, FillPhase::AfterAlloc, buffer.bytes())?;
         Some(if self.is_filled_in_stream_order(buffer) {

@@ -11,7 +11,7 @@ const RESERVED: &str = include_str!("templates/reserved_names.txt");
 const LIBC_NAMES: &str = include_str!("templates/libc_names.txt");
 /// What experiments declare besides the case's own names.
 const LOCALS: &str = "i j k iteration pass step hold watch untimed is_context_alive context_ms capture graph ptx \
-                      variant experiment run_variant Kernel puts fputs";
+                      variant experiment trials run_variant Kernel puts fputs";
 /// Prefixes that belong to the compiler, to CUDA, to macros in `signal.h`, and to the experiment's graphs.
 const RESERVED_PREFIXES: [&str; 6] = ["_", "cuda", "sa_", "si_", "sigev_", "graph_"];
 

@@ -33,6 +33,10 @@ impl Experiment<'_> {
         let stream = self.stream(&step.stream);
         let context = self.deferred_context.take_if(|_| self.job.needs_context(step));
         let mut prologue = context.clone().unwrap_or_default();
+        let has_lead_in = step.lead_in && self.is_in_pass && self.may_fill_by_kernel;
+        let is_one_call = step.children().is_empty() || step.is_graph();
+        self.is_lead_in_open |= has_lead_in;
+        let ends_lead_in = is_one_call && std::mem::take(&mut self.is_lead_in_open);
         let call = if step.is_graph() { self.graph(step, &mut prologue) } else { self.call(step, &stream) };
         if step.flush_l2 {
             prologue += format!("flush_l2({stream});\n");
@@ -40,12 +44,15 @@ impl Experiment<'_> {
         if step.hold && !self.is_watching {
             prologue += format!("Hold hold({stream});\n");
         }
+        if has_lead_in {
+            prologue += format!("lead_in({});\n", self.stream(&step.events_on));
+        }
         if let Some(timer) = self.timer(step) {
             prologue += code![timer, context.map_or("", |_| "step.charge(context_ms);\n")];
         }
         let scoped = if prologue.is_empty() { call } else { code!["{\n", prologue, call, "}\n"] };
         let fill = self.allocated_by(step).and_then(|buffer| self.fill_after_alloc(buffer, &stream));
-        code![scoped, fill.unwrap_or_default()]
+        code![scoped, if ends_lead_in { "end_lead_in();\n" } else { "" }, fill.unwrap_or_default()]
     }
 
     fn timer(&self, step: &Step) -> Option<Code> {
@@ -85,7 +92,13 @@ impl Experiment<'_> {
             }
             Operation::Group { steps, unrolled: Some(count), .. } => {
                 let length = steps.len().div_ceil((*count).max(1) as usize).max(1);
-                let iterations: Vec<Code> = steps.chunks(length).map(|steps| self.steps(steps)).collect();
+                // Each iteration ends an open lead-in, so that they stay alike enough for a loop.
+                let is_lead_in_open = self.is_lead_in_open;
+                let iteration = |steps| {
+                    self.is_lead_in_open = is_lead_in_open;
+                    self.steps(steps)
+                };
+                let iterations: Vec<Code> = steps.chunks(length).map(iteration).collect();
                 return indexed_loop(&iterations).unwrap_or_else(|| iterations.into_iter().collect());
             }
             Operation::Group { steps, repeat: 1, .. } => return self.steps(steps),

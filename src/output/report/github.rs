@@ -1,6 +1,6 @@
 //! Runs as GitHub Actions' workflow commands, which annotate each failure at its line in the case.
 
-use super::wording::rerun_command;
+use super::wording::{incidence, rerun_command};
 use super::{ci, text};
 use crate::judge::{Outcome, Role};
 use crate::model::diagnostic::Place;
@@ -38,8 +38,10 @@ fn of_case<'a>(case: &'a CaseRecord, stored: &StoredRun) -> Annotation<'a> {
     let (header, conditions) = (&stored.run.header, &case.verdict.conditions);
     let to_blame: Vec<_> = conditions.iter().filter(|condition| text::is_to_blame(condition, case)).collect();
     let findings = to_blame.iter().map(|condition| format!("{} {}", condition.text, text::finding(condition)));
+    let shown = case.verdict.incidence.map(|found| format!("shown in {}", incidence(found)));
     let rerun = format!("rerun: {}", rerun_command(case, header));
-    let lines: Vec<String> = [ci::explanation(case, header)].into_iter().chain(findings).chain([rerun]).collect();
+    let lines: Vec<String> =
+        [ci::explanation(case, header)].into_iter().chain(findings).chain(shown).chain([rerun]).collect();
     let marked = to_blame.first().copied().or(conditions.iter().find(|condition| condition.role == Role::Symptom));
     Annotation {
         title: format!("{} on {}", case.name, ci::machine_name(header)),

@@ -50,6 +50,9 @@ fn test_case(case: &CaseRecord, stored: &StoredRun) -> TestCase {
     test.add_property(property("expected", &case.expected.to_string()));
     test.add_property(property("observed", &verdict.observed.to_string()));
     test.add_property(property("rounds", &verdict.rounds.to_string()));
+    if let Some(incidence) = verdict.incidence {
+        test.add_property(property("incidence", &incidence.to_string()));
+    }
     for (name, figure) in &verdict.figures {
         let Some(value) = &figure.value else { continue };
         // Plain numbers in base units, so that a consumer can plot them.

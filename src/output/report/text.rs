@@ -1,6 +1,6 @@
 //! A run for the terminal, printed case by case as each one ends.
 
-use super::wording::{counted, discarded_rounds, rerun_command, truth};
+use super::wording::{counted, incidence, load_notes, rerun_command, truth};
 use crate::judge::{ConditionResult, Outcome, Role};
 use crate::model::diagnostic::quote;
 use crate::model::protocol::KernelReport;
@@ -47,7 +47,8 @@ pub fn case(case: &CaseRecord, header: &Header, folder: &Path) -> String {
     for condition in verdict.conditions.iter().filter(is_shown).filter(|_| verdict.observed.is_verdict()) {
         out += &paragraph("symptom: ", &format!("{} {}", condition.text, finding(condition)));
     }
-    out.extend(discarded_rounds(verdict.discarded).map(|note| paragraph("note:    ", &note)));
+    out.extend(verdict.incidence.map(|found| paragraph("shown:   ", &format!("in {}", incidence(found)))));
+    out.extend(load_notes(verdict, verdict.discarded).map(|note| paragraph("note:    ", &note)));
     out += &verdict.notes.iter().map(|note| paragraph("note:    ", note)).collect::<String>();
     if verdict.observed == Outcome::Reproduced {
         let advice = [("cause:   ", &case.description.cause), ("fix:     ", &case.description.fix)];

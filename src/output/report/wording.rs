@@ -1,6 +1,6 @@
 //! Phrases and commands that several reports share.
 
-use crate::judge::ConditionResult;
+use crate::judge::{ConditionResult, Incidence, Verdict};
 pub use crate::model::text::counted;
 use crate::model::text::shell_word;
 use crate::store::record::{CaseRecord, Header};
@@ -18,8 +18,18 @@ pub fn truth(condition: &ConditionResult) -> String {
     condition.holds.map_or("undecided".into(), |holds| holds.to_string())
 }
 
-pub fn discarded_rounds(count: usize) -> Option<String> {
-    (count > 0).then(|| format!("{} thrown away, since the card was busy", counted(count, "round")))
+/// What other load did to a verdict of which `discarded` rounds were thrown away.
+pub fn load_notes(verdict: &Verdict, discarded: usize) -> impl Iterator<Item = String> {
+    let thrown_away =
+        (discarded > 0).then(|| format!("{} thrown away, since the machine was busy", counted(discarded, "round")));
+    let kept = verdict.busy.as_ref().map(|busy| format!("{busy}, so the times may be longer than on a quiet machine"));
+    thrown_away.into_iter().chain(kept)
+}
+
+/// `6 of 38 rounds`. Where the symptom did not show, this is how much was searched, so it adds the samples.
+pub fn incidence(incidence: Incidence) -> String {
+    let samples = incidence.samples.filter(|_| incidence.shown == 0);
+    incidence.to_string() + &samples.map_or(String::new(), |count| format!(", with {}", counted(count, "sample")))
 }
 
 /// `gpu-repro run TARGET`, with a `--set` for each edit.

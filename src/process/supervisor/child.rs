@@ -10,7 +10,9 @@ use std::io::{self, Read, Write};
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
+use tempfile::TempDir;
 
+const REPLY_FILE: &str = "reply";
 /// A driver can take seconds to tear down a large context.
 const KILL_TIMEOUT: Duration = Duration::from_secs(20);
 /// A program that left the worker's process group can hold its pipes open for ever.
@@ -35,42 +37,61 @@ pub struct WorkerExit {
     pub stderr: Output,
 }
 
-pub fn run(
-    scratch: &Scratch,
-    request: &Request,
-    variables: &[(String, OsString)],
-    limit: Duration,
-) -> io::Result<WorkerExit> {
-    let (folder, line) = (scratch.folder()?, serde_json::to_string(request)? + "\n");
-    let reply = folder.path().join("reply");
-    let mut command = process_group::own_executable(WORKER_FLAG)?;
-    command.arg(&reply).envs(variables.iter().cloned()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    process_group::detach(&mut command);
-    let mut child = command.spawn()?;
-    // The worker does nothing until it has its request, so nothing escapes the group.
-    let group = ProcessGroup::of(&child)?;
-    let outputs = [child.stdout.take().map(capture), child.stderr.take().map(capture)];
-    // A worker that died at once is reported by its exit status.
-    _ = child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
-    let exited = poll(limit, || match child.try_wait() {
-        Ok(None) if !interrupt::happened() => None,
-        status => Some(status.ok().flatten()),
-    });
-    // Also after a clean exit: a program may have left children.
-    group.kill();
-    let termination = exited.flatten().map_or_else(|| kill(&mut child), classify);
-    let [stdout, stderr] = outputs.map(|output| {
-        let captured = output.and_then(|output| output.recv_timeout(DRAIN_TIMEOUT).ok());
-        captured.unwrap_or(Output { text: String::new(), truncated: true })
-    });
-    let reply = String::from_utf8_lossy(&std::fs::read(reply).unwrap_or_default()).into_owned();
-    let cannot_report = matches!(termination, Termination::Exited(status) if status.code() == Some(CANNOT_REPORT));
-    let termination = if cannot_report {
-        Termination::Aborted(Scratch::unusable(stderr.tail().lines().last().unwrap_or_default()))
-    } else {
-        termination
-    };
-    Ok(WorkerExit { termination, reply, stdout, stderr })
+pub struct Worker {
+    child: Child,
+    group: ProcessGroup,
+    outputs: [Option<Receiver<Output>>; 2],
+    folder: TempDir,
+}
+
+impl Worker {
+    pub fn start(scratch: &Scratch, request: &Request, variables: &[(String, OsString)]) -> io::Result<Self> {
+        let (folder, line) = (scratch.folder()?, serde_json::to_string(request)? + "\n");
+        let mut command = process_group::own_executable(WORKER_FLAG)?;
+        command.arg(folder.path().join(REPLY_FILE)).envs(variables.iter().cloned());
+        process_group::detach(command.stdout(Stdio::piped()).stderr(Stdio::piped()));
+        let mut child = command.spawn()?;
+        // The worker does nothing until it has its request, so nothing escapes the group.
+        let group = ProcessGroup::of(&child)?;
+        let outputs = [child.stdout.take().map(capture), child.stderr.take().map(capture)];
+        // A worker that died at once is reported by its exit status.
+        _ = child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
+        Ok(Self { child, group, outputs, folder })
+    }
+
+    /// What it has written so far.
+    pub fn reply(&self) -> String {
+        read_reply(&self.folder)
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None)) && !interrupt::happened()
+    }
+
+    /// Waits for its exit, and kills it at the limit.
+    pub fn finish(mut self, limit: Duration) -> WorkerExit {
+        poll(limit, || (!self.is_running()).then_some(()));
+        let exited = self.child.try_wait().ok().flatten();
+        let Self { mut child, group, outputs, folder } = self;
+        // Also after a clean exit: a program may have left children.
+        group.kill();
+        let termination = exited.map_or_else(|| kill(&mut child), classify);
+        let [stdout, stderr] = outputs.map(|output| {
+            let captured = output.and_then(|output| output.recv_timeout(DRAIN_TIMEOUT).ok());
+            captured.unwrap_or(Output { text: String::new(), truncated: true })
+        });
+        let cannot_report = matches!(termination, Termination::Exited(status) if status.code() == Some(CANNOT_REPORT));
+        let termination = if cannot_report {
+            Termination::Aborted(Scratch::unusable(stderr.tail().lines().last().unwrap_or_default()))
+        } else {
+            termination
+        };
+        WorkerExit { termination, reply: read_reply(&folder), stdout, stderr }
+    }
+}
+
+fn read_reply(folder: &TempDir) -> String {
+    String::from_utf8_lossy(&std::fs::read(folder.path().join(REPLY_FILE)).unwrap_or_default()).into_owned()
 }
 
 fn kill(child: &mut Child) -> Termination {

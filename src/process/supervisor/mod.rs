@@ -3,6 +3,7 @@
 mod child;
 pub mod interrupt;
 mod lock;
+mod open_driver;
 mod process_group;
 mod retry;
 mod sweeper;
@@ -10,11 +11,12 @@ mod temporary;
 mod watched;
 
 pub use lock::FileLock;
+pub use open_driver::OpenDriver;
 pub use sweeper::sweep_if_asked;
 pub use temporary::{Scratch, Temporary, rename, write_whole};
 
-use crate::model::protocol::{Ending, FIRST_PASS_MARK, Observation, Obstacle, Process, Request, TMP, Task};
-use child::{Termination, WorkerExit};
+use crate::model::protocol::{Ending, Observation, Obstacle, Output, PASS_MARK, Process, Request, TMP, Task, Trial};
+use child::{Termination, Worker, WorkerExit};
 use serde::de::DeserializeOwned;
 use std::ffi::OsString;
 use std::io;
@@ -31,7 +33,11 @@ pub enum WorkerError {
 
 /// Sends a request that has a single reply to a fresh worker.
 pub fn ask<T: DeserializeOwned>(scratch: &Scratch, request: &Request, limit: Duration) -> Result<T, WorkerError> {
-    let exit = child::run(scratch, request, &[], limit).map_err(|error| WorkerError::Failed(cannot_start(&error)))?;
+    let worker = Worker::start(scratch, request, &[]).map_err(|error| WorkerError::Failed(cannot_start(&error)))?;
+    answer_of(worker.finish(limit), limit)
+}
+
+fn answer_of<T: DeserializeOwned>(exit: WorkerExit, limit: Duration) -> Result<T, WorkerError> {
     match serde_json::from_str::<Result<T, String>>(&exit.reply) {
         Ok(answer) => answer.map_err(WorkerError::Refused),
         Err(_) => Err(WorkerError::Failed(match exit.termination {
@@ -49,6 +55,7 @@ pub fn ask<T: DeserializeOwned>(scratch: &Scratch, request: &Request, limit: Dur
 /// Runs one job in a fresh process. After an interrupt, the result must not be judged.
 pub fn execute(scratch: &Scratch, task: Task) -> Process {
     let limit = Duration::from_secs_f64(task.job.timeout);
+    let (trials, marks_trials) = (task.job.trials.unwrap_or(0), task.job.marks_trials);
     let exit = scratch.folder().and_then(|jit_cache| {
         let tmp = task.tmp_dir.to_string_lossy();
         let own =
@@ -56,11 +63,11 @@ pub fn execute(scratch: &Scratch, task: Task) -> Process {
         let of_case = task.job.env.iter().map(|(name, value)| (name.as_str(), value.replace(TMP, &tmp).into()));
         let variables: Vec<(String, OsString)> =
             own.into_iter().chain(of_case).map(|(name, value)| (name.into(), value)).collect();
-        child::run(scratch, &Request::Execute(task.into()), &variables, limit)
+        Ok(Worker::start(scratch, &Request::Execute(task.into()), &variables)?.finish(limit))
     });
     exit.map_or_else(
         |error| Process { obstacle: Some(Obstacle::Failed(cannot_start(&error))), ..Process::default() },
-        into_process,
+        |exit| into_process(exit, trials, marks_trials),
     )
 }
 
@@ -68,7 +75,7 @@ fn cannot_start(error: &io::Error) -> String {
     format!("cannot start a worker, with its files in {}: {error}", std::env::temp_dir().display())
 }
 
-fn into_process(exit: WorkerExit) -> Process {
+fn into_process(exit: WorkerExit, trials: u64, marks_trials: bool) -> Process {
     let mut process = Process::default();
     let mut has_closing_message = false;
     // A kill can cut the last line short.
@@ -91,10 +98,21 @@ fn into_process(exit: WorkerExit) -> Process {
             process.obstacle = Some(Obstacle::Failed(why.into()));
         }
     }
-    (process.stdout, process.stderr) = (exit.stdout, exit.stderr);
-    if let Some(end) = process.stdout.text.find(FIRST_PASS_MARK) {
-        process.stdout.text.truncate(end);
-        process.stdout.truncated = false;
+    let was_cut_off = process.ending != Ending::Completed && process.prepared && !process.ended_in_a_trial();
+    if was_cut_off && process.trials.len() < trials {
+        process.trials.push(Trial { saved: None, errors: process.errors.clone() });
+    }
+    let mut passes = by_pass(&exit.stdout).peekable();
+    (process.stdout, process.stderr) = (passes.peek().cloned().unwrap_or_default(), exit.stderr);
+    if marks_trials {
+        process.trial_stdout = passes.take(process.trials.len() as usize).collect();
     }
     process
+}
+
+/// What was printed up to each mark, then the rest, and then nothing for ever.
+fn by_pass(stdout: &Output) -> impl Iterator<Item = Output> {
+    let marks = stdout.text.matches(PASS_MARK).count();
+    let texts = stdout.text.split(PASS_MARK).chain(std::iter::repeat("")).enumerate();
+    texts.map(move |(pass, text)| Output { text: text.into(), truncated: stdout.truncated && pass >= marks })
 }

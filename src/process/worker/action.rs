@@ -47,6 +47,10 @@ pub struct BufferOffset {
 }
 
 impl BufferOffset {
+    pub fn start_of(buffer: usize) -> Self {
+        Self { buffer, offset: 0 }
+    }
+
     pub fn pointer(self, memory: &[Allocation]) -> CUdeviceptr {
         memory[self.buffer].at.wrapping_add_signed(self.offset)
     }

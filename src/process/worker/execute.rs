@@ -2,29 +2,38 @@
 
 use super::action::{self, Action};
 use super::channel::Channel;
+use super::contention::open_monitor;
 use super::context::Context;
 use super::driver::{Call, Driver, DriverError, LEGACY_STREAM, flush_printf};
 use super::host_memory::Allocation;
 use super::nvml::NvmlMonitor;
+use super::program::ProgramLog;
+use super::read_back::Digests;
+use super::stale::PassTimes;
 use super::support::Support;
 use crate::model::protocol::{
-    CallError, FIRST_PASS_MARK, Memory, Observation, Obstacle, Refill, Sample, Task, cuda_error,
+    AllocFill, CallError, Load, Memory, Observation, Obstacle, PASS_MARK, Sample, Task, cuda_error,
 };
+use crate::model::value::median;
 use cudarc::driver::sys::{CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, CUdeviceptr, CUevent};
+use indexmap::IndexMap;
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-/// The driver gives each process time slices of about 2 ms, so this spans several.
-const SHORT_CONTENTION_PROBE: Duration = Duration::from_millis(8);
-/// One frame of a desktop can fill the short probe; this tells it from a sustained load.
-const LONG_CONTENTION_PROBE: Duration = Duration::from_millis(50);
-const CONTENTION_INTERVAL: Duration = Duration::from_millis(250);
+/// Passes that take longer are probed for load in between, and have the link probed after them as well.
+const PROBE_INTERVAL: Duration = Duration::from_millis(250);
+/// A sample may have been stalled if it is over its step's median by this factor, and by these seconds.
+const LATE_FACTOR: f64 = 1.25;
+const LATE_SECONDS: f64 = 100e-6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     Warmup,
     Measure,
+    Trial,
+    /// A timed pass that gives no samples.
+    Check,
     /// Steps are being recorded into a graph.
     Capture,
     /// The extra pass in which live facts are read.
@@ -35,6 +44,7 @@ pub enum Mode {
 pub struct PendingSample<'a> {
     pub label: &'a str,
     pub sample: Sample,
+    pub is_kept: bool,
     pub events: Option<[CUevent; 2]>,
 }
 
@@ -55,11 +65,19 @@ pub struct Executor<'a> {
     /// How many calls have failed; a step during which this grows gives no sample.
     pub failures: u64,
     pub open_holds: u32,
+    pub is_lead_in_open: bool,
     /// The memory that `flush_l2` overwrites, and its size in bytes.
     pub l2_flush_buffer: Option<(CUdeviceptr, u64)>,
     pub monitor: Option<Result<NvmlMonitor, String>>,
+    pub load: Load,
+    /// Each failed step's first error: in the whole process or, during trials, in the setup and this trial.
+    pub errors: Vec<CallError>,
+    pub first_digests: Digests,
+    pub programs: ProgramLog<'a>,
     reported: HashSet<(Option<String>, Vec<String>)>,
-    contention: Vec<f64>,
+    /// By label, the kept times of the steps in `Job::searched`.
+    kept_times: IndexMap<&'a str, Vec<f64>>,
+    last_pass: PassTimes<'a>,
 }
 
 pub fn execute(task: &Task, mut channel: Channel) -> io::Result<()> {
@@ -94,7 +112,13 @@ fn try_execute(task: &Task, channel: &mut Channel) -> Result<(), Obstacle> {
         l2_flush_buffer: None,
         monitor: None,
         reported: HashSet::new(),
-        contention: Vec::new(),
+        is_lead_in_open: false,
+        load: Load::default(),
+        errors: Vec::new(),
+        first_digests: Vec::new(),
+        programs: ProgramLog::default(),
+        kept_times: IndexMap::new(),
+        last_pass: IndexMap::new(),
     };
     executor.prepare()?;
     executor.run(&setup, &pass)
@@ -107,7 +131,30 @@ impl<'a> Executor<'a> {
             let took = self.context.init_driver()?;
             self.channel.send(Observation::DriverInit(took.as_secs_f64()));
         }
-        self.prepare_buffers()?;
+        // A case with no warm-up measures a cold start, which the probes would spoil.
+        let is_warm = job.starts_with_context() && job.warmup > 0;
+        let (card, needs_nvml) =
+            (&self.task.card, self.task.reads_state || job.measure_link_load || !job.watched.is_empty());
+        let monitored = std::thread::scope(|scope| {
+            // This takes less than the context does, and ends before anything is timed.
+            let monitor = (is_warm && needs_nvml).then(|| scope.spawn(|| open_monitor(card, job.measure_link_load)));
+            self.prepare_buffers()?;
+            self.prepare_kernels()?;
+            Ok::<_, Obstacle>(monitor.and_then(|monitor| monitor.join().ok()))
+        })?;
+        if let Some((monitor, link_share)) = monitored {
+            self.monitor = Some(monitor);
+            self.add_link_share(link_share);
+        }
+        if is_warm {
+            self.probe_load()?;
+        }
+        self.channel.send_now(Observation::Prepared);
+        Ok(())
+    }
+
+    fn prepare_kernels(&mut self) -> Result<(), Obstacle> {
+        let job = &self.task.job;
         if job.starts_with_context() {
             self.context.ensure()?;
             for (kernel, _) in job.preloaded_kernels() {
@@ -119,22 +166,21 @@ impl<'a> Executor<'a> {
                 }
             }
             self.prepare_support()?;
-            // A case with no warm-up measures a cold start, which the probe's kernel would spoil.
-            if job.warmup > 0 {
-                self.sample_contention()?;
-            }
         }
-        self.channel.send_now(Observation::Prepared);
         Ok(())
     }
 
     /// Loads and allocates what `hold`, `flush_l2` and stream-ordered fills need, ahead of any timed region.
     pub fn prepare_support(&mut self) -> Result<(), Obstacle> {
         let (job, driver) = (&self.task.job, self.context.driver);
-        if job.has_hold() {
+        if job.has_hold() || job.has_lead_in() {
             self.load_support()?.mailbox()?;
         }
-        if job.buffers.iter().any(|buffer| job.allocates_from_pool(buffer) && job.refill(buffer) != Refill::Never) {
+        if job
+            .buffers
+            .iter()
+            .any(|buffer| job.allocates_from_pool(buffer) && job.alloc_fill(buffer) != AllocFill::Never)
+        {
             self.load_support()?;
         }
         if job.has_l2_flush() {
@@ -153,27 +199,66 @@ impl<'a> Executor<'a> {
     fn run(&mut self, setup: &'a [Action<'a>], pass: &'a [Action<'a>]) -> Result<(), Obstacle> {
         let job = &self.task.job;
         self.run_top_level(setup)?;
-        let (passes, mut last_probe) = (job.warmup + job.samples, Instant::now());
-        for number in 1..=passes {
+        let has_setup_to_wait_for = !setup.is_empty() && job.buffers.iter().any(|buffer| buffer.refill);
+        let is_context_alive = match job.trials {
+            Some(trials) => self.run_trials(pass, trials)?,
+            None => !has_setup_to_wait_for || self.sync(),
+        };
+        if !is_context_alive {
+            return Ok(());
+        }
+        let (total, started) = (job.warmup + job.samples, Instant::now());
+        let (mut passes, mut last_probe) = (Vec::new(), started);
+        for number in 1..=total {
             self.mode = if number <= job.warmup { Mode::Warmup } else { Mode::Measure };
+            let is_first = self.is_first_pass;
+            self.refill()?;
             self.run_top_level(pass)?;
             if !self.end_pass()? {
                 return Ok(());
             }
-            if last_probe.elapsed() > CONTENTION_INTERVAL && self.context.exists() && number < passes {
-                self.sample_contention()?;
+            if is_first {
+                self.first_digests = self.save_buffers(0)?;
+            }
+            passes.push(std::mem::take(&mut self.last_pass));
+            if last_probe.elapsed() > PROBE_INTERVAL && self.context.exists() && number < total {
+                self.probe_load()?;
                 last_probe = Instant::now();
             }
         }
-
-        if job.measure_contention && (self.context.exists() || job.runs_programs()) {
-            self.sample_contention()?;
+        if self.context.exists() || job.runs_programs() {
+            self.probe_after_passes(started.elapsed())?;
         }
         self.report_state();
+        self.withhold_stale([setup, pass], &passes)?;
         self.watch_pass(pass)
     }
 
-    fn run_top_level(&mut self, actions: &'a [Action<'a>]) -> Result<(), Obstacle> {
+    fn probe_after_passes(&mut self, elapsed: Duration) -> Result<(), Obstacle> {
+        self.probe_load()?;
+        let delay = |times: &Vec<f64>| {
+            let (typical, longest) = (median(times)?, times.iter().copied().reduce(f64::max)?);
+            (longest > (LATE_FACTOR * typical).max(typical + LATE_SECONDS)).then_some(longest - typical)
+        };
+        let delay = self.kept_times.values().filter_map(delay).reduce(f64::max);
+        if let Some(delay) = delay {
+            self.watch_for_bursts(delay, elapsed)?;
+        }
+        if self.monitor.is_none() || delay.is_some() || elapsed > PROBE_INTERVAL {
+            self.probe_link();
+        }
+        Ok(())
+    }
+
+    /// One more pass, from the buffers as they are.
+    pub fn timed_pass(&mut self, pass: &'a [Action<'a>]) -> Result<PassTimes<'a>, Obstacle> {
+        self.refill()?;
+        self.run_top_level(pass)?;
+        self.end_pass()?;
+        Ok(std::mem::take(&mut self.last_pass))
+    }
+
+    pub fn run_top_level(&mut self, actions: &'a [Action<'a>]) -> Result<(), Obstacle> {
         for action in actions {
             self.step(action)?;
             // Sent at once, so that it is known of a process that then hangs.
@@ -185,11 +270,17 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Synchronizes the device, which is the only wait that the harness adds. Returns false if the context is lost.
-    fn end_pass(&mut self) -> Result<bool, Obstacle> {
-        let driver = self.context.driver;
-        let synced = if self.context.exists() { driver.sync_device() } else { Ok(()) };
-        let is_context_alive = self.check(None, &[], synced).is_some();
+    /// Returns false if the context is lost.
+    pub fn sync(&mut self) -> bool {
+        let synced = if self.context.exists() { self.context.driver.sync_device() } else { Ok(()) };
+        self.check(None, &[], synced).is_some()
+    }
+
+    /// Synchronizes the device, which is the only wait that the harness adds, and collects the pass's samples.
+    /// Returns false if the context is lost.
+    pub fn end_pass(&mut self) -> Result<bool, Obstacle> {
+        let (driver, is_context_alive) = (self.context.driver, self.sync());
+        self.last_pass.clear();
         if self.support.as_ref().is_some_and(Support::take_timed_out) && self.mode == Mode::Measure {
             let why = "the hold on a stream ran out after 0.4 s: a held step waits for the card, or queues too much";
             let labels: HashSet<&str> = self.pending.iter().map(|pending| pending.label).collect();
@@ -199,34 +290,23 @@ impl<'a> Executor<'a> {
             if let Some([start, stop]) = pending.events.filter(|_| is_context_alive) {
                 pending.sample.time = Some(driver.elapsed_seconds(start, stop)?);
             }
-            self.channel.send(Observation::Sample(pending.label.into(), pending.sample));
+            let PendingSample { label, sample, is_kept, .. } = pending;
+            let seconds = sample.time.unwrap_or(sample.wall);
+            *self.last_pass.entry(label).or_default() += seconds;
+            if is_kept {
+                self.channel.send(Observation::Sample(label.into(), sample));
+                if self.task.job.searched.contains(label) {
+                    self.kept_times.entry(label).or_default().push(seconds);
+                }
+            }
         }
         self.context.spare_events.append(&mut self.events_in_use);
         self.channel.flush();
-        if std::mem::take(&mut self.is_first_pass) {
+        if std::mem::take(&mut self.is_first_pass) || (self.mode == Mode::Trial && self.task.job.marks_trials) {
             flush_printf();
-            _ = io::stdout().write_all(FIRST_PASS_MARK.as_bytes()).and_then(|()| io::stdout().flush());
-            if is_context_alive {
-                self.save_buffers()?;
-            }
+            _ = io::stdout().write_all(PASS_MARK.as_bytes()).and_then(|()| io::stdout().flush());
         }
         Ok(is_context_alive)
-    }
-
-    fn sample_contention(&mut self) -> Result<(), Obstacle> {
-        if !self.task.job.measure_contention || self.task.support_image.is_none() {
-            return Ok(());
-        }
-        self.context.ensure()?;
-        let stream = self.context.side_stream()?;
-        let support = self.load_support()?;
-        let short = support.contention(SHORT_CONTENTION_PROBE, stream)?;
-        let share = if short > 0.1 { support.contention(LONG_CONTENTION_PROBE, stream)? } else { short };
-        self.contention.push(share);
-        // Sent at once, so that it is known of a process that the load then pushes past its deadline.
-        let mean = self.contention.iter().sum::<f64>() / self.contention.len() as f64;
-        self.channel.send_now(Observation::Contention(mean));
-        Ok(())
     }
 
     /// Does the harness's own work outside the wall time of the steps around it.
@@ -246,9 +326,13 @@ impl<'a> Executor<'a> {
         self.failures += 1;
         let step = action.map(|action| action.step.describe());
         let labels: Vec<String> = labels.iter().map(|label| label.to_string()).collect();
-        if self.mode != Mode::Watch && self.reported.insert((step.clone(), labels.clone())) {
+        let is_known = self.errors.iter().any(|known| known.step == step && known.labels == labels);
+        if !matches!(self.mode, Mode::Watch | Mode::Check) && !is_known {
             let error = CallError { step, labels, call: call.into(), error: cuda_error::name(code) };
-            self.channel.send_now(Observation::Error(error));
+            if self.reported.insert((error.step.clone(), error.labels.clone())) {
+                self.channel.send_now(Observation::Error(error.clone()));
+            }
+            self.errors.push(error);
         }
         None
     }

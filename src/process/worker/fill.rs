@@ -59,7 +59,8 @@ mod tests {
     use crate::model::value::Number::{self, Float, Int};
 
     fn elements(element: Element, fill: Fill, first: u64, count: u64) -> Vec<Number> {
-        let buffer = Buffer { name: "b".into(), element, len: first + count, memory: Memory::Pageable, fill };
+        let buffer =
+            Buffer { name: "b".into(), element, len: first + count, memory: Memory::Pageable, fill, refill: false };
         let mut bytes = vec![0; (count * element.size()) as usize];
         HostFill::of(&buffer, Path::new("")).unwrap().unwrap().write(first * element.size(), &mut bytes);
         element.decode_all(&bytes)

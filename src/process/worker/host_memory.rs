@@ -45,7 +45,7 @@ impl Allocation {
 pub struct Mailbox(CUdeviceptr);
 
 impl Mailbox {
-    pub const WORDS: usize = 4;
+    pub const WORDS: usize = 6;
 
     /// `at` is a pinned allocation of `WORDS` eight-byte words that is never freed.
     pub fn new(at: CUdeviceptr) -> Self {

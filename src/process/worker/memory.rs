@@ -1,4 +1,4 @@
-//! Allocates, fills, reads and saves a job's buffers.
+//! Allocates, fills, reads and writes a job's buffers.
 
 use super::action::BufferOffset;
 use super::driver::{Call, DriverError, LEGACY_STREAM};
@@ -8,8 +8,6 @@ use super::host_memory::Allocation;
 use crate::model::protocol::{Buffer, FillPhase, Memory, Obstacle, cuda_error};
 use crate::model::unit::Unit;
 use cudarc::driver::sys::{CUdeviceptr, CUstream};
-use std::fs::File;
-use std::io::{Seek, SeekFrom, Write};
 
 /// The size of the host's staging buffer, for uploads and read-backs.
 const STAGE_BYTES: u64 = 8 << 20;
@@ -133,6 +131,17 @@ impl Executor<'_> {
         }))
     }
 
+    /// Between passes, when the card is idle.
+    pub fn restore_fill(&mut self, index: usize) -> Result<(), Obstacle> {
+        Ok(self.fill(index, FillPhase::BeforeSetup, LEGACY_STREAM)??)
+    }
+
+    /// Restores the buffers that have `refill`.
+    pub fn refill(&mut self) -> Result<(), Obstacle> {
+        let buffers = &self.task.job.buffers;
+        (0..buffers.len()).filter(|index| buffers[*index].refill).try_for_each(|index| self.restore_fill(index))
+    }
+
     /// Hands `bytes` of a buffer to `take`, a part at a time. It waits for none of the case's work.
     pub fn read(&mut self, from: BufferOffset, bytes: u64, mut take: impl FnMut(&[u8])) -> Call {
         let buffer = &self.task.job.buffers[from.buffer];
@@ -170,34 +179,6 @@ impl Executor<'_> {
             });
         }
         Ok((offset.pointer(&self.memory), self.context.side_stream()?))
-    }
-
-    /// A buffer that cannot be read gets no file, and so is unknown to conditions.
-    pub fn save_buffers(&mut self) -> Result<(), Obstacle> {
-        let task = self.task;
-        for (index, buffer) in task.job.buffers.iter().enumerate() {
-            let parts: Vec<_> = task.job.kept.iter().filter(|kept| kept.buffer == buffer.name).collect();
-            if parts.is_empty() || !self.memory[index].is_live {
-                continue;
-            }
-            let cannot_save =
-                |error| Obstacle::Failed(format!("cannot save `{}` in the temporary folder: {error}", buffer.name));
-            // Named only when whole: the process may be killed at any time.
-            let unfinished = task.buffer_dir.join("unfinished.part");
-            let mut file = File::create(&unfinished).map_err(cannot_save)?;
-            let mut written = Ok(());
-            let read = parts.iter().try_for_each(|part| {
-                written = std::mem::replace(&mut written, Ok(())).and(file.seek(SeekFrom::Start(part.start)).map(drop));
-                self.read(BufferOffset { buffer: index, offset: part.start as i64 }, part.end - part.start, |bytes| {
-                    written = std::mem::replace(&mut written, Ok(())).and_then(|()| file.write_all(bytes));
-                })
-            });
-            written.map_err(cannot_save)?;
-            drop(file);
-            read?;
-            std::fs::rename(unfinished, task.buffer_dir.join(index.to_string())).map_err(cannot_save)?;
-        }
-        Ok(())
     }
 }
 

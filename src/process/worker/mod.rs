@@ -3,6 +3,7 @@
 mod action;
 mod affinity;
 mod channel;
+mod contention;
 mod context;
 mod driver;
 mod execute;
@@ -14,8 +15,11 @@ mod nvml;
 mod nvrtc;
 mod probe;
 mod program;
+mod read_back;
+mod stale;
 mod step;
 mod support;
+mod trials;
 mod watch;
 
 use crate::model::protocol::{CANNOT_REPORT, Request, WORKER_FLAG};
@@ -46,7 +50,15 @@ fn serve(reply: &Path) -> io::Result<()> {
         Channel::create(reply)
     };
     match request {
-        Request::Probe => open()?.answer(&probe::probe()),
+        Request::Probe => open()?.answer(&probe::probe().0),
+        Request::ProbeAndStay => {
+            let (channel, (probed, _nvml)) = (open()?, probe::probe());
+            channel.answer(&probed)?;
+            while let Ok(Ok(_)) = probed {
+                std::thread::park();
+            }
+            Ok(())
+        }
         Request::InspectCompiler(library) => open()?.answer(&nvrtc::inspect(&library)),
         Request::Compile(request) => open()?.answer(&nvrtc::compile(&request)),
         Request::Execute(task) => execute::execute(&task, open()?),

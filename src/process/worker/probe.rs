@@ -2,7 +2,7 @@
 
 use super::driver::{Call, Driver};
 use super::nvml;
-use crate::model::machine::Machine;
+use crate::model::machine::{Machine, is_virtual};
 use crate::model::protocol::{Card, ProbeResult, Probed, cuda_error};
 use cudarc::driver::sys::{CUcomputemode, CUdevice, CUdevice_attribute::*};
 use nvml_wrapper::Nvml;
@@ -11,10 +11,11 @@ use std::path::Path;
 const OLDEST_CUDA: i32 = 12_000;
 
 /// A driver that starts and then fails a call is broken, which is not the same as having no GPU.
-pub fn probe() -> Result<ProbeResult, String> {
+/// NVML stays open for as long as its handle is kept.
+pub fn probe() -> (Result<ProbeResult, String>, Option<Nvml>) {
     match start() {
-        Ok((driver, nvml)) => probe_result(&driver, nvml).map_err(|failure| failure.to_string()),
-        Err(why) => Ok(Err(why)),
+        Ok((driver, nvml)) => (probe_result(&driver, nvml.as_ref()).map_err(|failure| failure.to_string()), nvml),
+        Err(why) => (Ok(Err(why)), None),
     }
 }
 
@@ -34,7 +35,7 @@ fn start() -> Result<(Driver, Option<Nvml>), String> {
     Ok((driver, nvml))
 }
 
-fn probe_result(driver: &Driver, nvml: Option<Nvml>) -> Call<ProbeResult> {
+fn probe_result(driver: &Driver, nvml: Option<&Nvml>) -> Call<ProbeResult> {
     let version = driver.version()?;
     let cuda = format!("{}.{}", version / 1000, version % 1000 / 10);
     if version < OLDEST_CUDA {
@@ -44,7 +45,7 @@ fn probe_result(driver: &Driver, nvml: Option<Nvml>) -> Call<ProbeResult> {
     let mut cards = driver.devices()?.into_iter().map(|device| card(driver, device)).collect::<Call<Vec<_>>>()?;
     let mut facts = Machine::default();
     facts.set("host.cuda", cuda);
-    if let Some(nvml) = &nvml {
+    if let Some(nvml) = nvml {
         facts.set_known("host.driver", nvml.sys_driver_version().ok());
         cards.iter_mut().for_each(|card| nvml::describe(nvml, card));
     }
@@ -126,7 +127,10 @@ fn add_bus_facts(card: &mut Card) {
     // Virtual machines say -1, which leaves it unknown.
     card.facts.set_known("gpu.numa_node", number(folder.join("numa_node")));
     card.facts.set_known("gpu.pcie_card_width", lanes(&folder));
-    if let Some((slot, reported)) = folder.parent().and_then(lanes).zip(card.facts.number("gpu.pcie_max_width")) {
+    let slot = folder.parent().and_then(lanes);
+    // A hypervisor makes up the port above the card.
+    card.facts.set_known("gpu.pcie_slot_width", slot.filter(|_| is_virtual() != Some(true)));
+    if let Some((slot, reported)) = slot.zip(card.facts.number("gpu.pcie_max_width")) {
         card.facts.set("gpu.pcie_max_width", slot.min(reported as u32));
     }
 }

@@ -3,7 +3,7 @@
 use super::action::{Action, BufferOffset};
 use super::driver::{Call, LaunchConfig};
 use super::execute::{Executor, Mode, PendingSample};
-use crate::model::protocol::{FillPhase, Launch, Obstacle, Operation, Refill, Sample, Setting, Timer};
+use crate::model::protocol::{AllocFill, FillPhase, Launch, Obstacle, Operation, Sample, Setting, Timer};
 use cudarc::driver::sys::{CUevent, CUlimit, CUstream};
 use sha2::{Digest, Sha256};
 use std::time::{Duration, Instant};
@@ -23,11 +23,15 @@ impl<'a> Executor<'a> {
         let failures = self.failures;
         let context_time = self.prepare_step(action)?;
         let is_held = action.step.hold && self.mode != Mode::Watch;
+        let is_timed = matches!(self.mode, Mode::Warmup | Mode::Measure | Mode::Check);
         let stream = self.context.streams[action.stream];
         if action.step.flush_l2 || is_held {
             self.untimed(|this| this.queue_flush_and_hold(action, stream, is_held));
         }
-        let events = self.events_for(action);
+        let events = is_timed.then(|| self.events_for(action)).flatten();
+        if let Some((on, _)) = events.filter(|_| action.step.lead_in) {
+            self.untimed(|this| this.queue_lead_in(action, on));
+        }
         let (driver, excluded) = (self.context.driver, self.excluded);
 
         let started = events.map_or(Ok(()), |(on, [start, _])| driver.record(start, on));
@@ -36,6 +40,9 @@ impl<'a> Executor<'a> {
         let wall = clock.map(|clock| clock.elapsed());
         let stopped = events.map_or(Ok(()), |(on, [_, stop])| driver.record(stop, on));
 
+        if self.mode != Mode::Capture && std::mem::take(&mut self.is_lead_in_open) {
+            self.support.iter().for_each(|support| support.release());
+        }
         if is_held {
             self.open_holds -= 1;
             self.support.iter().filter(|_| self.open_holds == 0).for_each(|support| support.release());
@@ -46,11 +53,12 @@ impl<'a> Executor<'a> {
             if !action.has_run.replace(true) {
                 self.reached.push(label);
             }
-            if self.mode == Mode::Measure && self.failures == failures {
+            if is_timed && self.failures == failures {
                 let wall = (wall + context_time).saturating_sub(self.excluded - excluded).as_secs_f64();
                 let time = (action.step.behavior().timer == Timer::HostClock).then_some(wall);
                 let sample = Sample { wall, time, bytes: action.step.bytes };
-                self.pending.push(PendingSample { label, sample, events: events.map(|(_, events)| events) });
+                let (is_kept, events) = (self.mode == Mode::Measure, events.map(|(_, events)| events));
+                self.pending.push(PendingSample { label, sample, is_kept, events });
             }
         }
         if let Operation::Alloc(_) = action.step.operation { self.fill_after_alloc(action, stream) } else { Ok(()) }
@@ -85,9 +93,16 @@ impl<'a> Executor<'a> {
         }
     }
 
+    /// The first step to end, which is the first call, releases it.
+    fn queue_lead_in(&mut self, action: &Action, stream: CUstream) {
+        self.is_lead_in_open = true;
+        let queued = self.support.as_mut().map_or(Ok(()), |support| support.lead_in(stream));
+        self.check(Some(action), &[], queued);
+    }
+
     /// The stream to record on, and the two events.
     fn events_for(&mut self, action: &Action) -> Option<(CUstream, [CUevent; 2])> {
-        let on = action.events_on.filter(|_| matches!(self.mode, Mode::Warmup | Mode::Measure))?;
+        let on = action.events_on?;
         let events = [self.context.spare_events.pop()?, self.context.spare_events.pop()?];
         self.events_in_use.extend(events);
         Some((self.context.streams[on], events))
@@ -161,10 +176,10 @@ impl<'a> Executor<'a> {
 
     fn fill_after_alloc(&mut self, action: &Action, stream: CUstream) -> Result<(), Obstacle> {
         let (job, buffer) = (&self.task.job, action.buffer);
-        let is_due = match job.refill(&job.buffers[buffer]) {
-            Refill::Never => false,
-            Refill::FirstPass => self.is_first_pass && self.mode != Mode::Capture,
-            Refill::Always => true,
+        let is_due = match job.alloc_fill(&job.buffers[buffer]) {
+            AllocFill::Never => false,
+            AllocFill::FirstPass => (self.is_first_pass && self.mode != Mode::Capture) || self.mode == Mode::Trial,
+            AllocFill::Always => true,
         };
         if is_due {
             let filled = self.untimed(|this| this.fill(buffer, FillPhase::AfterAlloc, stream))?;

@@ -3,7 +3,7 @@
 use super::context::{Context, read_image};
 use super::driver::{Call, Driver, LEGACY_STREAM, LaunchConfig};
 use super::host_memory::Mailbox;
-use crate::model::protocol::{Formula, Memory, Obstacle, Task};
+use crate::model::protocol::{Formula, Memory, Obstacle, Stalls, Task};
 use cudarc::driver::sys::{CUdeviceptr, CUfunction, CUstream};
 use std::ffi::c_void;
 use std::time::Duration;
@@ -12,16 +12,19 @@ const ONE_THREAD: LaunchConfig = LaunchConfig { grid: [1; 3], block: [1; 3], sha
 const FILL_BLOCK: u64 = 256;
 /// Short enough for a watchdog, also across a slow link.
 const FILL_ELEMENTS_PER_LAUNCH: u64 = 1 << 25;
-/// Indices into the mailbox: two words for the hold kernel, and two for the contention probe.
+/// Indices into the mailbox: two words for the hold kernel, and four for the contention probe.
 const RELEASED: usize = 0;
 const TIMED_OUT: usize = 1;
 const LOST_NS: usize = 2;
 const ELAPSED_NS: usize = 3;
+const SHORTEST_GAP_NS: usize = 4;
+const LONGEST_GAP_NS: usize = 5;
 
 pub struct Support<'a> {
     driver: &'a Driver,
     fill: CUfunction,
     hold: CUfunction,
+    lead_in: CUfunction,
     lost_time: CUfunction,
     mailbox: Option<Mailbox>,
     /// One for each hold, so that a later release also frees the earlier ones.
@@ -39,9 +42,17 @@ impl<'a> Support<'a> {
             task.support_image.as_deref().ok_or(Obstacle::Unsuited("there is no compiler for this card".into()))?;
         let driver = context.driver;
         let module = driver.load_module(&read_image(path)?)?;
-        let [fill, hold, lost_time] =
-            ["fill", "hold", "lost_time"].map(|name| driver.function(module, &format!("gpu_repro_{name}")));
-        Ok(Self { driver, fill: fill?, hold: hold?, lost_time: lost_time?, mailbox: None, ticket: 0 })
+        let [fill, hold, lead_in, lost_time] =
+            ["fill", "hold", "lead_in", "lost_time"].map(|name| driver.function(module, &format!("gpu_repro_{name}")));
+        Ok(Self {
+            driver,
+            fill: fill?,
+            hold: hold?,
+            lead_in: lead_in?,
+            lost_time: lost_time?,
+            mailbox: None,
+            ticket: 0,
+        })
     }
 
     pub fn mailbox(&mut self) -> Call<&Mailbox> {
@@ -68,9 +79,18 @@ impl<'a> Support<'a> {
     /// That deadlocks if the host blocks before `release`: in a sync, a pageable copy, a lazy load, or on a full launch
     /// queue. So the kernel times out after 0.4 s, which `take_timed_out` reports.
     pub fn hold(&mut self, stream: CUstream) -> Call {
+        self.block(self.hold, stream)
+    }
+
+    /// The same with a timeout of 1 ms, which is not reported.
+    pub fn lead_in(&mut self, stream: CUstream) -> Call {
+        self.block(self.lead_in, stream)
+    }
+
+    fn block(&mut self, kernel: CUfunction, stream: CUstream) -> Call {
         self.ticket += 1;
         let flags = self.mailbox()?.address(RELEASED);
-        self.driver.launch(self.hold, &ONE_THREAD, stream, &[argument(&flags), argument(&self.ticket)])
+        self.driver.launch(kernel, &ONE_THREAD, stream, &[argument(&flags), argument(&self.ticket)])
     }
 
     pub fn release(&self) {
@@ -86,12 +106,17 @@ impl<'a> Support<'a> {
         })
     }
 
-    /// The share of `span` in which the card ran other processes' work.
-    pub fn contention(&mut self, span: Duration, stream: CUstream) -> Call<f64> {
+    /// Starts the probe for other processes' time slices.
+    pub fn start_probe(&mut self, span: Duration, stream: CUstream) -> Call {
         let (result, nanoseconds) = (self.mailbox()?.address(LOST_NS), span.as_nanos() as u64);
-        self.driver.launch(self.lost_time, &ONE_THREAD, stream, &[argument(&result), argument(&nanoseconds)])?;
+        self.driver.launch(self.lost_time, &ONE_THREAD, stream, &[argument(&result), argument(&nanoseconds)])
+    }
+
+    pub fn finish_probe(&mut self, stream: CUstream) -> Call<Option<Stalls>> {
         self.driver.sync_stream(stream)?;
         let mailbox = self.mailbox()?;
-        Ok(mailbox.get(LOST_NS) as f64 / mailbox.get(ELAPSED_NS).max(1) as f64)
+        let [lost, elapsed, shortest, longest] =
+            [LOST_NS, ELAPSED_NS, SHORTEST_GAP_NS, LONGEST_GAP_NS].map(|word| mailbox.get(word) as f64 / 1e9);
+        Ok((lost > 0.0).then(|| Stalls { share: lost / elapsed.max(lost), shortest, longest }))
     }
 }

@@ -26,9 +26,10 @@ impl<'a> Executor<'a> {
         if !self.task.reads_state || !self.context.exists() {
             return;
         }
-        if let Ok(monitor) = self.monitor.insert(NvmlMonitor::open(&self.task.card)) {
+        if let Ok(monitor) = self.monitor() {
             let known = STATE_FACTS.into_iter().filter_map(|fact| Some((fact.into(), monitor.read(fact).ok()?)));
-            self.channel.send(Observation::State(known.collect()));
+            let state = known.collect();
+            self.channel.send(Observation::State(state));
         }
     }
 
@@ -36,17 +37,11 @@ impl<'a> Executor<'a> {
         if self.task.job.watched.is_empty() {
             return Ok(());
         }
-        self.monitor.get_or_insert_with(|| NvmlMonitor::open(&self.task.card));
+        self.monitor();
         self.mode = Mode::Watch;
+        self.refill()?;
         self.repeat(pass, 1)?;
-        self.context.driver.sync_device()?;
-        // Another process's copies take the link, yet no time from kernels.
-        let asks_about_link = self.task.job.watched.values().flatten().any(|fact| fact.starts_with("pcie"));
-        if let Some(Ok(monitor)) = self.monitor.as_ref().filter(|_| asks_about_link && self.task.job.measure_contention)
-        {
-            monitor.link_share().into_iter().for_each(|share| self.channel.send(Observation::LinkContention(share)));
-        }
-        Ok(())
+        Ok(self.context.driver.sync_device()?)
     }
 
     pub fn watch(&mut self, action: &'a Action<'a>, label: &str, facts: &BTreeSet<String>) -> Result<(), Obstacle> {

@@ -150,6 +150,20 @@ void check_holds(bool is_measured) {
     hold_flags[1] = 0;
 }
 
+//# lead_in end_lead_in prepare_lead_ins lead_in_flag lead_in_ticket
+// Blocks a stream until a step's first call is queued, so that the call's own delay stays out of the events.
+volatile unsigned long long* lead_in_flag;
+unsigned long long lead_in_ticket;
+
+void prepare_lead_ins() {
+    preload(gpu_repro_lead_in);
+    check(cudaHostAlloc((void**)&lead_in_flag, sizeof *lead_in_flag, cudaHostAllocMapped));
+    *lead_in_flag = 0;
+}
+
+void lead_in(cudaStream_t stream) { gpu_repro_lead_in<<<1, 1, 0, stream>>>(lead_in_flag, ++lead_in_ticket); }
+void end_lead_in() { *lead_in_flag = lead_in_ticket; }
+
 //# flush_l2 prepare_flushes l2_flush_buffer l2_flush_bytes
 void* l2_flush_buffer;
 size_t l2_flush_bytes;

@@ -14,6 +14,8 @@
 #include <cstdlib>
 //# memcpy strerror strstr
 #include <cstring>
+//# Trials
+#include <map>
 //# string
 #include <string>
 //# thread

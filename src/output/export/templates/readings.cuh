@@ -1,8 +1,10 @@
-//# readings print
+//# readings print divert_readings
 FILE* readings = stdout;
+void (*divert_readings)(const std::string& name, const std::string& value);
 
 // Prints a reading. Later values of the same name are ignored.
 void print(const std::string& name, const std::string& value) {
+    if (divert_readings) return divert_readings(name, value);
     static std::vector<std::string> printed;
     for (const std::string& earlier : printed)
         if (earlier == name) return;
@@ -13,6 +15,7 @@ void print(const std::string& name, const std::string& value) {
 
 //# give_up
 [[noreturn]] void give_up(const std::string& why) {
+    divert_readings = nullptr;
     print("stopped_by", why);
     exit(2);
 }

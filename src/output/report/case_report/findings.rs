@@ -1,10 +1,10 @@
 //! What the runs found: figures, conditions, and how often the symptom showed.
 
 use super::{CaseReport, CaseRun, RunGroup};
-use crate::judge::{ConditionResult, Figure, Outcome};
+use crate::judge::{ConditionResult, Figure, Incidence, Outcome};
 use crate::model::value::min_max;
 use crate::output::report::document::{Block, Inline, RichText, code, text};
-use crate::output::report::wording::{counted, discarded_rounds, truth};
+use crate::output::report::wording::{counted, incidence, load_notes, truth};
 use crate::store::record::SnapshotState;
 use indexmap::IndexSet;
 
@@ -22,12 +22,14 @@ impl RunGroup<'_> {
         // A symptom that compares rounds with each other has no count per round, and a sum without it would mislead.
         let ran = verdicts.clone().map(|verdict| verdict.rounds).fold(0, usize::saturating_add);
         let rounds: Option<Vec<_>> = verdicts.map(|verdict| verdict.incidence).collect();
-        let in_rounds = rounds.map(|rounds| {
-            let (shown, of) = rounds.iter().fold((0usize, 0usize), |(shown, of), one| {
-                (shown.saturating_add(one.shown), of.saturating_add(one.of))
-            });
-            format!("{shown} of {}", counted(of, "round"))
-        });
+        let sum = |all: Incidence, one: Incidence| Incidence {
+            shown: all.shown.saturating_add(one.shown),
+            of: all.of.saturating_add(one.of),
+            samples: all.samples.zip(one.samples).map(|(all, one)| all.saturating_add(one)),
+            per: all.per,
+        };
+        let alike = rounds.filter(|all| all.iter().all(|one| one.per == all[0].per));
+        let in_rounds = alike.and_then(|all| all.into_iter().reduce(sum)).map(incidence);
         let in_runs = format!("{} of {}", shown.count(), counted(runs, "run"));
         (runs > 0).then(|| match in_rounds {
             Some(in_rounds) if self.runs.len() == 1 => in_rounds,
@@ -70,7 +72,7 @@ impl CaseReport<'_> {
         for group in &self.groups {
             let record = group.primary.record;
             let discarded = group.runs.iter().map(|run| run.record.verdict.discarded).fold(0, usize::saturating_add);
-            let busy = discarded_rounds(discarded).map(|note| note + ".");
+            let busy = load_notes(&record.verdict, discarded).map(|note| note + ".");
             let edits = record.edits.iter().map(|edit| format!("Run with {}={}.", edit.key, edit.value));
             let snapshot = match &record.snapshot {
                 SnapshotState::Differs { file, .. } => Some(format!("The result differs from its snapshot, {file}.")),
@@ -104,7 +106,7 @@ impl CaseReport<'_> {
         let row = |(number, (group, run)): (usize, (&RunGroup, CaseRun))| {
             let verdict = &run.record.verdict;
             let shown = match verdict.incidence {
-                Some(rounds) => format!("{} of {}", rounds.shown, rounds.of),
+                Some(found) => incidence(found),
                 None if verdict.observed == Outcome::Reproduced && verdict.rounds > 1 => {
                     format!("between its {} rounds", verdict.rounds)
                 }
@@ -114,7 +116,7 @@ impl CaseReport<'_> {
             let observed = [Inline::Outcome(verdict.observed)].into_iter().chain(reason).collect();
             vec![text(group.tag(&format!("run {}", number + 1))), text(&run.header.started), observed, text(shown)]
         };
-        Block::table(["run", "started", "observed", "rounds with the symptom"], self.runs().enumerate().map(row))
+        Block::table(["run", "started", "observed", "symptom shown in"], self.runs().enumerate().map(row))
     }
 }
 

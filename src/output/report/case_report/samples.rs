@@ -40,7 +40,7 @@ fn worth_plotting(run: CaseRun) -> Vec<String> {
     let readings: IndexSet<&str> = judged.iter().filter_map(|name| Some(name.split_once('.')?.1)).collect();
     for variant in run.jobs().iter().map(|job| job.variant.as_str()) {
         let names = readings.iter().map(|reading| format!("{variant}.{reading}"));
-        let is_sampled = |name: &String| run.rounds().iter().any(|round| !samples(round, name).is_empty());
+        let is_sampled = |name: &String| run.rounds().iter().any(|round| !samples(round, name, true).is_empty());
         let own = by_variant.entry(variant).or_insert(names.filter(is_sampled).collect());
         if own.is_empty() {
             own.extend(in_figures.iter().filter(|name| name.split('.').next() == Some(variant)).cloned());
@@ -54,18 +54,20 @@ fn worth_plotting(run: CaseRun) -> Vec<String> {
 }
 
 fn strip(group: &RunGroup, name: &str) -> Strip {
-    let rounds = group.runs.iter().flat_map(|run| run.rounds());
+    let rounds = group.runs.iter().flat_map(|run| {
+        run.rounds().iter().enumerate().map(|(number, round)| (round, run.record.verdict.counts(number, round)))
+    });
     let bounds = group.primary.record.verdict.bounds.iter().filter(|bound| bound.series == name);
     Strip {
         name: group.tag(name),
-        samples: rounds.flat_map(|round| samples(round, name)).collect(),
+        samples: rounds.flat_map(|(round, counts)| samples(round, name, counts)).collect(),
         bounds: bounds.cloned().collect(),
     }
 }
 
-fn samples(round: &Round, name: &str) -> Vec<(f64, bool)> {
+fn samples(round: &Round, name: &str, counts: bool) -> Vec<(f64, bool)> {
     let Some(reading) = Reading::parse(name) else { return Vec::new() };
     let Some(process) = round.processes.get(reading.variant()) else { return Vec::new() };
-    let is_kept = reading.withheld(process).is_none() && round.busy().is_none();
+    let is_kept = reading.withheld(process).is_none() && counts;
     reading.samples(process).unwrap_or_default().into_iter().map(|value| (value, is_kept)).collect()
 }

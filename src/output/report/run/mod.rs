@@ -41,6 +41,8 @@ fn case(record: &CaseRecord, header: &Header) -> Section {
         Inline::Punctuation("."),
     ])];
     blocks.extend(report.reasons());
+    let shown = report.groups[0].incidence();
+    blocks.extend(shown.map(|incidence| Block::paragraph(format!("The symptom showed in {incidence}."))));
     blocks.push(report.figures());
     blocks.extend((observed != Outcome::Skipped).then(|| report.conditions()));
     blocks.push(report.notes());

@@ -22,7 +22,7 @@ fn each_released_snapshot_matches_its_case_judged_again() {
             let evidence = stored.evidence(&record.name).unwrap();
             let verdict = judge(&case, machine, &evidence.jobs, &evidence.rounds).verdict;
             let judged = CaseRecord { expected: case.expected, verdict, ..record.clone() };
-            let state = snapshots.check(&judged, machine, &scrubber);
+            let state = snapshots.check(&judged, false, machine, &scrubber);
             assert_eq!(state, SnapshotState::Matches, "{profile}/{}", record.name);
             matched += 1;
         }
