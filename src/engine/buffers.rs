@@ -3,11 +3,14 @@
 use crate::case::expr::{Elements, Scope};
 use crate::case::{Case, Reading};
 use crate::judge::{self, Readings};
+use crate::model::numbers::Numbers;
 use crate::model::protocol::{Buffer, Element, Fill};
-use crate::model::value::{Evaluated, NoValue, Number};
+use crate::model::value::{Evaluated, NoValue};
+use crate::process::supervisor::interrupt;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -15,8 +18,10 @@ use std::rc::Rc;
 /// Among more integers than this, the poison word can occur by chance. A single one then counts only at an end
 /// of the buffer, where an off-by-one error leaves it.
 const FEW_ELEMENTS: u64 = 4096;
+/// A system call for each chunk would cost more than comparing it, above all in a sandbox such as gVisor.
+const READ_AHEAD_BYTES: usize = 256 << 10;
 
-/// `folders` holds each job's saved buffers.
+/// `folders` holds each job's saved buffers. After an interrupt, what is left to reduce is a fault.
 pub fn reduce(case: &Case, readings: Readings, folders: &[PathBuf]) -> BTreeMap<String, Evaluated> {
     judge::reduce(case, &WithBuffers { readings, folders })
 }
@@ -37,7 +42,7 @@ impl Scope for WithBuffers<'_> {
             let (job, folder) = self.readings.jobs.iter().zip(self.folders).find(|(job, _)| job.variant == variant)?;
             let index = job.buffers.iter().position(|known| known.name == buffer)?;
             let file = File::open(folder.join(index.to_string())).ok()?;
-            Some(SavedBuffer { name: name.into(), buffer: job.buffers[index].clone(), file })
+            Some(SavedBuffer::new(name, job.buffers[index].clone(), file))
         };
         let gone = || {
             NoValue::Unknown(format!(
@@ -51,7 +56,8 @@ impl Scope for WithBuffers<'_> {
 struct SavedBuffer {
     name: String,
     buffer: Buffer,
-    file: File,
+    /// With its position, where that is known. Asking the file would be a system call.
+    reader: RefCell<(BufReader<File>, Option<u64>)>,
 }
 
 impl Elements for SavedBuffer {
@@ -63,30 +69,52 @@ impl Elements for SavedBuffer {
         self.buffer.element
     }
 
-    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Number>> {
+    fn read(&self, range: Range<u64>) -> Evaluated<Numbers> {
+        if interrupt::happened() {
+            return Err(NoValue::Fault(format!("reading {} was interrupted", self.name)));
+        }
         let (element, size) = (self.buffer.element, self.buffer.element.size());
         let (start, end) =
             (range.start * size / 8 * 8, (range.end * size).next_multiple_of(8).min(self.buffer.bytes()));
-        let mut bytes = vec![0; (end - start) as usize];
-        let read = (&self.file).seek(SeekFrom::Start(start)).and_then(|_| (&self.file).read_exact(&mut bytes));
-        read.map_err(|error| NoValue::Fault(format!("cannot read the saved {}: {error}", self.name)))?;
+        let bytes = self
+            .bytes(start..end)
+            .map_err(|error| NoValue::Fault(format!("cannot read the saved {}: {error}", self.name)))?;
         let wanted = (range.start * size - start) as usize..(range.end * size - start) as usize;
         if let Some(at) = self.first_poison(start, &bytes, &wanted) {
             return Err(NoValue::Fault(format!("nothing wrote {}[{}]", self.name, (start + at as u64) / size)));
         }
-        Ok(element.decode_all(&bytes[wanted]))
+        Ok(element.unpack(&bytes[wanted]))
     }
 }
 
 impl SavedBuffer {
+    fn new(name: &str, buffer: Buffer, file: File) -> Self {
+        Self {
+            name: name.into(),
+            buffer,
+            reader: RefCell::new((BufReader::with_capacity(READ_AHEAD_BYTES, file), None)),
+        }
+    }
+
+    fn bytes(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let (reader, position) = &mut *self.reader.borrow_mut();
+        if position.take() != Some(range.start) {
+            reader.seek(SeekFrom::Start(range.start))?;
+        }
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        reader.read_exact(&mut bytes)?;
+        *position = Some(range.end);
+        Ok(bytes)
+    }
+
     /// `bytes` lies at `start`, a multiple of 8. Gives a byte of `wanted` that still holds poison.
     fn first_poison(&self, start: u64, bytes: &[u8], wanted: &Range<usize>) -> Option<usize> {
         let element = self.buffer.element;
         let word = element.poison();
-        let is_read = |at: &usize| at.is_multiple_of(word.len()) && *at < wanted.end && at + word.len() > wanted.start;
-        // Matches do not overlap, and a word of eight bytes is two equal halves, so the search is for one half.
-        let matches = memchr::memmem::find_iter(bytes, &word[..word.len().min(4)]);
-        let mut places = matches.filter(is_read).filter(|at| bytes[*at..].starts_with(word));
+        let is_read = |at: &usize| *at < wanted.end && at + word.len() > wanted.start;
+        let searched = if may_hold(bytes, word) { bytes } else { &[] };
+        let starts = (0..searched.len()).step_by(word.len());
+        let mut places = starts.filter(is_read).filter(|at| bytes[*at..].starts_with(word));
         let is_conclusive =
             element.is_float() || word.len() == 8 || wanted.len() as u64 <= FEW_ELEMENTS * element.size();
         let is_at_an_end =
@@ -106,10 +134,23 @@ impl SavedBuffer {
     }
 }
 
+/// Rules out nearly every chunk, in a loop that is vectorised since it has no early exit.
+fn may_hold(bytes: &[u8], word: &[u8]) -> bool {
+    fn holds<const LEN: usize>(bytes: &[u8], start: [u8; LEN]) -> bool {
+        bytes.as_chunks().0.iter().fold(false, |found, stored| found | (*stored == start))
+    }
+    match *word {
+        [a, b, c, d, ..] => holds(bytes, [a, b, c, d]),
+        [a, b, ..] => holds(bytes, [a, b]),
+        _ => true,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::model::protocol::Memory;
+    use crate::model::value::Number;
     use std::io::Write;
 
     const POISON: [u8; 4] = [0xa5, 0xa5, 0xf5, 0x7f];
@@ -120,7 +161,7 @@ mod tests {
             Buffer { name: "out".into(), element, len, memory: Memory::Device, fill: Fill::Poison, refill: false };
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(bytes).unwrap();
-        SavedBuffer { name: "main.out".into(), buffer, file }.read(range)
+        Ok(SavedBuffer::new("main.out", buffer, file).read(range)?.iter().collect())
     }
 
     #[test]

@@ -3,6 +3,7 @@
 pub mod diagnostic;
 pub mod files;
 pub mod machine;
+pub mod numbers;
 pub mod protocol;
 pub mod readings;
 pub mod text;

@@ -1,19 +1,22 @@
 //! Evaluation over many values: samples, lists and buffers. Buffers can be larger than memory,
-//! so they are read in chunks.
+//! so they are read in chunks. A chunk that `vectorised` declines is evaluated one value at a time.
 
-use super::{Expr, ExprNode, Function, Operator};
+use super::chunk::{Chunk, number};
+use super::{Expr, ExprNode, Function, Operator, vectorised};
+use crate::model::numbers::Numbers;
 use crate::model::protocol::{Element, FloatFormat};
 use crate::model::value::{Evaluated, NoValue, Number, Value, percentile};
 use std::ops::Range;
 use std::rc::Rc;
 
+/// Which lone poison words pass for data depends on this too.
 const CHUNK_LEN: u64 = 1 << 14;
 /// A percentile sorts its numbers in memory, at 8 bytes each.
 const MAX_SORTED: u64 = 1 << 23;
 
 pub trait Elements {
     fn len(&self) -> u64;
-    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Number>>;
+    fn read(&self, range: Range<u64>) -> Evaluated<Numbers>;
 
     fn element(&self) -> Element {
         Element::F64
@@ -25,8 +28,8 @@ impl Elements for Vec<f64> {
         self.as_slice().len() as u64
     }
 
-    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Number>> {
-        Ok(self[range.start as usize..range.end as usize].iter().copied().map(Number::Float).collect())
+    fn read(&self, range: Range<u64>) -> Evaluated<Numbers> {
+        Ok(self[range.start as usize..range.end as usize].to_vec().into())
     }
 }
 
@@ -51,42 +54,41 @@ impl Column<'_> {
         }
     }
 
-    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Value>> {
+    fn read(&self, range: Range<u64>) -> Evaluated<Chunk<'_>> {
         let count = (range.end - range.start) as usize;
         match self {
-            Self::Scalar(value) => Ok(vec![value.clone(); count]),
-            Self::Items(items) => Ok(items[range.start as usize..range.end as usize].to_vec()),
-            Self::Source(source) => Ok(source.read(range)?.into_iter().map(Value::Number).collect()),
+            Self::Scalar(value) => Ok(Chunk::repeat(value, count)),
+            Self::Items(items) => Ok(Chunk::pack(items[range.start as usize..range.end as usize].to_vec())),
+            Self::Source(source) => source.read(range).map(Chunk::Numbers),
             Self::Computed(expr, operands) => {
                 let inputs = operands.iter().map(|input| input.read(range.clone())).collect::<Evaluated<Vec<_>>>()?;
-                let mut row = Vec::new();
-                let compute = |position: usize| {
-                    row.clear();
-                    row.extend(inputs.iter().map(|input| &input[position]));
-                    match &expr.node {
-                        ExprNode::Apply(operator, operands) => operator.apply(&row, operands[0].kind),
-                        ExprNode::Call(function, _) => function.apply(&row),
-                        ExprNode::Literal(_) | ExprNode::Reading(..) | ExprNode::List(_) | ExprNode::Index(_) => {
-                            Err(NoValue::Fault(format!("{expr} has no elements")))
-                        }
-                    }
-                };
-                (0..count).map(compute).collect()
+                vectorised::apply(expr, &inputs).map_or_else(|| apply_to_each(expr, &inputs, count), Ok)
             }
         }
     }
 
-    fn numbers(&self, range: Range<u64>) -> Evaluated<Vec<Number>> {
-        if let Self::Source(source) = self {
-            source.read(range)
-        } else {
-            self.read(range)?.iter().map(number).collect()
-        }
+    fn numbers(&self, range: Range<u64>) -> Evaluated<Numbers> {
+        self.read(range)?.into_numbers()
     }
 }
 
-fn number(value: &Value) -> Evaluated<Number> {
-    value.number().ok_or_else(|| NoValue::Fault(format!("{value} is not a number")))
+fn apply_to_each(expr: &Expr, inputs: &[Chunk], count: usize) -> Evaluated<Chunk<'static>> {
+    let apply = |row: &[&Value]| match &expr.node {
+        ExprNode::Apply(operator, operands) => operator.apply(row, operands[0].kind),
+        ExprNode::Call(function, _) => function.apply(row),
+        ExprNode::Literal(_) | ExprNode::Reading(..) | ExprNode::List(_) | ExprNode::Index(_) => {
+            Err(NoValue::Fault(format!("{expr} has no elements")))
+        }
+    };
+    let compute = |at| match inputs {
+        // Spares `ceil` and the like two allocations for each element.
+        [only] => apply(&[&only.get(at)]),
+        _ => {
+            let row = Vec::from_iter(inputs.iter().map(|input| input.get(at)));
+            apply(&Vec::from_iter(row.iter().map(AsRef::as_ref)))
+        }
+    };
+    (0..count).map(compute).collect::<Evaluated<_>>().map(Chunk::pack)
 }
 
 fn common_len(columns: &[Column]) -> Evaluated<Option<u64>> {
@@ -106,7 +108,7 @@ pub fn index(target: &Expr, index: &Value, column: Column) -> Evaluated {
     let len = column.len()?.unwrap_or(0);
     let position = number(index)?.whole().and_then(|whole| u64::try_from(whole).ok()).filter(|at| *at < len);
     let position = position.ok_or_else(|| NoValue::Fault(format!("{target} has {len} elements, so no [{index}]")))?;
-    Ok(column.read(position..position + 1)?.remove(0))
+    Ok(column.read(position..position + 1)?.get(0).into_owned())
 }
 
 /// Whether a test holds for every element or, with `everywhere` false, for any.
@@ -116,10 +118,8 @@ pub fn holds(column: Column, everywhere: bool) -> Evaluated {
     Ok(Value::Bool(if everywhere { hits == len } else { hits > 0 }))
 }
 
-/// How many values are true, or simply how many there are where they are not booleans.
 fn count(column: &Column, len: u64) -> Evaluated<u64> {
-    let hits = |range| Ok(column.read(range)?.iter().filter(|value| **value != Value::Bool(false)).count() as u64);
-    chunks(len).map(hits).sum()
+    chunks(len).map(|range| Ok(column.read(range)?.count())).sum()
 }
 
 #[expect(clippy::wildcard_enum_match_arm, reason = "the other aggregates are percentiles")]
@@ -131,23 +131,31 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], column: C
         Function::Min | Function::Max => {
             let mut best = None;
             for range in chunks(len) {
-                let values = column.read(range)?;
-                let first = best.as_ref().unwrap_or(&values[0]);
-                best = Some(values.iter().try_fold(first, |best, next| function.pick(best, next))?.clone());
+                let mut values = column.read(range)?;
+                if let Chunk::Numbers(numbers) = &values
+                    && let Some(extreme) = vectorised::extreme(function, numbers)
+                {
+                    values = Chunk::Values(vec![extreme.into()]);
+                }
+                for next in values.iter() {
+                    best = Some(function.pick(best.as_ref().unwrap_or(&*next), &next)?.clone());
+                }
             }
             best.ok_or_else(nothing)
         }
         Function::Sum | Function::Mean => {
             let add = |sum, next| Operator::Add.calculate(sum, next);
-            let sum = chunks(len)
-                .try_fold(Number::Int(0), |sum, range| column.numbers(range)?.into_iter().try_fold(sum, add))?;
+            let sum = chunks(len).try_fold(Number::Int(0), |sum, range| {
+                let numbers = column.numbers(range)?;
+                vectorised::sum(sum, &numbers).map_or_else(|| numbers.iter().try_fold(sum, add), Ok)
+            })?;
             Ok(if function == Function::Sum { sum.into() } else { (sum.as_f64() / len as f64).into() })
         }
         _ if len > MAX_SORTED => Err(NoValue::Fault(format!("{function}() takes at most {MAX_SORTED} values"))),
         _ => {
             let mut numbers = Vec::new();
             for range in chunks(len) {
-                numbers.extend(column.numbers(range)?.into_iter().map(Number::as_f64));
+                numbers.extend(column.numbers(range)?.iter().map(Number::as_f64));
             }
             if numbers.iter().any(|number| number.is_nan()) {
                 return Err(NoValue::Fault(format!("{over} holds NaN")));
@@ -161,13 +169,26 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], column: C
     }
 }
 
-/// NaN against a number differs infinitely. NaN against NaN is neither equal nor unequal.
 /// The difference is in ULPs of `format` if one is given, and absolute otherwise.
-pub fn largest_difference([left, right]: [&Expr; 2], columns: [Column; 2], format: Option<&FloatFormat>) -> Evaluated {
+pub fn largest_difference(sides: [&Expr; 2], columns: [Column; 2], format: Option<&FloatFormat>) -> Evaluated {
+    match format {
+        Some(format) => {
+            largest_distance(sides, columns, |x, y| float_rank(x, format).abs_diff(float_rank(y, format)) as f64)
+        }
+        None => largest_distance(sides, columns, |x, y| (x - y).abs()),
+    }
+}
+
+/// NaN against a number differs infinitely. NaN against NaN is neither equal nor unequal.
+fn largest_distance([left, right]: [&Expr; 2], columns: [Column; 2], distance: impl Fn(f64, f64) -> f64) -> Evaluated {
     let mut largest = 0f64;
     for range in chunks(common_len(&columns)?.unwrap_or(1)) {
-        let pairs = columns[0].numbers(range.clone())?.into_iter().zip(columns[1].numbers(range.clone())?);
-        for (position, (a, b)) in range.zip(pairs) {
+        let (lefts, rights) = (columns[0].numbers(range.clone())?, columns[1].numbers(range.clone())?);
+        if let Some(difference) = vectorised::largest_difference(&lefts, &rights, &distance) {
+            largest = largest.max(difference);
+            continue;
+        }
+        for (position, (a, b)) in range.zip(lefts.iter().zip(rights.iter())) {
             let (x, y) = (a.as_f64(), b.as_f64());
             largest = largest.max(match (a, b) {
                 (Number::Int(a), Number::Int(b)) => a.abs_diff(b) as f64,
@@ -176,9 +197,7 @@ pub fn largest_difference([left, right]: [&Expr; 2], columns: [Column; 2], forma
                 }
                 _ if x.is_nan() || y.is_nan() => f64::INFINITY,
                 _ if x == y => 0.0,
-                _ => {
-                    format.map_or((x - y).abs(), |format| float_rank(x, format).abs_diff(float_rank(y, format)) as f64)
-                }
+                _ => distance(x, y),
             });
         }
     }

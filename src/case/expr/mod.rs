@@ -1,6 +1,7 @@
 //! The expression language of sizes, figures and conditions: parse, check units, evaluate.
 
 mod check;
+mod chunk;
 mod comparison;
 mod elements;
 mod eval;
@@ -13,6 +14,7 @@ mod samples;
 mod signature;
 #[cfg(test)]
 mod tests;
+mod vectorised;
 
 pub use crate::model::readings::ReadingClass;
 pub use check::check;

@@ -58,7 +58,7 @@ impl Operator {
                 Bool(orders?.contains(&Ordering::Equal))
             }
             (_, [left, right]) if self.is_comparison() => Bool(self.accepts(order(left, right, kind)?)),
-            (Multiply | Divide, [Num(left), Num(right)]) if matches!(kind.unit(), Unit::SECONDS | Unit::HERTZ) => {
+            (_, [Num(left), Num(right)]) if self.corrects_rounding(kind) => {
                 Num(without_rounding_error(self.calculate(*left, *right)?))
             }
             (_, [Num(left), Num(right)]) => Num(self.calculate(*left, *right)?),
@@ -66,7 +66,12 @@ impl Operator {
         })
     }
 
-    fn accepts(self, order: Ordering) -> bool {
+    /// Whether a nearly whole result is rounded, where `kind` is that of the first operand.
+    pub(super) fn corrects_rounding(self, kind: Kind) -> bool {
+        matches!(self, Multiply | Divide) && matches!(kind.unit(), Unit::SECONDS | Unit::HERTZ)
+    }
+
+    pub(super) fn accepts(self, order: Ordering) -> bool {
         match self {
             Less => order.is_lt(),
             AtMost => order.is_le(),

@@ -221,7 +221,7 @@ impl Elements for Computed {
         self.len
     }
 
-    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Number>> {
+    fn read(&self, range: Range<u64>) -> Evaluated<crate::model::numbers::Numbers> {
         range.map(|index| (self.element)(&self.name, index).map(Number::Float)).collect()
     }
 }

@@ -1,24 +1,26 @@
 //! The table of element types, for buffers and scalar arguments.
 
 use super::words;
+use crate::model::numbers::{Numbers, map};
 use crate::model::value::Number;
 use half::{bf16, f16};
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 words! {
     Element: ElementSpec {
-        U8 = "u8" => element(1, Encoding::Unsigned, "uint8_t"),
-        U16 = "u16" => element(2, Encoding::Unsigned, "uint16_t"),
-        U32 = "u32" => element(4, Encoding::Unsigned, "uint32_t"),
-        U64 = "u64" => element(8, Encoding::Unsigned, "uint64_t"),
-        I8 = "i8" => element(1, Encoding::Signed, "int8_t"),
-        I16 = "i16" => element(2, Encoding::Signed, "int16_t"),
-        I32 = "i32" => element(4, Encoding::Signed, "int32_t"),
-        I64 = "i64" => element(8, Encoding::Signed, "int64_t"),
-        F16 = "f16" => element(2, Encoding::Float(BINARY16), "HalfBits"),
-        Bf16 = "bf16" => element(2, Encoding::Float(BFLOAT16), "Bfloat16Bits"),
-        F32 = "f32" => element(4, Encoding::Float(BINARY32), "float"),
-        F64 = "f64" => element(8, Encoding::Float(BINARY64), "double"),
+        U8 = "u8" => element(1, Encoding::Unsigned, "uint8_t", |raw| widen(raw, u8::from_le_bytes, i16::from)),
+        U16 = "u16" => element(2, Encoding::Unsigned, "uint16_t", |raw| widen(raw, u16::from_le_bytes, i32::from)),
+        U32 = "u32" => element(4, Encoding::Unsigned, "uint32_t", |raw| widen(raw, u32::from_le_bytes, i64::from)),
+        U64 = "u64" => element(8, Encoding::Unsigned, "uint64_t", |raw| widen(raw, u64::from_le_bytes, i128::from)),
+        I8 = "i8" => element(1, Encoding::Signed, "int8_t", |raw| widen(raw, i8::from_le_bytes, i16::from)),
+        I16 = "i16" => element(2, Encoding::Signed, "int16_t", |raw| widen(raw, i16::from_le_bytes, i32::from)),
+        I32 = "i32" => element(4, Encoding::Signed, "int32_t", |raw| widen(raw, i32::from_le_bytes, i64::from)),
+        I64 = "i64" => element(8, Encoding::Signed, "int64_t", |raw| widen(raw, i64::from_le_bytes, i128::from)),
+        F16 = "f16" => element(2, Encoding::Float(BINARY16), "HalfBits", widen_f16),
+        Bf16 = "bf16" => element(2, Encoding::Float(BFLOAT16), "Bfloat16Bits", widen_bf16),
+        F32 = "f32" => element(4, Encoding::Float(BINARY32), "float", |raw| widen(raw, f32::from_le_bytes, f64::from)),
+        F64 = "f64" => element(8, Encoding::Float(BINARY64), "double", |raw| widen(raw, f64::from_le_bytes, f64::from)),
     }
 }
 
@@ -46,7 +48,11 @@ pub struct ElementSpec {
     encoding: Encoding,
     /// In an export.
     pub cpp_type: &'static str,
+    /// Integers get twice their width, which has room for a sign and for the difference of two.
+    unpack: Unpack,
 }
+
+type Unpack = fn(&[u8]) -> Numbers;
 
 enum Encoding {
     Unsigned,
@@ -62,8 +68,28 @@ pub struct FloatFormat {
     pub decode: fn(u64) -> f64,
 }
 
-const fn element(size: u64, encoding: Encoding, cpp_type: &'static str) -> ElementSpec {
-    ElementSpec { size, encoding, cpp_type }
+const fn element(size: u64, encoding: Encoding, cpp_type: &'static str, unpack: Unpack) -> ElementSpec {
+    ElementSpec { size, encoding, cpp_type, unpack }
+}
+
+fn widen<const SIZE: usize, T, Wide>(bytes: &[u8], read: impl Fn([u8; SIZE]) -> T, cast: impl Fn(T) -> Wide) -> Numbers
+where
+    Numbers: From<Vec<Wide>>,
+{
+    map(bytes.as_chunks().0, |stored| cast(read(stored))).into()
+}
+
+/// By a table, since converting one in software takes several branches.
+fn widen_f16(bytes: &[u8]) -> Numbers {
+    static TABLE: LazyLock<Vec<f32>> =
+        LazyLock::new(|| (0..=u16::MAX).map(|bits| f16::from_bits(bits).into()).collect());
+    let table = &TABLE[..=usize::from(u16::MAX)];
+    widen(bytes, u16::from_le_bytes, |bits| f64::from(table[usize::from(bits)]))
+}
+
+/// A `bf16` is the upper half of an `f32`.
+fn widen_bf16(bytes: &[u8]) -> Numbers {
+    widen(bytes, u16::from_le_bytes, |bits| f64::from(f32::from_bits(u32::from(bits) << 16)))
 }
 
 /// Rounding the result again equals rounding `value` once. `half`'s own `from_f64` drops the low bits first.
@@ -141,6 +167,12 @@ impl Element {
     }
 
     /// Reads little-endian elements.
+    pub fn unpack(self, bytes: &[u8]) -> Numbers {
+        (self.spec().unpack)(bytes)
+    }
+
+    /// The same from the encoding alone, one element at a time.
+    #[cfg(test)]
     pub fn decode_all(self, bytes: &[u8]) -> Vec<Number> {
         let ElementSpec { size, encoding, .. } = self.spec();
         let unused_bits = 64 - 8 * size;
@@ -159,6 +191,18 @@ impl Element {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::protocol::Word;
+
+    #[test]
+    fn each_type_unpacks_as_its_encoding_says() {
+        let bytes = Vec::from_iter((0..=u16::MAX).flat_map(u16::to_le_bytes));
+        for element in Element::ALL {
+            let (unpacked, decoded) = (element.unpack(&bytes), element.decode_all(&bytes));
+            assert_eq!(unpacked.len(), decoded.len());
+            // As text, where NaN equals NaN and the zeros differ.
+            unpacked.iter().zip(decoded).for_each(|(a, b)| assert_eq!(format!("{a:?}"), format!("{b:?}"), "{element}"));
+        }
+    }
 
     #[test]
     fn a_16_bit_float_is_the_nearest_with_ties_to_even() {

@@ -5,9 +5,11 @@ mod functions;
 mod operators;
 mod properties;
 mod units;
+mod vectorised;
 
 use super::*;
 use crate::model::diagnostic::Mistake;
+use crate::model::numbers::Numbers;
 use crate::model::protocol::Element;
 use crate::model::unit::Unit;
 use crate::model::value::{Evaluated, NoValue, Number, median};
@@ -26,8 +28,8 @@ impl Elements for Typed {
         self.1.len() as u64
     }
 
-    fn read(&self, range: Range<u64>) -> Evaluated<Vec<Number>> {
-        Ok(self.1[range.start as usize..range.end as usize].to_vec())
+    fn read(&self, range: Range<u64>) -> Evaluated<Numbers> {
+        Ok(self.1[range.start as usize..range.end as usize].iter().copied().collect())
     }
 
     fn element(&self) -> Element {
