@@ -23,6 +23,9 @@ const READ_AHEAD_BYTES: usize = 256 << 10;
 
 /// `folders` holds each job's saved buffers. After an interrupt, what is left to reduce is a fault.
 pub fn reduce(case: &Case, readings: Readings, folders: &[PathBuf]) -> BTreeMap<String, Evaluated> {
+    // glibc would give the heap back after each chunk and fault it in again, which can double the time. Freeing one
+    // large block raises its threshold for that: see M_MMAP_THRESHOLD in mallopt(3).
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
     judge::reduce(case, &WithBuffers { readings, folders })
 }
 

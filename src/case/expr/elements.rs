@@ -6,6 +6,7 @@ use super::{Expr, ExprNode, Function, Operator, vectorised};
 use crate::model::numbers::Numbers;
 use crate::model::protocol::{Element, FloatFormat};
 use crate::model::value::{Evaluated, NoValue, Number, Value, percentile};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -81,7 +82,7 @@ fn apply_to_each(expr: &Expr, inputs: &[Chunk], count: usize) -> Evaluated<Chunk
         }
     };
     let compute = |at| match inputs {
-        // Spares `ceil` and the like two allocations for each element.
+        // Spares two allocations for each element.
         [only] => apply(&[&only.get(at)]),
         _ => {
             let row = Vec::from_iter(inputs.iter().map(|input| input.get(at)));
@@ -137,9 +138,11 @@ pub fn aggregate(function: Function, over: &Expr, more_args: &[Value], column: C
                 {
                     values = Chunk::Values(vec![extreme.into()]);
                 }
-                for next in values.iter() {
-                    best = Some(function.pick(best.as_ref().unwrap_or(&*next), &next)?.clone());
-                }
+                let first = best.map_or_else(|| values.get(0), Cow::Owned);
+                let kept = values
+                    .iter()
+                    .try_fold(first, |best, next| Ok(if function.prefers(&next, &best)? { next } else { best }));
+                best = Some(kept?.into_owned());
             }
             best.ok_or_else(nothing)
         }

@@ -64,8 +64,11 @@ impl Function {
 
     /// The one of two that `min` or `max` keeps.
     pub(super) fn pick<'a>(self, best: &'a Value, next: &'a Value) -> Evaluated<&'a Value> {
-        let order = order(next, best, Kind::PLAIN)?;
-        Ok(if order.is_lt() == (self == Self::Min) { next } else { best })
+        Ok(if self.prefers(next, best)? { next } else { best })
+    }
+
+    pub(super) fn prefers(self, next: &Value, best: &Value) -> Evaluated<bool> {
+        Ok(order(next, best, Kind::PLAIN)?.is_lt() == (self == Self::Min))
     }
 }
 

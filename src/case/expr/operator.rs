@@ -89,8 +89,12 @@ impl Operator {
         {
             return Ok(Number::Int(whole));
         }
-        let (left, right) = (left.as_f64(), right.as_f64());
-        Ok(Number::Float(match self {
+        let float = self.calculate_float(left.as_f64(), right.as_f64());
+        float.map(Number::Float).ok_or_else(|| NoValue::Fault(format!("`{self}` does not apply to numbers")))
+    }
+
+    pub(super) fn calculate_float(self, left: f64, right: f64) -> Option<f64> {
+        Some(match self {
             Add => left + right,
             Subtract => left - right,
             Multiply => left * right,
@@ -101,8 +105,8 @@ impl Operator {
             Power => left.powf(right),
             ShiftLeft => left * right.exp2(),
             ShiftRight => (left / right.exp2()).floor(),
-            _ => return Err(NoValue::Fault(format!("`{self}` does not apply to numbers"))),
-        }))
+            _ => return None,
+        })
     }
 
     fn calculate_whole(self, left: i128, right: i128) -> Option<i128> {

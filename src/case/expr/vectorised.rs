@@ -32,6 +32,8 @@ pub fn apply(expr: &Expr, operands: &[Chunk]) -> Option<Chunk<'static>> {
             Numbers::F64(floats) => map(floats, f64::is_nan),
         )),
         (ExprNode::Call(Function::Abs, _), [Nums(numbers)]) => Nums(abs(numbers)?),
+        (ExprNode::Call(Function::Ceil, _), [Nums(numbers)]) => Nums(rounded(numbers, f64::ceil)?),
+        (ExprNode::Call(Function::Floor, _), [Nums(numbers)]) => Nums(rounded(numbers, f64::floor)?),
         (ExprNode::Call(function @ (Function::Min | Function::Max), _), [Nums(left), Nums(right)]) => {
             Nums(pick(*function, left, right)?)
         }
@@ -41,6 +43,20 @@ pub fn apply(expr: &Expr, operands: &[Chunk]) -> Option<Chunk<'static>> {
 
 fn zip<T: Copy, U>(left: &[T], right: &[T], combine: impl Fn(T, T) -> U) -> Vec<U> {
     left.iter().zip(right).map(|(a, b)| combine(*a, *b)).collect()
+}
+
+/// As `collect` into an `Option`, which cannot reserve the room.
+fn try_collect<T>(len: usize, item: impl Fn(usize) -> Option<T>) -> Option<Vec<T>> {
+    let mut items = Vec::with_capacity(len);
+    for at in 0..len {
+        items.push(item(at)?);
+    }
+    Some(items)
+}
+
+/// For what has no loop of its own, and may give whole numbers among floats.
+fn one_by_one(left: &Numbers, right: &Numbers, combine: impl Fn(Number, Number) -> Option<Number>) -> Option<Numbers> {
+    try_collect(left.len(), |at| combine(left.get(at), right.get(at))).map(Numbers::from_iter)
 }
 
 /// With no early exit, which would keep the loop from being vectorised.
@@ -56,7 +72,7 @@ fn compare(operator: Operator, left: &Numbers, right: &Numbers) -> Option<Vec<bo
             compare_lanes(operator, left, right)
         }
         (Numbers::Mixed(left), Numbers::Mixed(right)) if operator != In => {
-            left.iter().zip(right).map(|(a, b)| Some(operator.accepts(a.order(*b)?))).collect()
+            try_collect(left.len(), |at| Some(operator.accepts(left[at].order(right[at])?)))
         }
         _ => None,
     )
@@ -82,8 +98,26 @@ fn is_in(numbers: &Numbers, items: &[Value]) -> Option<Vec<bool>> {
 }
 
 fn calculate(operator: Operator, left: &Numbers, right: &Numbers) -> Option<Numbers> {
-    let one_by_one = || left.iter().zip(right.iter()).map(|(a, b)| operator.calculate(a, b).ok()).collect();
-    on_integers(operator, left, right).or_else(|| on_floats(operator, left, right)).or_else(one_by_one)
+    let fast = match operator {
+        _ if left.lane().max(right.lane()) == Lane::F64 => on_floats(operator, left, right),
+        Divide => divide_integers(left, right),
+        Power if left.lane() < Lane::Mixed && right.iter().all(|power| power == Number::Int(2)) => {
+            on_integers(Multiply, left, left)
+        }
+        _ => on_integers(operator, left, right),
+    };
+    fast.or_else(|| one_by_one(left, right, |a, b| operator.calculate(a, b).ok()))
+}
+
+/// With fewer bits than an `f64` has digits, a quotient is rounded to a whole number only if it is one.
+fn divide_integers(left: &Numbers, right: &Numbers) -> Option<Numbers> {
+    if left.significant_bits()?.max(right.significant_bits()?) >= f64::MANTISSA_DIGITS {
+        return None;
+    }
+    let Numbers::F64(quotients) = on_floats(Divide, left, right)? else { return None };
+    let exact =
+        |float: f64| if float as i64 as f64 == float { Number::Int((float as i64).into()) } else { float.into() };
+    Some(Numbers::Mixed(map(&quotients, exact)))
 }
 
 /// In a lane that is wide enough for any result, so that the loop has no overflow to check for.
@@ -104,8 +138,7 @@ fn on_integers(operator: Operator, left: &Numbers, right: &Numbers) -> Option<Nu
 }
 
 fn on_floats(operator: Operator, left: &Numbers, right: &Numbers) -> Option<Numbers> {
-    let lane = left.lane().max(right.lane());
-    let (Numbers::F64(left), Numbers::F64(right)) = (&*left.promoted(lane), &*right.promoted(lane)) else {
+    let (Numbers::F64(left), Numbers::F64(right)) = (&*left.promoted(Lane::F64), &*right.promoted(Lane::F64)) else {
         return None;
     };
     Some(Numbers::F64(match operator {
@@ -113,7 +146,7 @@ fn on_floats(operator: Operator, left: &Numbers, right: &Numbers) -> Option<Numb
         Subtract => zip(left, right, |a, b| a - b),
         Multiply => zip(left, right, |a, b| a * b),
         Divide => zip(left, right, |a, b| a / b),
-        _ => return None,
+        _ => try_collect(left.len(), |at| operator.calculate_float(left[at], right[at]))?,
     }))
 }
 
@@ -128,22 +161,28 @@ fn abs(numbers: &Numbers) -> Option<Numbers> {
     )
 }
 
+fn rounded(numbers: &Numbers, round: impl Fn(f64) -> f64) -> Option<Numbers> {
+    let fits = |float: &f64| float.abs() < i64::MAX as f64;
+    match numbers {
+        Numbers::F64(floats) => floats.iter().all(fits).then(|| map(floats, |float| round(float) as i64).into()),
+        Numbers::Mixed(_) => None,
+        integers => Some(integers.clone()),
+    }
+}
+
 /// `min` or `max` of two. An integer that is picked over a float stays one.
 fn pick(function: Function, left: &Numbers, right: &Numbers) -> Option<Numbers> {
     fn picked<T: Copy + PartialOrd>(is_min: bool, left: &[T], right: &[T]) -> Vec<T> {
         zip(left, right, |best, next| if (next < best) == is_min { next } else { best })
     }
     let is_min = function == Function::Min;
-    let lane = left.lane().max(right.lane()).min(Lane::Mixed);
+    let lane = left.lane().max(right.lane()).min(Lane::I128);
     match_lanes!((&*left.promoted(lane), &*right.promoted(lane)),
         Integers(left, right) => Some(picked(is_min, left, right).into()),
         (Numbers::F64(left), Numbers::F64(right)) => {
             (!has_nan(left) && !has_nan(right)).then(|| picked(is_min, left, right).into())
         }
-        _ => {
-            let pick = |(best, next): (_, Number)| Some(if next.order(best)?.is_lt() == is_min { next } else { best });
-            left.iter().zip(right.iter()).map(pick).collect()
-        }
+        _ => one_by_one(left, right, |best, next| Some(if next.order(best)?.is_lt() == is_min { next } else { best })),
     )
 }
 

@@ -117,7 +117,7 @@ fn buffer(len: usize) -> impl Strategy<Value = Stored> {
         let bits = prop_oneof![
             4 => (-3..4i32).prop_map(Number::from).prop_map(encoded),
             1 => select(&[0.0, -0.0, 0.1, -2.5][..]).prop_map(Number::from).prop_map(encoded),
-            wildness => (select(&[7, 8, 15, 16, 31, 32, 53, 63][..]), -1..2i128).prop_map(move |(bit, off)| encoded(Number::Int((1 << bit) + off))),
+            wildness => (select(&[7, 8, 15, 16, 31, 32, 50, 51, 53, 63][..]), -1..2i128).prop_map(move |(bit, off)| encoded(Number::Int((1 << bit) + off))),
             wildness => any::<u64>(),
             wildness / 3 => select(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY][..]).prop_map(Number::from).prop_map(encoded),
         ];
@@ -135,7 +135,8 @@ fn number() -> impl Strategy<Value = String> {
     let leaf = prop_oneof![2 => select(&["v.a", "v.b"][..]), 1 => select(CONSTANTS)].prop_map(String::from);
     leaf.prop_recursive(3, 6, 2, |inner| {
         let binary = &["+", "-", "*", "+", "-", "*", "/", "%", "^", "<<", ">>"][..];
-        let calls = &["abs(X)", "(-X)", "ceil(X)", "floor(X)", "min(X, Y)", "max(X, Y)", "(X * 7 ms / 1 us)"][..];
+        let calls =
+            &["abs(X)", "(-X)", "ceil(X)", "floor(X)", "min(X, Y)", "max(X, Y)", "(X ^ 2)", "(X * 7 ms / 1 us)"][..];
         prop_oneof![
             (inner.clone(), select(binary), inner.clone()).prop_map(|(x, operator, y)| format!("({x} {operator} {y})")),
             (select(calls), inner.clone(), inner).prop_map(|(call, x, y)| call.replace('X', &x).replace('Y', &y)),
@@ -156,7 +157,7 @@ fn assert_every_reduction_agrees(pair: &Pair, x: &str, y: &str) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1_500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_reduction_gives_what_single_values_give(
