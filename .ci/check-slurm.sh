@@ -115,6 +115,17 @@ expect 3 '^up: ok' '^off: NO RESULT: the node is down.*new riser' '^typo1: NO RE
 LIBCUDA_FIXTURE_FAULTS='cuInit 1+ fail 803' expect 3 '^up: FAILED with exit code 3' -- up "$runs" "my case.yaml"
 SBATCH_PARTITION=none expect 3 '^up: NO RESULT: .*partition' -- up "$runs"
 
+cat >timed.yaml <<'CASE'
+title: A sync takes time
+steps: [{ sync: device, as: wait }]
+symptom: [main.wait.wall < 1 min]
+expected: reproduced
+CASE
+expect 0 '^up: ok' -- --check up checked timed.yaml
+[ "$(jq .rounds checked/*/up/device-0/cases/timed.json)" = 5 ]
+LIBCUDA_FIXTURE_CARDS=1 expect 1 '^up: ok' 'up, .* is missing' -- --check --wait 600 up checked timed.yaml --min-rounds 2
+grep -q 'is missing' checked/history.html
+
 LIBCUDA_FIXTURE_FAULTS='cuCtxSynchronize 1+ hang' expect 3 '^up: NO RESULT: cancelled' -- --wait 5 up "$runs" "my case.yaml"
 await queue_is_empty
 

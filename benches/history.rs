@@ -60,7 +60,7 @@ mod linux {
 
     /// Each machine gets a new driver every 60 nights, and every other one moves two figures.
     fn write_runs(root: &Path, machines: u64, nights: u64) {
-        let template = SyntheticRun::template();
+        let template = SyntheticRun::template().with_steps();
         for (machine, night) in (0..machines).flat_map(|machine| (0..nights).map(move |night| (machine, night))) {
             let (mut run, driver) = (template.on(machine, night), (night + 3 * machine) / 60);
             run.header["machine"]["host.driver"] = format!("580.{driver}").into();

@@ -4,16 +4,18 @@ set -euo pipefail
 
 usage() {
     cat <<'TEXT'
-Usage: run-on-nodes.sh [--wait SECONDS] NODES FOLDER [ARGUMENT...]
+Usage: run-on-nodes.sh [--check] [--wait SECONDS] NODES FOLDER [ARGUMENT...]
 
   NODES     a Slurm host list, such as 'gpu[01-08],gpu12'
   FOLDER    gets <time>/<node>/ for each node, and history.html over all that it holds
   ARGUMENT  goes to `gpu-repro run`
+  --check   also fails where the night is worse than earlier ones in FOLDER (`gpu-repro history --check`)
   --wait    cancels the jobs that have not ended by then [default: 14400]
 
 The nodes must see FOLDER, the working folder and gpu-repro (from PATH) at the same paths.
+Timings take 5 processes each, unless GPU_REPRO_MIN_ROUNDS or --min-rounds says otherwise.
 SBATCH_PARTITION, SBATCH_GRES, SBATCH_TIMELIMIT and the like reach sbatch.
-Exit codes: 0 all as expected, 1 a case failed, 2 bad usage, 3 an error or a node with no result.
+Exit codes: 0 all as expected, 1 a case failed or got worse, 2 bad usage, 3 an error or a node with no result.
 TEXT
 }
 
@@ -22,11 +24,15 @@ refuse() {
     exit 2
 }
 
-wait_seconds=14400
-case ${1:-} in
--h | --help) usage && exit ;;
---wait) wait_seconds=${2:-} && shift $(($# < 2 ? 1 : 2)) ;;
-esac
+wait_seconds=14400 check=
+while true; do
+    case ${1:-} in
+    -h | --help) usage && exit ;;
+    --check) check=yes && shift ;;
+    --wait) wait_seconds=${2:-} && shift $(($# < 2 ? 1 : 2)) ;;
+    *) break ;;
+    esac
+done
 [ $# -ge 2 ] || { usage >&2 && exit 2; }
 [[ $wait_seconds =~ ^[1-9][0-9]*$ ]] || refuse "--wait takes a number of seconds, not '$wait_seconds'"
 command -v sbatch >/dev/null || refuse "sbatch is not on PATH"
@@ -37,6 +43,9 @@ mapfile -t nodes < <(scontrol show hostnames "$1" | awk '!seen[$0]++')
 folder=$(realpath --canonicalize-missing --no-symlinks -- "$2")
 [[ $folder != *\\* ]] || refuse "Slurm cannot write a log to a path with a backslash: $folder"
 shift 2
+
+# As a variable, so that an argument overrides it.
+export GPU_REPRO_MIN_ROUNDS=${GPU_REPRO_MIN_ROUNDS:-5}
 
 night=$folder/$(date -u +%Y-%m-%dT%H-%M-%SZ)-$$
 mkdir -p "$night" || refuse "cannot make $night"
@@ -107,5 +116,11 @@ if page=$("$program" history "$folder" --format html); then
     echo "The history is in $folder/history.html"
 else
     worst=$((worst ? worst : 3))
+fi
+if [ -n "$check" ]; then
+    "$program" history "$folder" --check >"$night/history.txt" || {
+        worst=$(($? == 1 ? (worst ? worst : 1) : 3))
+        echo "$(head -n 1 "$night/history.txt"); see $night/history.txt"
+    }
 fi
 exit "$worst"

@@ -52,3 +52,8 @@ jobs:
           path: history.html
           archive: false
           overwrite: true
+
+      # Last, so that a red night still has its page and is carried forward.
+      - name: Check last night
+        if: hashFiles('nights/**/run.json') != ''
+        run: gpu-repro history nights --check

@@ -41,11 +41,11 @@ jobs:
           GPU_REPRO_LABEL: ${{ matrix.label }}
           GPU_REPRO_PROFILE: ${{ matrix.profile }}
           GPU_REPRO_SET: ${{ matrix.set }}
-        # 38 processes miss a fault that shows in one of six less than once in 1,000 nights.
+        # Five processes measure the spread that tells a slowdown from noise on its first night.
         # `exec` lets the signal that cancels this step reach gpu-repro.
         run: >-
           exec gpu-repro run --device all --require-gpu --require-compiler --fetch-nvrtc
-          --snapshots snapshots --set headless-timer-zeros.rounds=38 --out night/run
+          --snapshots snapshots --min-rounds 5 --out night/run
 
       - name: Annotate failures
         if: ${{ !cancelled() && hashFiles('night/run/**/run.json') != '' }}

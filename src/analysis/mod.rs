@@ -2,3 +2,9 @@
 
 pub mod compare;
 pub mod history;
+mod noise;
+mod regression;
+#[cfg(test)]
+mod tests;
+
+pub use regression::Regression;

@@ -17,6 +17,9 @@ pub struct Args {
     second: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Exit with 1 where B is worse: slower, failing, or without a case or the card
+    #[arg(long)]
+    check: bool,
 }
 
 #[derive(clap::ValueEnum, Clone, Default)]
@@ -44,10 +47,12 @@ impl Format {
     }
 }
 
-/// A difference is no failure. Damaged runs are compared as far as they go, and then the exit code is 3.
-pub fn run(Args { first, second, format }: Args) -> Result<u8, Stop> {
+/// Without `--check`, a difference is no failure. Damaged runs are compared as far as they go, and then the exit code is 3.
+pub fn run(Args { first, second, format, check }: Args) -> Result<u8, Stop> {
     let runs = [&show::open(&first)?, &show::open(&second)?];
     let page = |report: &_| html::document(&comparison::document(report));
-    format.print(&crate::analysis::compare::compare(runs), comparison::document, page)?;
-    Ok(if runs.iter().all(|stored| stored.damage.is_empty()) { 0 } else { 3 })
+    let report = crate::analysis::compare::compare(runs);
+    format.print(&report, comparison::document, page)?;
+    let is_damaged = runs.iter().any(|stored| !stored.damage.is_empty());
+    Ok(if is_damaged { 3 } else { (check && !report.regressions.is_empty()).into() })
 }

@@ -12,10 +12,13 @@ pub struct Args {
     folder: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Exit with 1 where something got worse last night, or a card went missing
+    #[arg(long)]
+    check: bool,
 }
 
-/// Exits with 0 even for a change or a damaged run, since the report is most needed after a failed night.
-pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
+/// Without `--check` it exits with 0 even for a change or a damaged run: the report is most needed after a failed night.
+pub fn run(Args { folder, format, check }: Args) -> Result<u8, Stop> {
     if !folder.is_dir() {
         return Err(Stop::usage(format!("there is no folder at {}", folder.display())));
     }
@@ -26,5 +29,9 @@ pub fn run(Args { folder, format }: Args) -> Result<u8, Stop> {
             folder.display()
         )));
     }
-    format.print(&history, document, page).map(|()| 0)
+    format.print(&history, document, page)?;
+    if check && history.runs == 0 {
+        return Ok(3);
+    }
+    Ok((check && history.machines.iter().any(|machine| !machine.last_night.regressions.is_empty())).into())
 }

@@ -60,11 +60,13 @@ enum Command {
     #[command(after_help = "Examples:\n  gpu-repro show run\n  gpu-repro show run --format html > report.html")]
     Show(show::Args),
     /// Say what differs between two runs, beyond noise
-    #[command(after_help = "Examples:\n  gpu-repro compare runs/before runs/after")]
+    #[command(
+        after_help = "Examples:\n  gpu-repro compare runs/before runs/after\n  gpu-repro compare runs/before runs/after --check"
+    )]
     Compare(compare::Args),
     /// Say what changed and when, in a tree of runs over time and machines
     #[command(
-        after_help = "Examples:\n  gpu-repro history runs\n  gpu-repro history runs --format html > history.html"
+        after_help = "Examples:\n  gpu-repro history runs --check\n  gpu-repro history runs --format html > history.html"
     )]
     History(history::Args),
     /// Pack all that a vendor needs of one case, from stored runs

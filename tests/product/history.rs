@@ -7,6 +7,8 @@ use crate::support::Sandbox;
 use serde_json::{Value, json};
 use synthetic_runs::{SyntheticRun, real_run};
 
+const FORMATS: [&str; 3] = ["text", "markdown", "html"];
+
 /// One machine's nights under `runs/`, each changed by `change`.
 fn nights(sandbox: &Sandbox, machine: u64, nights: impl Iterator<Item = u64>, change: impl Fn(u64, &mut SyntheticRun)) {
     let template = SyntheticRun::template();
@@ -42,24 +44,121 @@ fn a_step_is_dated_across_gaps_and_set_beside_the_new_driver() {
     );
     assert_eq!(each(&news[0]["figures"], "figure"), json!(["contiguous_rate"]));
     assert_eq!(each(&news[0]["facts"], "fact"), json!(["host.driver"]));
-    for format in ["text", "markdown", "html"] {
+    for format in FORMATS {
         let printed = sandbox.run(&format!("history runs --format {format}")).exits(0);
         printed.says("Last night showed no change").says("2025-02-01 02:00").says("999.1").says("× lower");
     }
 }
 
 #[test]
-fn a_noisy_step_is_last_nights_news_on_the_morning_that_confirms_it() {
+fn a_shift_of_the_host_is_undecided_until_the_morning_that_confirms_it() {
     let sandbox = Sandbox::bare();
     let halved =
         |night, run: &mut SyntheticRun| run.scale("jit-cache", "cache_off", if night < 20 { 1.0 } else { 0.5 });
     nights(&sandbox, 1, 0..22, halved);
-    assert_eq!(history(&sandbox)["news"], json!([]));
+    let found = history(&sandbox);
+    assert_eq!(
+        (&found["news"], each(&found["machines"][0]["undecided"], "figure")),
+        (&json!([]), json!(["cache_off"]))
+    );
+    for format in FORMATS {
+        let printed = sandbox.run(&format!("history runs --format {format}")).never_says("no change");
+        printed.says("cannot be told from noise yet").says("cache").says("min-rounds 5");
+    }
     nights(&sandbox, 1, 22..23, halved);
-    let printed = sandbox.run("history runs").says("a change on synthetic-01").says("synthetic-01, 2025-01-21 02:00");
+    let printed = sandbox.run("history runs --check").exits(0).says("a change on synthetic-01");
+    let printed = printed.says("synthetic-01, 2025-01-21 02:00");
     printed.says("The run of 2025-01-23 02:00 confirmed it.").says("No fact of the machine changed.");
     nights(&sandbox, 1, 23..24, halved);
     sandbox.run("history runs").says("Last night showed no change").says("jit-cache: cache_off");
+}
+
+#[test]
+fn released_runs_show_a_tenfold_an_alternating_and_a_drifting_slowdown() {
+    let slowdowns: [(&str, fn(u64) -> f64); 3] = [
+        ("unconfirmed", |night| if night < 28 { 1.0 } else { 10.0 }),
+        ("alternating", |night| if night >= 10 && night % 2 == 0 { 2.0 } else { 1.0 }),
+        ("drifting", |night| 1.0 + night as f64 / 29.0),
+    ];
+    for (word, slowdown) in slowdowns {
+        let sandbox = Sandbox::bare();
+        nights(&sandbox, 1, 0..30, |night, run| run.scale("bank-conflicts", "padded_time", slowdown(night)));
+        for format in FORMATS {
+            let printed = sandbox.run(&format!("history runs --check --format {format}")).exits(1);
+            printed.says(&format!("figure, {word}")).says("Worse last night").says("Last night showed a change");
+        }
+        // Without the evidence, nothing says that the figure is the card's.
+        for night in 0..30 {
+            std::fs::remove_file(sandbox.path(&format!("runs/1/{night}/evidence"))).unwrap();
+        }
+        sandbox.run("history runs --check").exits(1).says(&format!("figure, {word}"));
+        assert_eq!(each(&history(&sandbox)["machines"][0]["regressions"], "case"), json!(["bank-conflicts"]));
+    }
+}
+
+#[test]
+fn a_step_time_is_compared_unless_the_machine_was_busy() {
+    let (sandbox, template) = (Sandbox::bare(), SyntheticRun::template().with_steps());
+    (0..12).for_each(|night| template.on(1, night).write(&sandbox.path(&format!("runs/{night}"))));
+    sandbox.run("history runs --check").exits(0).says("Last night showed no change");
+    let mut last = template.on(1, 12);
+    last.scale("arrays-in-local-memory", "rolled.mix.time", 3.0);
+    last.write(&sandbox.path("runs/12"));
+    sandbox.run("history runs --check --format html").exits(1).says("rolled.mix.time over time");
+    assert_eq!(each(&history(&sandbox)["news"][0]["steps"], "figure"), json!(["rolled.mix.time"]));
+
+    last.scale("arrays-in-local-memory", "slowdown", 3.0);
+    last.case("arrays-in-local-memory")["timings"] = json!({ "steps": {}, "figures": {}, "busy": "another load" });
+    last.write(&sandbox.path("runs/12"));
+    sandbox.run("history runs --check").exits(0).says("another load").never_says("no change").never_says("slowdown");
+}
+
+#[test]
+fn a_card_is_missing_for_three_nights_unless_another_took_its_place() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..2, |_, _| {});
+    nights(&sandbox, 2, 0..2, |_, _| {});
+    let replaced = |_, run: &mut SyntheticRun| run.header["profile"] = json!("synthetic-other");
+    for (night, code) in [(2, 1), (3, 1), (4, 1), (5, 0)] {
+        nights(&sandbox, 1, night..night + 1, replaced);
+        let printed = sandbox.run("history runs --check").exits(code).says("No finished run last night on");
+        assert_eq!(printed.stdout.contains("synthetic-02 is missing"), code == 1, "{printed}");
+    }
+}
+
+#[test]
+fn a_case_that_is_gone_or_begins_to_fail_is_red_once() {
+    let sandbox = Sandbox::bare();
+    let change = |night, run: &mut SyntheticRun| {
+        run.cases().retain(|case| night < 2 || case["name"] != "sticky-error");
+        run.case("fma-last-bits")["standing"] = json!(if night < 4 { "passed" } else { "failed" });
+    };
+    nights(&sandbox, 1, 0..2, change);
+    for (night, says) in [(2, Some("did not run")), (3, None), (4, Some("fails as reproduced")), (5, None)] {
+        nights(&sandbox, 1, night..night + 1, change);
+        sandbox.run("history runs --check").exits(says.is_some().into()).says(says.unwrap_or("Last night"));
+    }
+}
+
+#[test]
+#[needs(Cc, Nvrtc)]
+fn an_edit_that_makes_a_step_slower_is_named_and_fails_both_checks() {
+    let sandbox = Sandbox::with_card();
+    let case = "title: A copy\nparams: { size: 1 MiB }\nrounds: 5\n\
+                buffers: { here: { type: u8, len: size, fill: 1 }, there: { type: u8, len: size } }\n\
+                steps: [{ copy: here, to: there, as: move }]\n\
+                symptom: [main.move.time < 1 s]\nexpected: reproduced\n";
+    sandbox.write("cases/copy.yaml", case).run("run --out runs/0").exits(0);
+    sandbox.run("run --out runs/1").exits(0);
+    sandbox.run("history runs --check").exits(0);
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_ELAPSED", "1.05");
+    sandbox.run("run --out runs/2 --set size=1075KiB").exits(0);
+    for command in ["compare runs/1 runs/2", "history runs"] {
+        sandbox.run(command).exits(0);
+        let printed = sandbox.run(&format!("{command} --check")).exits(1).says("size=1075KiB");
+        printed.says("main.move.time went from 1.00 ms to 1.05 ms");
+    }
+    sandbox.run("compare runs/2 runs/1 --check").exits(0).says("1.05× lower");
 }
 
 #[test]
@@ -79,7 +178,11 @@ fn last_nights_verdict_and_exact_figure_show_at_once_and_first() {
     assert_eq!(each(news, "machine"), json!(["synthetic-02", "synthetic-01"]));
     assert_eq!(each(&news[0]["verdicts"], "observed"), json!([["reproduced", "absent"]]));
     assert_eq!(each(&news[0]["figures"], "figure"), json!(["trained_link"]));
-    let printed = sandbox.run("history runs").says("a change on synthetic-02").says("absent!");
+    let printed = sandbox
+        .run("history runs --check")
+        .exits(1)
+        .says("a change on synthetic-02, and synthetic-01 is missing")
+        .says("absent!");
     printed.says("Cases fail on: synthetic-02.").says("No finished run last night on: synthetic-01.");
 }
 
@@ -148,6 +251,13 @@ fn a_night_without_a_gpu_is_one_line_of_its_own_machine() {
         [each(&history["news"], "verdicts"), each(&history["news"], "facts")],
         [json!([[], []]), json!([[], []])]
     );
+    sandbox.run("history runs --check").exits(0);
+    std::fs::remove_dir_all(sandbox.path("runs/1/2")).unwrap();
+    sandbox
+        .run("history runs --check")
+        .exits(1)
+        .says("synthetic-01 is missing")
+        .says("no GPU: the driver did not start");
 }
 
 #[test]
@@ -214,6 +324,7 @@ fn a_damaged_or_unfinished_run_is_named_and_passed_over() {
     let printed = printed.says("runs/1/0/complete.json is cut short").says("runs/1/1 did not finish");
     printed.says("runs/1/2 is not a run").says("runs/1/3 started at `yesterday`").says("runs/1/4 has format 99");
     sandbox.run("history runs/1/1 --format html").exits(0).says("No run could be read");
+    sandbox.run("history runs/1/1 --check").exits(3);
     sandbox.run("history nowhere").exits(2).says("there is no folder at nowhere");
     sandbox.write("empty/notes.txt", "").run("history empty").exits(2).says("there is no run under empty");
 }
@@ -236,9 +347,13 @@ fn a_runs_words_stay_words_in_every_format() {
 fn compare_names_what_it_cannot_read() {
     let sandbox = Sandbox::bare();
     std::os::unix::fs::symlink(real_run(), sandbox.path("real")).unwrap();
-    sandbox.run("compare real real").exits(0).says("No verdict changed, and no figure of");
+    sandbox.run("compare real real --check").exits(0).says("No verdict changed, and no figure of");
     assert_eq!(sandbox.run("compare real real --format json").json()["figures"], json!([]));
     sandbox.run("compare real nowhere").exits(2).says("there is no run at nowhere");
     SyntheticRun::template().write(&sandbox.path("hollow"));
-    sandbox.run("compare real hollow").exits(3).says("bank-conflicts.json is missing").says("no figure in common");
+    sandbox
+        .run("compare real hollow --check")
+        .exits(3)
+        .says("bank-conflicts.json is missing")
+        .says("no figure in common");
 }

@@ -1,27 +1,22 @@
-//! Compares two runs: their machines, their verdicts, and the figures that differ by more than noise.
+//! Compares two runs: their machines, their verdicts, and the figures and step times that differ beyond noise.
 
-mod interval;
-mod noise;
+pub(super) mod figures;
 mod stored_case;
 #[cfg(test)]
 mod tests;
 
-pub use interval::Basis;
+pub use figures::{Basis, FigureChange, Shift};
 pub use stored_case::StoredCase;
 
+use super::regression::{LARGE_RATIO, Regression};
 use crate::case::Expected;
 use crate::judge::Outcome;
 use crate::model::machine::differences::{Difference, differences};
 use crate::model::machine::pcie;
-use crate::model::unit::Unit;
-use crate::model::value::Value;
-use crate::store::record::{FORMAT, Header, StoredRun};
-use interval::NoiseInterval;
+use crate::store::record::{FORMAT, Header, Resource, StoredRun};
+use figures::{Compared, Finding};
 use serde::Serialize;
 use std::collections::BTreeSet;
-
-/// Two PCIe links differ in speed where their rates are further apart than this. A generation doubles the rate.
-const DISTINCT_LINK_RATIO: f64 = 1.5;
 
 /// Every pair is in the order in which the runs were named.
 #[derive(Debug, Serialize)]
@@ -34,6 +29,15 @@ pub struct Comparison {
     pub figures: Vec<FigureChange>,
     /// How many other figures both runs have.
     pub figures_within_noise: usize,
+    /// The same two for step times.
+    pub steps: Vec<FigureChange>,
+    pub steps_within_noise: usize,
+    /// Large differences in figures and step times that the measured spread can neither confirm nor explain.
+    pub undecided: Vec<FigureChange>,
+    /// Cases whose timings are left out, since something else was using the machine.
+    pub busy: Vec<Caveat>,
+    /// What is worse in the second run. `--check` fails unless this is empty.
+    pub regressions: Vec<Regression>,
     /// Differing outcomes that are not a changed verdict: one run has none, or healthy hardware gives both.
     pub other_outcomes: Vec<OutcomePair>,
     /// Ways in which a case was not the same experiment in both runs.
@@ -59,46 +63,9 @@ pub struct OutcomePair {
 }
 
 #[derive(Debug, Serialize)]
-pub struct FigureChange {
-    pub case: String,
-    pub figure: String,
-    pub basis: Basis,
-    #[serde(flatten)]
-    pub shift: Shift,
-    /// The largest factor between the two that would have passed as noise.
-    pub noise: Option<f64>,
-}
-
-/// Two values of one figure.
-#[derive(Clone, Debug, Serialize)]
-pub struct Shift {
-    pub values: [Value; 2],
-    pub unit: Unit,
-    /// The second over the first, where both are above zero.
-    pub ratio: Option<f64>,
-}
-
-#[derive(Debug, Serialize)]
 pub struct Caveat {
     pub case: String,
     pub says: String,
-}
-
-impl Shift {
-    pub fn new(values: [Value; 2], unit: Unit) -> Self {
-        let positive = |value: &Value| value.finite().filter(|number| *number > 0.0);
-        Self {
-            ratio: positive(&values[1]).zip(positive(&values[0])).map(|(second, first)| second / first),
-            values,
-            unit,
-        }
-    }
-
-    /// Sorts the largest first. A change with no ratio, as of text or from zero, counts as infinite.
-    pub fn largest_first(&self, other: &Self) -> std::cmp::Ordering {
-        let size = |shift: &Self| shift.ratio.map_or(f64::INFINITY, |ratio| ratio.ln().abs());
-        size(other).total_cmp(&size(self))
-    }
 }
 
 pub fn compare(runs: [&StoredRun; 2]) -> Comparison {
@@ -111,25 +78,49 @@ pub fn compare(runs: [&StoredRun; 2]) -> Comparison {
         verdicts: Vec::new(),
         figures: Vec::new(),
         figures_within_noise: 0,
+        steps: Vec::new(),
+        steps_within_noise: 0,
+        undecided: Vec::new(),
+        busy: Vec::new(),
+        regressions: lost(headers, &cases),
         other_outcomes: Vec::new(),
         caveats: Vec::new(),
     };
     comparison.facts.extend(architectures(runs));
     let mut links_differ = false;
     if let [Some((first_rate, first)), Some((second_rate, second))] = [0, 1].map(|at| link(headers[at], &cases[at])) {
-        links_differ = first_rate.max(second_rate) > DISTINCT_LINK_RATIO * first_rate.min(second_rate);
+        links_differ = first_rate.max(second_rate) > LARGE_RATIO * first_rate.min(second_rate);
         if first != second {
             let after_gpu_name = comparison.facts.iter().take_while(|one| one.fact == "gpu.name").count();
             comparison.facts.insert(after_gpu_name, Difference { fact: "link".into(), values: vec![first, second] });
         }
     }
-    for first in &cases[0] {
-        if let Some(second) = cases[1].iter().find(|second| second.record.name == first.record.name) {
-            comparison.add_case([first, second], links_differ);
-        }
-    }
-    comparison.figures.sort_by(|one, other| one.basis.cmp(&other.basis).then(one.shift.largest_first(&other.shift)));
+    let pairs = Vec::from_iter(cases[0].iter().filter_map(|first| Some([first, counterpart(first, &cases[1])?])));
+    let edited = pairs.iter().filter(|[first, second]| !first.differences(second).is_empty());
+    let edited = BTreeSet::from_iter(edited.map(|[first, _]| first.record.name.as_str()));
+    let has_cause = |case: &str, resource| edited.contains(case) || (links_differ && resource == Resource::Link);
+    let mut compared = figures::compare(&pairs, has_cause);
+    compared.sort_by(|Compared { change: one, .. }, Compared { change: other, .. }| {
+        one.basis.cmp(&other.basis).then(one.shift.largest_first(&other.shift))
+    });
+    compared.into_iter().for_each(|one| comparison.add_figure(one));
+    pairs.into_iter().for_each(|pair| comparison.add_case(pair));
     comparison
+}
+
+fn counterpart<'a>(case: &StoredCase, others: &'a [StoredCase]) -> Option<&'a StoredCase<'a>> {
+    others.iter().find(|other| other.record.name == case.record.name)
+}
+
+/// The card, or else the cases and verdicts, that the second run has lost.
+fn lost(headers: [&Header; 2], cases: &[Vec<StoredCase>; 2]) -> Vec<Regression> {
+    if let [None, Some(why)] = headers.map(|header| &header.no_gpu) {
+        return vec![Regression::of_lost_gpu(why)];
+    }
+    let of_case = |first: &StoredCase| {
+        Regression::of_case(&first.record.name, first.ending(), counterpart(first, &cases[1]).map(StoredCase::ending))
+    };
+    cases[0].iter().filter_map(of_case).collect()
 }
 
 /// The machine's facts that differ, and gpu-repro's own version.
@@ -186,15 +177,15 @@ impl ComparedRun {
 }
 
 impl Comparison {
-    fn add_case(&mut self, pair: [&StoredCase; 2], links_differ: bool) {
+    /// After the figures, which tell whether an outcome may have changed by chance.
+    fn add_case(&mut self, pair: [&StoredCase; 2]) {
         let records = pair.map(|one| one.record);
-        let (case, figures_before) = (&records[0].name, self.figures.len());
-        for name in records[0].verdict.figures.keys() {
-            self.add_figure(pair, name, links_differ);
-        }
+        let case = &records[0].name;
+        let busy = pair.iter().rev().find_map(|one| one.timings.busy.clone());
+        self.busy.extend(busy.map(|says| Caveat { case: case.clone(), says }));
         let mut caveats = pair[0].differences(pair[1]);
         if pair.iter().any(|one| one.case.is_none()) {
-            caveats.push("its evidence cannot be read, so only its numbers are compared, and loosely".into());
+            caveats.push("its evidence cannot be read, so only its figures are compared, as host timings".into());
         }
         self.caveats.extend(caveats.into_iter().map(|says| Caveat { case: case.clone(), says }));
 
@@ -204,8 +195,8 @@ impl Comparison {
         }
         let reason = records.iter().rev().find_map(|record| record.verdict.reason.clone());
         let outcomes = OutcomePair { case: case.clone(), observed, reason };
-        let may_be_chance =
-            records.iter().any(|record| record.expected == Expected::Any) && self.figures.len() == figures_before;
+        let may_be_chance = records.iter().any(|record| record.expected == Expected::Any)
+            && self.figures.iter().all(|change| change.case != *case);
         match observed.map(Outcome::is_verdict) {
             [true, true] if may_be_chance => {
                 let reason = Some("healthy hardware gives either, and its figures are within noise".into());
@@ -217,23 +208,16 @@ impl Comparison {
         }
     }
 
-    fn add_figure(&mut self, pair: [&StoredCase; 2], name: &str, links_differ: bool) -> Option<()> {
-        let [a, b] = pair.map(|one| one.record.verdict.figures.get(name));
-        let (a, b) = a.zip(b).filter(|(a, b)| a.unit == b.unit)?;
-        let (a_interval, a_basis) = NoiseInterval::of(pair[0], name, links_differ)?;
-        let (b_interval, b_basis) = NoiseInterval::of(pair[1], name, links_differ)?;
-        if a_interval.overlaps(&b_interval) {
-            self.figures_within_noise += 1;
-            return None;
+    fn add_figure(&mut self, Compared { change, is_step, finding }: Compared) {
+        if let Some(values) = change.shift.numbers().filter(|_| change.worse) {
+            self.regressions.push(Regression::of_figure(&change.case, &change.figure, change.shift.unit, values));
         }
-        let (unit, a, b) = (a.unit, a.value.clone()?, b.value.clone()?);
-        self.figures.push(FigureChange {
-            case: pair[0].record.name.clone(),
-            figure: name.into(),
-            basis: a_basis.max(b_basis),
-            noise: a_interval.factor_towards(&a, &b).zip(b_interval.factor_towards(&b, &a)).map(|(a, b)| a * b),
-            shift: Shift::new([a, b], unit),
-        });
-        Some(())
+        match (finding, is_step) {
+            (Finding::Same, false) => self.figures_within_noise += 1,
+            (Finding::Same, true) => self.steps_within_noise += 1,
+            (Finding::Differs, false) => self.figures.push(change),
+            (Finding::Differs, true) => self.steps.push(change),
+            (Finding::Undecided, _) => self.undecided.push(change),
+        }
     }
 }

@@ -13,25 +13,22 @@ const SIGNIFICANCE: f64 = 5.0;
 const SHORT_SERIES: f64 = 10.0;
 /// In variances: taken off the penalty where a machine fact changed, so that a close call is dated to that run.
 const FACT_CHANGE_DISCOUNT: f64 = 6.0;
-/// A smaller shift is not reported, however significant: two healthy cards of one model differ by a few percent.
-const MIN_RELATIVE_SHIFT: f64 = 0.05;
 /// A smaller shift cannot be dated to a night.
 const MIN_SHIFT_SIGMAS: f64 = 2.0;
 /// The floor of the relative standard deviation, for a series that repeats exactly, such as a clock rate.
 const MIN_SIGMA: f64 = 0.003;
 /// How far from the running median a value is clipped.
 const CLIP_SIGMAS: f64 = 1.5;
-/// How far the last one or two runs must lie from the level to be reported as an unconfirmed jump.
-const JUMP_SIGMAS: f64 = 6.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ChangePoint {
     /// The index of the first value at the new level.
     pub at: usize,
+    /// Where the level before it starts, and where its own ends.
+    pub start: usize,
+    pub end: usize,
     /// The medians before and after.
     pub levels: [f64; 2],
-    /// False for a jump that is too recent to be told from an outlier.
-    pub is_confirmed: bool,
 }
 
 /// `values` are finite. `facts_changed` tells whether a machine fact changed just before the value at an index.
@@ -44,22 +41,14 @@ pub fn change_points(values: &[f64], facts_changed: impl Fn(usize) -> bool) -> V
     let sigma = estimate_sigma(&logs);
     let inflation = 1.0 + (SHORT_SERIES / len as f64).powi(2);
     let penalty = |at| (SIGNIFICANCE * inflation).powi(2) - if facts_changed(at) { FACT_CHANGE_DISCOUNT } else { 0.0 };
-    let mut edges = partition(&clip_outliers(&logs, sigma), penalty);
+    let edges = partition(&clip_outliers(&logs, sigma), penalty);
 
-    let is_recent = |at: &usize| len - at < MIN_SEGMENT;
-    let last_start = edges[edges.len() - 2];
-    let is_jump = |at: &usize| facts_changed(*at) && jumps(&logs[last_start..*at], &logs[*at..], sigma * inflation);
-    if let Some(jump) = (last_start + MIN_SEGMENT..len).filter(is_recent).find(is_jump) {
-        edges.insert(edges.len() - 1, jump);
-    }
-
-    let min_shift = MIN_RELATIVE_SHIFT.max(MIN_SHIFT_SIGMAS * sigma);
     let change_point = |&[start, at, end]: &[usize; 3]| {
         let medians = |series: &[f64]| Some([median(&series[start..at])?, median(&series[at..end])?]);
         let [before, after] = medians(&logs)?;
         let is_sustained = stays_at(&logs[start..at], before, after) && stays_at(&logs[at..end], after, before);
-        let point = ChangePoint { at, levels: medians(values)?, is_confirmed: !is_recent(&at) };
-        ((after - before).abs() >= min_shift && is_sustained).then_some(point)
+        let point = ChangePoint { at, start, end, levels: medians(values)? };
+        ((after - before).abs() >= MIN_SHIFT_SIGMAS * sigma && is_sustained).then_some(point)
     };
     edges.array_windows().filter_map(change_point).collect()
 }
@@ -131,11 +120,5 @@ fn partition(series: &[f64], penalty: impl Fn(usize) -> f64) -> Vec<usize> {
 /// Whether enough consecutive values lie nearer to `level` than to `other`. A cluster of outliers survives clipping.
 fn stays_at(segment: &[f64], level: f64, other: f64) -> bool {
     let is_nearer = |value: &f64| (value - level).abs() < (value - other).abs();
-    segment.windows(MIN_SEGMENT.min(segment.len())).any(|window| window.iter().all(is_nearer))
-}
-
-/// Whether all of `recent` lie far to one side of `earlier`.
-fn jumps(earlier: &[f64], recent: &[f64], sigma: f64) -> bool {
-    let level = median(earlier).unwrap_or_default();
-    [1.0, -1.0].into_iter().any(|sign| recent.iter().all(|value| sign * (value - level) > JUMP_SIGMAS * sigma))
+    segment.windows(MIN_SEGMENT).any(|window| window.iter().all(is_nearer))
 }

@@ -1,9 +1,11 @@
 //! What changed on one machine, batch by batch.
 
-use super::change_points::{ChangePoint, MIN_SEGMENT, change_points};
+use super::noisy::{self, NoisyChange};
+use super::patterns::Pattern;
 use super::timeline::{CaseSeries, FigureSeries, Timeline};
 use super::transitions::{Stability, transitions};
 use crate::analysis::compare::{self, Caveat, Shift, StoredCase};
+use crate::analysis::regression::{Regression, slowdown};
 use crate::case::Expected;
 use crate::judge::Outcome;
 use crate::model::machine::differences::Difference;
@@ -26,6 +28,7 @@ pub struct ChangeSet {
     pub verdicts: Vec<VerdictTransition>,
     /// Largest first.
     pub figures: Vec<FigureShift>,
+    pub steps: Vec<FigureShift>,
     pub facts: Vec<Difference>,
     /// Changes to the cases themselves.
     pub caveats: Vec<Caveat>,
@@ -54,6 +57,20 @@ pub struct FigureShift {
     pub shift: Shift,
     /// False for a noisy figure that jumped too recently to tell from an outlier.
     pub confirmed: bool,
+    pub pattern: Pattern,
+    /// The start of the first run that shows it, in RFC 3339, UTC.
+    pub since: String,
+}
+
+/// What a machine's last batch of runs shows.
+#[derive(Debug, Default, Serialize)]
+pub struct LastNight {
+    /// `--check` fails unless this is empty.
+    pub regressions: Vec<Regression>,
+    /// Figures and step times that are far off, where chance or the host's other work may explain it. Largest first.
+    pub undecided: Vec<FigureShift>,
+    /// Cases whose timings are left out, since something else was using the machine.
+    pub busy: Vec<Caveat>,
 }
 
 impl ChangeSet {
@@ -61,11 +78,12 @@ impl ChangeSet {
     pub fn detected_at(&self) -> &str {
         self.confirmed_at.as_ref().unwrap_or(&self.started)
     }
-}
 
-impl FigureShift {
-    fn new(case: &str, series: &FigureSeries, values: [Value; 2], confirmed: bool) -> Self {
-        Self { case: case.into(), figure: series.name.clone(), shift: Shift::new(values, series.unit), confirmed }
+    /// Its figures and step times together, largest first.
+    pub fn shifts(&self) -> Vec<&FigureShift> {
+        let mut all = Vec::from_iter(self.figures.iter().chain(&self.steps));
+        all.sort_by(|one, other| one.shift.largest_first(&other.shift));
+        all
     }
 }
 
@@ -83,24 +101,25 @@ struct Detector<'a> {
     by_batch: BTreeMap<usize, PendingChangeSet<'a>>,
     /// For each run, how often the machine's facts have changed up to it.
     fact_changes: Vec<usize>,
+    last_night: LastNight,
 }
 
-/// Oldest first.
-pub fn detect(machine: &str, timeline: &Timeline) -> Vec<ChangeSet> {
-    let mut detector = Detector { timeline, by_batch: BTreeMap::new(), fact_changes: Vec::new() };
+/// The change sets are oldest first.
+pub fn detect(machine: &str, timeline: &Timeline) -> (Vec<ChangeSet>, LastNight) {
+    let (by_batch, fact_changes, last_night) = Default::default();
+    let mut detector = Detector { timeline, by_batch, fact_changes, last_night };
     detector.scan_machine();
     for (name, case) in &timeline.cases {
         detector.scan_verdicts(name, case);
-        for series in &case.figures {
-            if series.varies {
-                detector.scan_noisy_figure(name, series);
-            } else {
-                detector.scan_discrete_figure(name, series);
-            }
-        }
+        detector.scan_last_result(name, case);
+        case.figures.iter().filter(|series| !series.varies).for_each(|one| detector.scan_discrete_figure(name, one));
     }
+    noisy::changes(timeline, &detector.fact_changes).into_iter().for_each(|change| detector.add_noisy(change));
+    let sort = |shifts: &mut Vec<FigureShift>| shifts.sort_by(|one, other| one.shift.largest_first(&other.shift));
+    sort(&mut detector.last_night.undecided);
     let finish = |(batch, PendingChangeSet { mut changes, span, cases }): (usize, PendingChangeSet)| {
-        changes.figures.sort_by(|one, other| one.shift.largest_first(&other.shift));
+        sort(&mut changes.figures);
+        sort(&mut changes.steps);
         ChangeSet {
             machine: machine.into(),
             started: timeline.runs[batch].started.to_string(),
@@ -110,7 +129,7 @@ pub fn detect(machine: &str, timeline: &Timeline) -> Vec<ChangeSet> {
             ..changes
         }
     };
-    detector.by_batch.into_iter().map(finish).collect()
+    (detector.by_batch.into_iter().map(finish).collect(), detector.last_night)
 }
 
 impl<'a> Detector<'a> {
@@ -142,7 +161,7 @@ impl<'a> Detector<'a> {
 
     fn scan_verdicts(&mut self, name: &'a str, case: &CaseSeries) {
         let comparable = case.results.iter().filter(|(run, _)| self.timeline.runs[*run].is_comparable);
-        let (runs, results): (Vec<usize>, Vec<_>) = comparable.map(|(run, result)| (*run, result)).unzip();
+        let (runs, results): (Vec<usize>, Vec<_>) = comparable.map(|(run, result)| (*run, result.ending)).unzip();
         let outcomes = Vec::from_iter(results.iter().map(|result| result.observed));
         let stability = |at: usize| {
             let any_failed = results[at.saturating_sub(1)..=at].iter().any(|one| one.standing == Standing::Failed);
@@ -159,23 +178,46 @@ impl<'a> Detector<'a> {
         }
     }
 
-    fn scan_noisy_figure(&mut self, case: &'a str, series: &FigureSeries) {
-        let (runs, numbers): (Vec<usize>, Vec<f64>) = series.finite_points().unzip();
-        let facts_changed = |at: usize| self.fact_changes[runs[at]] != self.fact_changes[runs[at - 1]];
-        let found = change_points(&numbers, facts_changed);
-        if found.is_empty() {
-            return;
+    /// Holds the case's result in the last batch against the one before. Without a GPU, the card is what is missing.
+    fn scan_last_result(&mut self, name: &str, case: &CaseSeries) {
+        let runs = &self.timeline.runs;
+        let Some(last) = runs.last().filter(|last| last.is_comparable) else { return };
+        let in_batch = |batch| Some(&case.results.iter().rfind(|(run, _)| runs[*run].batch == batch)?.1);
+        let latest = in_batch(last.batch);
+        let previous = runs[..last.batch].iter().rfind(|run| run.is_comparable).and_then(|run| in_batch(run.batch));
+        let regression = previous.and_then(|old| Regression::of_case(name, old.ending, latest.map(|new| new.ending)));
+        self.last_night.regressions.extend(regression);
+        let busy = latest.and_then(|result| result.busy.clone());
+        self.last_night.busy.extend(busy.map(|says| Caveat { case: name.into(), says }));
+    }
+
+    fn shift(&self, case: &str, series: &FigureSeries, values: [Value; 2], since: usize) -> FigureShift {
+        FigureShift {
+            case: case.into(),
+            figure: series.name.clone(),
+            shift: Shift::new(values, series.unit),
+            confirmed: true,
+            pattern: Pattern::Shift,
+            since: self.timeline.runs[since].started.to_string(),
         }
-        let found_without_last_run = change_points(&numbers[..numbers.len() - 1], facts_changed);
-        let last_start = self.timeline.runs[runs[runs.len() - 1]].started;
-        for point in found {
-            let changes = self.record([runs[point.at - 1], runs[point.at]], Some(case));
-            changes.figures.push(FigureShift::new(case, series, point.levels.map(Into::into), point.is_confirmed));
-            let is_same = |earlier: &ChangePoint| earlier.is_confirmed && earlier.at.abs_diff(point.at) < MIN_SEGMENT;
-            if point.is_confirmed && !found_without_last_run.iter().any(is_same) {
-                changes.confirmed_at = changes.confirmed_at.take().max(Some(last_start.to_string()));
-            }
+    }
+
+    /// A shift is listed under the batch in which it began. What still goes on is listed under the last.
+    fn add_noisy(&mut self, change: NoisyChange<'a>) {
+        let NoisyChange { case, series, pattern, levels, runs, last_run, .. } = change;
+        let confirmed = change.is_confirmed && change.is_decided;
+        let shift = FigureShift { confirmed, pattern, ..self.shift(case, series, levels.map(Into::into), runs[1]) };
+        if change.is_worse {
+            self.last_night.regressions.push(Regression::of_figure(case, &series.name, series.unit, levels));
         }
+        if !change.is_decided {
+            return self.last_night.undecided.extend(self.timeline.is_latest(last_run).then_some(shift));
+        }
+        let is_shift = pattern == Pattern::Shift;
+        let confirmed_at = (is_shift && change.is_new).then(|| self.timeline.runs[last_run].started.to_string());
+        let changes = self.record(if is_shift { runs } else { [runs[0], last_run] }, Some(case));
+        changes.confirmed_at = changes.confirmed_at.take().max(confirmed_at);
+        if series.is_step { &mut changes.steps } else { &mut changes.figures }.push(shift);
     }
 
     /// For an exact number, or a figure that is not a number.
@@ -192,7 +234,11 @@ impl<'a> Detector<'a> {
         // Compared as text, so that NaN equals NaN.
         let texts = Vec::from_iter(points.iter().map(|(_, value)| value.to_string()));
         for [before, at] in transitions(&texts, |_| stability) {
-            let shift = FigureShift::new(case, series, [before, at].map(|at| points[at].1.clone()), true);
+            let shift = self.shift(case, series, [before, at].map(|at| points[at].1.clone()), points[at].0);
+            let slower = shift.shift.numbers().filter(|values| slowdown(series.unit, *values).is_some());
+            if let Some(values) = slower.filter(|_| self.timeline.is_latest(points[at].0)) {
+                self.last_night.regressions.push(Regression::of_figure(case, &series.name, series.unit, values));
+            }
             self.record([points[at - 1].0, points[at].0], Some(case)).figures.push(shift);
         }
     }

@@ -1,28 +1,31 @@
 //! Many runs over time and machines: the current state of each machine, and what changed when.
 
 mod change_points;
-mod changes;
+pub(super) mod changes;
+mod nights;
+mod noisy;
+mod patterns;
 #[cfg(test)]
 mod tests;
-mod timeline;
+pub(super) mod timeline;
 mod transitions;
 mod walk;
 
-pub use changes::{ChangeSet, FigureShift, GpuChange};
+pub use changes::{ChangeSet, FigureShift, GpuChange, LastNight};
+pub use patterns::Pattern;
 
+use super::regression::Ending;
 use crate::case::Expected;
 use crate::judge::Outcome;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
 use crate::store::record::{FORMAT, Standing};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
+use nights::Nights;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::Path;
-use timeline::{CaseResult, CaseSeries, FigureSeries, MachineId, Timeline};
-
-/// A night's runs start within this time of each other, and the night before does not.
-const ONE_NIGHT: SignedDuration = SignedDuration::from_hours(18);
+use timeline::{CaseSeries, FigureSeries, MachineId, Timeline};
 
 #[derive(Debug, Serialize)]
 pub struct History {
@@ -55,6 +58,11 @@ pub struct MachineHistory {
     pub last_run: String,
     /// Whether it has a run in the newest night of any machine.
     pub ran_last_night: bool,
+    /// Whether its card ran lately, and was not found or did not run last night.
+    pub is_missing: bool,
+    /// Empty for a machine that did not run then, but for its being missing.
+    #[serde(flatten)]
+    pub last_night: LastNight,
     pub cases: BTreeMap<String, CaseHistory>,
 }
 
@@ -66,6 +74,7 @@ pub struct CaseHistory {
     /// False for a result that is older than the machine's last run.
     pub is_current: bool,
     pub figures: Vec<Trend>,
+    pub steps: Vec<Trend>,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,13 +90,18 @@ pub struct Trend {
 pub fn read(root: &Path) -> History {
     let mut excluded_runs = Vec::new();
     let (timelines, runs) = timeline::read(root, &mut excluded_runs);
-    let newest = timelines.values().filter_map(|timeline| Some(timeline.runs.last()?.started)).max();
-    let is_last_night = |started: Timestamp| newest.is_some_and(|newest| newest.duration_since(started) < ONE_NIGHT);
+    let nights = Nights::of(&timelines);
+    let is_last_night = |started: Timestamp| nights.age(started) == 0;
     let (mut changes, mut machines) = (Vec::new(), Vec::new());
     for (id, timeline) in &timelines {
         let Some(last) = timeline.runs.last() else { continue };
         let name = unique_name(id, timelines.keys());
-        changes.extend(changes::detect(&name, timeline));
+        let (own_changes, last_batch) = changes::detect(&name, timeline);
+        changes.extend(own_changes);
+        let missing = nights.missing(id, timeline);
+        let is_missing = missing.is_some();
+        let mut last_night = if is_last_night(last.started) && !is_missing { last_batch } else { LastNight::default() };
+        last_night.regressions.extend(missing);
         machines.push(MachineHistory {
             name,
             id: id.clone(),
@@ -96,7 +110,9 @@ pub fn read(root: &Path) -> History {
             runs: timeline.runs.len(),
             last_run: last.started.to_string(),
             ran_last_night: is_last_night(last.started),
-            cases: cases(timeline, last.batch),
+            is_missing,
+            last_night,
+            cases: cases(timeline),
         });
     }
     changes.sort_by(|one, other| other.detected_at().cmp(one.detected_at()));
@@ -118,16 +134,17 @@ fn unique_name<'a>(own: &MachineId, all: impl Iterator<Item = &'a MachineId>) ->
     Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }
 
-fn cases(timeline: &Timeline, last_batch: usize) -> BTreeMap<String, CaseHistory> {
+fn cases(timeline: &Timeline) -> BTreeMap<String, CaseHistory> {
     let trend = |series: &FigureSeries| {
-        let points = series.finite_points().map(|(run, number)| (timeline.runs[run].started.as_second(), number));
-        let latest = series.points.last()?.1.clone();
-        Some(Trend { name: series.name.clone(), unit: series.unit, latest, points: points.collect() })
+        let points = series.estimates.iter().map(|(run, one)| (timeline.runs[*run].started.as_second(), one.value));
+        Some(Trend { name: series.name.clone(), unit: series.unit, latest: series.latest()?, points: points.collect() })
     };
     let case = |(name, case): (&String, &CaseSeries)| {
-        let (run, CaseResult { expected, observed, standing, .. }) = *case.results.last()?;
-        let (is_current, figures) = (timeline.runs[run].batch == last_batch, case.figures.iter().filter_map(trend));
-        Some((name.clone(), CaseHistory { expected, observed, standing, is_current, figures: figures.collect() }))
+        let (run, result) = case.results.last()?;
+        let (Ending { expected, observed, standing }, is_current) = (result.ending, timeline.is_latest(*run));
+        let [figures, steps] = [false, true]
+            .map(|is_step| case.figures.iter().filter(|series| series.is_step == is_step).filter_map(trend).collect());
+        Some((name.clone(), CaseHistory { expected, observed, standing, is_current, figures, steps }))
     };
     timeline.cases.iter().filter_map(case).collect()
 }

@@ -102,13 +102,6 @@ fn noise_raises_less_than_one_false_alarm_in_10_000_points() {
 }
 
 #[test]
-fn a_jump_on_the_night_of_a_new_fact_shows_at_once_as_unconfirmed() {
-    let series = Noise::Normal.series(&mut StdRng::seed_from_u64(3), 40, |night| if night == 39 { 0.5 } else { 1.0 });
-    assert_eq!(change_points(&series, |at| at == 38), []);
-    assert!(matches!(change_points(&series, |at| at == 39)[..], [ChangePoint { at: 39, is_confirmed: false, .. }]));
-}
-
-#[test]
 fn a_new_fact_dates_an_ambiguous_shift() {
     let mut series =
         Noise::Normal.series(&mut StdRng::seed_from_u64(4), 60, |night| if night < 30 { 1.0 } else { 1.3 });
@@ -119,11 +112,11 @@ fn a_new_fact_dates_an_ambiguous_shift() {
 }
 
 #[test]
-fn a_constant_figure_must_shift_by_5_percent() {
+fn a_constant_figure_has_a_noise_floor() {
     let shifted = |before: f64, after: f64| change_points(&[[before; 10], [after; 10]].concat(), |_| false);
-    assert_eq!(shifted(100.0, 103.0), []);
-    assert_eq!(shifted(100.0, 108.0), [ChangePoint { at: 10, levels: [100.0, 108.0], is_confirmed: true }]);
-    assert_eq!(shifted(0.0, 4.0), [ChangePoint { at: 10, levels: [0.0, 4.0], is_confirmed: true }]);
+    assert_eq!(shifted(100.0, 100.3), []);
+    assert_eq!(shifted(100.0, 103.0), [ChangePoint { at: 10, start: 0, end: 20, levels: [100.0, 103.0] }]);
+    assert_eq!(shifted(0.0, 4.0), [ChangePoint { at: 10, start: 0, end: 20, levels: [0.0, 4.0] }]);
     assert_eq!(shifted(0.0, 0.0), []);
 }
 

@@ -1,15 +1,19 @@
 //! Groups runs by machine and turns them into time series. Each is reduced as it is read, so that years fit in memory.
 
 use super::walk;
-use crate::case::Expected;
-use crate::judge::Outcome;
+use crate::analysis::compare::StoredCase;
+use crate::analysis::noise::{Estimate, Quantity};
+use crate::analysis::regression::Ending;
+use crate::judge::Figure;
 use crate::model::unit::Unit;
 use crate::model::value::Value;
-use crate::store::record::{CaseFingerprint, CaseSummary, Completion, Header, RunSummary, Standing};
+use crate::store::record::{
+    CaseFingerprint, CaseSummary, Completion, Header, Resource, RunSummary, StoredRun, Timings,
+};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -45,13 +49,14 @@ pub struct TimelineRun {
 #[derive(Default)]
 pub struct CaseSeries {
     pub results: Vec<(usize, CaseResult)>,
+    /// Its figures and its step times.
     pub figures: Vec<FigureSeries>,
 }
 
 pub struct CaseResult {
-    pub expected: Expected,
-    pub observed: Outcome,
-    pub standing: Standing,
+    pub ending: Ending,
+    /// The other load for which its timings are left out.
+    pub busy: Option<String>,
     /// Shared with the result read before it where they are equal, to save memory.
     fingerprint: Option<Rc<CaseFingerprint>>,
 }
@@ -61,8 +66,13 @@ pub struct FigureSeries {
     pub unit: Unit,
     /// Whether any run recorded it as a number that varies.
     pub varies: bool,
-    /// Only from comparable runs.
+    pub is_step: bool,
+    /// According to the newest run that tells, with that run's start.
+    resource: Option<(Timestamp, Resource)>,
+    /// Only from comparable runs. Empty for a step.
     pub points: Vec<(usize, Value)>,
+    /// Those that are finite numbers, with their spread.
+    pub estimates: Vec<(usize, Estimate)>,
 }
 
 /// Gives each machine's timeline and the number of runs read. `errors` gets the reason for each run left out.
@@ -116,28 +126,53 @@ fn owners(machines: &BTreeMap<MachineId, Timeline>, own: MachineId, started: Tim
 }
 
 impl Timeline {
-    fn add(&mut self, run: TimelineRun, cases: Vec<CaseSummary>) {
-        let index = self.runs.len();
+    pub fn add(&mut self, run: TimelineRun, cases: Vec<CaseSummary>) {
+        let (index, started) = (self.runs.len(), run.started);
         self.runs.push(run);
-        for CaseSummary { name, expected, observed, standing, figures, fingerprint } in cases {
+        for CaseSummary { name, expected, observed, standing, figures, fingerprint, timings } in cases {
             let case = self.cases.entry(name).or_default();
+            let Timings { steps, figures: resources, busy } = timings.unwrap_or_default();
+            for (name, figure) in figures {
+                let resource = resources.get(&name).copied();
+                if busy.is_none() || !(figure.varies() || resource.is_some()) {
+                    case.series(name, figure.unit, false, resource.map(|one| (started, one)))
+                        .add(index, figure, resource);
+                }
+            }
+            for (name, times) in steps {
+                let series = case.series(name, Unit::SECONDS, true, Some((started, times.resource)));
+                series.estimates.extend(Estimate::of_step(&times).map(|estimate| (index, estimate)));
+            }
             let previous = case.results.last().and_then(|(_, result)| result.fingerprint.clone());
             let fingerprint = fingerprint.map(|own| previous.filter(|old| **old == own).unwrap_or_else(|| own.into()));
-            case.results.push((index, CaseResult { expected, observed, standing, fingerprint }));
-            for (name, figure) in figures {
-                let known = case.figures.iter().position(|series| series.name == name && series.unit == figure.unit);
-                let at = known.unwrap_or_else(|| {
-                    case.figures.push(FigureSeries { name, unit: figure.unit, varies: false, points: Vec::new() });
-                    case.figures.len() - 1
-                });
-                case.figures[at].varies |= figure.varies();
-                case.figures[at].points.extend(figure.value.map(|value| (index, value)));
+            case.results
+                .push((index, CaseResult { ending: Ending { expected, observed, standing }, busy, fingerprint }));
+        }
+    }
+
+    /// Whether the run is in the machine's last batch.
+    pub fn is_latest(&self, run: usize) -> bool {
+        self.runs.last().is_some_and(|last| last.batch == self.runs[run].batch)
+    }
+
+    /// Older summaries do not say what a figure depends on. The evidence of a case's last run may.
+    fn find_resources(&mut self) {
+        let mut opened = HashMap::new();
+        for (name, case) in &mut self.cases {
+            let unknown = Vec::from_iter(case.figures.iter_mut().filter(|one| one.varies && one.resource.is_none()));
+            let Some(run) = unknown.iter().filter_map(|series| Some(series.points.last()?.0)).max() else { continue };
+            let stored = opened.entry(run).or_insert_with(|| StoredRun::open(&self.runs[run].folder).ok()).as_ref();
+            let Some(stored) = stored.and_then(|run| Some(StoredCase::open(run, run.run.case(name)?))) else {
+                continue;
+            };
+            for series in unknown {
+                series.resource = stored.resource(&series.name).map(|resource| (self.runs[run].started, resource));
             }
         }
     }
 
     /// Sorts the runs by time, joins them into batches, and drops the figures of those that are not comparable.
-    fn finish(&mut self) {
+    pub fn finish(&mut self) {
         let ever_had_gpu = self.runs.iter().any(TimelineRun::had_gpu);
         let mut runs = Vec::from_iter(std::mem::take(&mut self.runs).into_iter().enumerate());
         runs.sort_by_key(|(_, run)| run.started);
@@ -158,8 +193,11 @@ impl Timeline {
             for series in &mut case.figures {
                 renumber(&mut series.points, &new_index);
                 series.points.retain(|(run, _)| self.runs[*run].is_comparable);
+                renumber(&mut series.estimates, &new_index);
+                series.estimates.retain(|(run, _)| self.runs[*run].is_comparable);
             }
         }
+        self.find_resources();
     }
 }
 
@@ -172,17 +210,65 @@ impl TimelineRun {
     pub fn had_gpu(&self) -> bool {
         self.header.no_gpu.is_none()
     }
+
+    /// Whether it lies where `--device all` puts a card's run.
+    pub fn is_one_of_all_devices(&self) -> bool {
+        self.header.device.is_some_and(|device| self.folder.ends_with(format!("device-{device}")))
+    }
 }
 
 impl CaseSeries {
     pub fn fingerprint(&self, run: usize) -> Option<&CaseFingerprint> {
-        let at = self.results.binary_search_by_key(&run, |(run, _)| *run).ok()?;
-        self.results[at].1.fingerprint.as_deref()
+        in_run(&self.results, run)?.fingerprint.as_deref()
+    }
+
+    pub fn was_edited(&self, [before, after]: [usize; 2]) -> bool {
+        self.fingerprint(before).zip(self.fingerprint(after)).is_some_and(|(old, new)| !old.differences(new).is_empty())
+    }
+
+    fn series(
+        &mut self,
+        name: String,
+        unit: Unit,
+        is_step: bool,
+        resource: Option<(Timestamp, Resource)>,
+    ) -> &mut FigureSeries {
+        let known = self.figures.iter().position(|series| series.name == name && series.unit == unit);
+        let at = known.unwrap_or_else(|| {
+            let (points, estimates) = Default::default();
+            self.figures.push(FigureSeries { name, unit, varies: is_step, is_step, resource, points, estimates });
+            self.figures.len() - 1
+        });
+        let series = &mut self.figures[at];
+        series.resource = series.resource.max(resource);
+        series
     }
 }
 
 impl FigureSeries {
-    pub fn finite_points(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.points.iter().filter_map(|(run, value)| Some((*run, value.finite()?)))
+    fn add(&mut self, run: usize, figure: Figure, resource: Option<Resource>) {
+        self.varies |= figure.varies();
+        if let Some(value) = figure.value.as_ref().and_then(Value::finite) {
+            let processes = figure.rounds.iter().map(|number| number.as_f64()).collect();
+            self.estimates.push((run, Estimate::new(value, processes, resource)));
+        }
+        self.points.extend(figure.value.map(|value| (run, value)));
     }
+
+    /// Variation of unknown origin is put down to the host.
+    pub fn quantity(&self) -> Quantity {
+        Quantity { resource: self.resource.map_or(Resource::Host, |(_, resource)| resource), unit: self.unit }
+    }
+
+    pub fn value_in(&self, run: usize) -> Option<f64> {
+        Some(in_run(&self.estimates, run)?.value)
+    }
+
+    pub fn latest(&self) -> Option<Value> {
+        self.points.last().map(|(_, value)| value.clone()).or_else(|| Some(self.estimates.last()?.1.value.into()))
+    }
+}
+
+fn in_run<T>(points: &[(usize, T)], run: usize) -> Option<&T> {
+    Some(&points[points.binary_search_by_key(&run, |(run, _)| *run).ok()?].1)
 }

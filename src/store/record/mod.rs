@@ -6,6 +6,7 @@ mod read;
 mod scrub;
 #[cfg(test)]
 mod tests;
+mod timings;
 mod write;
 
 pub use crate::process::supervisor::write_whole;
@@ -13,6 +14,7 @@ pub use claim::{EARLIER_FOLDER, retire};
 pub use fingerprint::CaseFingerprint;
 pub use read::{RunSummary, StoredRun};
 pub use scrub::Scrubber;
+pub use timings::{Resource, StepTimes, Timings};
 pub use write::{Recorder, excerpt};
 
 use crate::case::{Case, Description, Edit, Expected, Folder, Source};
@@ -130,6 +132,9 @@ pub struct CaseSummary {
     /// Older runs lack it.
     #[serde(rename = "makeup", default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<CaseFingerprint>,
+    /// Older runs lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timings: Option<Timings>,
 }
 
 crate::model::protocol::words! {
@@ -181,7 +186,8 @@ impl CaseRecord {
 
     fn summary(&self, evidence: &Evidence, machine: &Machine, scrubber: &Scrubber) -> CaseSummary {
         let known = self.verdict.figures.iter().filter(|(_, figure)| figure.value.is_some());
-        let varies = self.non_numeric_figures_vary(evidence, machine).unwrap_or_default();
+        let case = evidence.case(self, machine).ok();
+        let varies = case.as_ref().map(|case| self.non_numeric_figures_vary(case)).unwrap_or_default();
         CaseSummary {
             name: self.name.clone(),
             expected: self.expected,
@@ -189,15 +195,15 @@ impl CaseRecord {
             standing: self.standing(),
             figures: known.map(|(name, figure)| (name.clone(), figure.clone())).collect(),
             fingerprint: Some(CaseFingerprint { varies, ..CaseFingerprint::of(self, evidence, scrubber) }),
+            timings: Some(Timings::of(case.as_ref(), &self.verdict, &evidence.jobs, &evidence.rounds)),
         }
     }
 
-    /// A stored number shows whether it varies by its `rounds`. For other figures the case must be parsed.
-    fn non_numeric_figures_vary(&self, evidence: &Evidence, machine: &Machine) -> Option<BTreeMap<String, bool>> {
+    /// A stored number shows whether it varies by its `rounds`. For other figures only the formula tells.
+    fn non_numeric_figures_vary(&self, case: &Case) -> BTreeMap<String, bool> {
         let is_non_numeric = |figure: &Figure| figure.value.as_ref().is_some_and(|value| value.number().is_none());
-        let mut figures = self.verdict.figures.iter().filter(|(_, figure)| is_non_numeric(figure)).peekable();
-        let case = figures.peek().and_then(|_| evidence.case(self, machine).ok())?;
-        Some(figures.filter_map(|(name, _)| Some((name.clone(), case.figures.get(name)?.varies()))).collect())
+        let figures = self.verdict.figures.iter().filter(|(_, figure)| is_non_numeric(figure));
+        figures.filter_map(|(name, _)| Some((name.clone(), case.figures.get(name)?.varies()))).collect()
     }
 }
 

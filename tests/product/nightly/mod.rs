@@ -61,12 +61,31 @@ fn a_healthy_night_is_green_and_hands_over_new_snapshots() {
 
 #[test]
 #[needs(Cc, Nvrtc, Jq, Zip)]
-fn the_timer_case_gets_38_rounds_and_is_held_against_its_snapshot() {
+fn a_timed_case_gets_five_rounds_and_is_held_against_its_snapshot() {
     let (mut actions, sandbox) = set_up();
-    sandbox.write("cases/headless-timer-zeros.yaml", SYNC_CASE).run("run --snapshots snapshots").exits(0);
+    let timed = format!("{SYNC_CASE}figures: {{ took: main.wait.wall }}");
+    sandbox.write("cases/timed.yaml", timed).run("run --snapshots snapshots").exits(0);
     usual_night(&mut actions, &sandbox).fails_with(GREEN);
     let case = &sandbox.run("show night/run --format json").json()["cases"][1];
-    assert_eq!((&case["rounds"], &case["snapshot"]), (&json!(38), &json!("matches")));
+    assert_eq!((&case["rounds"], &case["snapshot"]), (&json!(5), &json!("matches")));
+}
+
+#[test]
+#[needs(Cc, Nvrtc, Jq, Zip)]
+fn a_vanished_card_turns_the_history_red_which_is_still_published_and_carried() {
+    let (mut actions, sandbox) = set_up();
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "2");
+    usual_night(&mut actions, &sandbox).fails_with(GREEN);
+    history(&mut actions, &sandbox).0.fails_with(GREEN);
+    // A run's start is stored in whole seconds.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_CARDS", "1");
+    usual_night(&mut actions, &sandbox).fails_with(GREEN);
+    let uploads = actions.artifacts.len();
+    let (job, runs) = history(&mut actions, &sandbox);
+    job.fails_with(&[1]).says("test-fixture-b is missing");
+    assert_eq!((runs, actions.artifacts.len() - uploads), (3, 2));
+    assert!(sandbox.read("history.html").contains("is missing") && sandbox.read("summary.md").contains("is missing"));
 }
 
 #[test]

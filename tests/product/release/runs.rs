@@ -55,12 +55,29 @@ fn each_is_shown_in_every_format() {
     sandbox.run(&format!("show {WITH_SET}")).says("gpu-repro run error --set rounds=2");
 }
 
+/// The release took noise from constants. These runs have too few processes to measure it, so each figure that the
+/// release found beyond noise is now either that or undecided, with the same values.
 #[test]
-fn they_compare_as_they_did() {
+fn they_compare_as_they_did_but_for_noise() {
     let sandbox = with_runs();
     for (runs, file) in [([H100, H200], "compare-cards"), ([PLAIN, WITH_SET], "compare-stand-in")] {
         let command = format!("compare {}", runs.join(" "));
-        let released = assert_prints_as_released(&sandbox, &command, file);
+        let released = read_json(&in_release(&format!("printed/{file}.json")));
+        let mut today = sandbox.run(&format!("{command} --format json")).exits(0).json();
+        let listed = ["figures", "undecided"].map(|list| today[list].as_array().unwrap().clone()).concat();
+        let is_figure = |one: &&Value| !one["figure"].as_str().unwrap().contains('.');
+        let count = |listed: usize, all: &Value| listed + all["figures_within_noise"].as_u64().unwrap() as usize;
+        let differed = released["figures"].as_array().unwrap();
+        assert_eq!(count(listed.iter().filter(is_figure).count(), &today), count(differed.len(), &released));
+        let todays = |old: &Value| {
+            let found = listed.iter().find(|new| new["case"] == old["case"] && new["figure"] == old["figure"]);
+            let mut new = found.unwrap_or_else(|| panic!("{old} is not listed")).clone();
+            *new.get_mut("noise").unwrap() = old["noise"].clone();
+            new
+        };
+        today["figures"] = differed.iter().map(todays).collect();
+        today["figures_within_noise"] = released["figures_within_noise"].clone();
+        assert_same_values(&command, &released, &today);
         let figures = each(&released["figures"], "figure");
         assert_each_format_names(&sandbox, &command, &["text", "markdown", "html"], &figures);
     }

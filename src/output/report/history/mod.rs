@@ -4,10 +4,10 @@ mod page;
 
 pub use page::page;
 
-use super::comparison::shift;
+use super::comparison::{MORE_PROCESSES, regression, shift};
 use super::document::{Block, Document, Section};
 use super::wording::{abridged, counted};
-use crate::analysis::history::{CaseHistory, ChangeSet, GpuChange, History, MachineHistory};
+use crate::analysis::history::{CaseHistory, ChangeSet, FigureShift, GpuChange, History, MachineHistory, Pattern};
 use crate::judge::Outcome;
 use crate::store::record::Standing;
 use indexmap::IndexSet;
@@ -22,7 +22,11 @@ const MAX_NAMED_COLUMNS: usize = 4;
 
 pub fn document(history: &History) -> Document {
     let (shown, older) = split_changes(history, OLDER_CHANGES);
-    let mut sections = Vec::from_iter(shown.iter().map(|one| changes(one, MAX_FIGURES)));
+    let (last_night, earlier) = shown.split_at(history.changes_last_night);
+    let mut sections = vec![regressions(history, MAX_FIGURES)];
+    sections.extend(last_night.iter().map(|one| changes(one, MAX_FIGURES)));
+    sections.extend([undecided(history, MAX_FIGURES), busy(history)]);
+    sections.extend(earlier.iter().map(|one| changes(one, MAX_FIGURES)));
     let more = (!older.is_empty()).then(|| format!("The HTML and JSON formats have {} more.", older.len()));
     sections.push(Section::new("Older news", more.map(Block::paragraph)));
     sections.extend([machines(history), cases(history), excluded_runs(history, MAX_EXCLUDED_RUNS)]);
@@ -45,14 +49,6 @@ fn is_failing(case: &CaseHistory) -> bool {
 
 /// The summary at a glance: which machines changed, fail, lost their GPU or did not run.
 fn intro(history: &History) -> Section {
-    let changed =
-        IndexSet::<&str>::from_iter(history.changes[..history.changes_last_night].iter().map(|night| &*night.machine));
-    let heading = match Vec::from_iter(changed)[..] {
-        _ if history.machines.is_empty() => "No run could be read".into(),
-        [] => "Last night showed no change".into(),
-        [one] => format!("Last night showed a change on {one}"),
-        ref several => format!("Last night showed changes on {} machines", several.len()),
-    };
     let newest = history.machines.iter().map(|machine| &machine.last_run).max();
     let (runs, machines) = (counted(history.runs, "run"), counted(history.machines.len(), "machine"));
     let extent = newest.map(|newest| format!("{runs} of {machines}, the newest at {} UTC.", minute(newest)));
@@ -62,13 +58,88 @@ fn intro(history: &History) -> Section {
     };
     let lines = [
         extent,
+        named("Worse on", |machine| !machine.last_night.regressions.is_empty()),
         named("Cases fail on", |machine| machine.cases.values().any(is_failing)),
         named("No GPU on", |machine| machine.no_gpu.is_some()),
         named("No finished run last night on", |machine| !machine.ran_last_night),
         (!history.excluded_runs.is_empty())
             .then(|| format!("{} passed over.", counted(history.excluded_runs.len(), "run"))),
     ];
-    Section::new(heading, lines.into_iter().flatten().map(Block::paragraph))
+    Section::new(heading(history), lines.into_iter().flatten().map(Block::paragraph))
+}
+
+/// It claims no change only where nothing is missing, in doubt or unmeasured.
+fn heading(history: &History) -> String {
+    let names = |applies: fn(&MachineHistory) -> bool| {
+        Vec::from_iter(history.machines.iter().filter(|machine| applies(machine)).map(|machine| &*machine.name))
+    };
+    let with_news = history.changes[..history.changes_last_night].iter().map(|night| &*night.machine);
+    let worse = names(|machine| !machine.is_missing && !machine.last_night.regressions.is_empty());
+    let changed = match Vec::from_iter(IndexSet::<&str>::from_iter(with_news.chain(worse)))[..] {
+        [] => None,
+        [one] => Some(format!("Last night showed a change on {one}")),
+        ref several => Some(format!("Last night showed changes on {} machines", several.len())),
+    };
+    let missing = match names(|machine| machine.is_missing)[..] {
+        [] => None,
+        [one] => Some(format!("{one} is missing")),
+        ref several => Some(format!("{} cards are missing", several.len())),
+    };
+    match (changed, missing) {
+        _ if history.machines.is_empty() => "No run could be read".into(),
+        (Some(changed), Some(missing)) => format!("{changed}, and {missing}"),
+        (Some(changed), None) => changed,
+        (None, Some(missing)) => format!("As of last night, {missing}"),
+        _ if !names(|machine| !machine.last_night.undecided.is_empty()).is_empty() => {
+            "Last night showed differences that cannot be told from noise yet".into()
+        }
+        _ if !names(|machine| !machine.last_night.busy.is_empty()).is_empty() => {
+            "Last night some timings could not be compared, as a machine was busy".into()
+        }
+        _ => "Last night showed no change".into(),
+    }
+}
+
+/// Each machine's first `limit` rows, after its name.
+fn by_machine(history: &History, limit: usize, rows: fn(&MachineHistory) -> Vec<Vec<String>>) -> Vec<Vec<String>> {
+    let of_machine = |machine: &MachineHistory| {
+        let mut rows = rows(machine);
+        if rows.len() > limit {
+            let mut more = vec![String::new(); rows[0].len()];
+            more[0] = format!("and {} more", rows.split_off(limit).len());
+            rows.push(more);
+        }
+        Vec::from_iter(rows.into_iter().map(|row| [vec![machine.name.clone()], row].concat()))
+    };
+    history.machines.iter().flat_map(of_machine).collect()
+}
+
+fn regressions(history: &History, limit: usize) -> Section {
+    let rows = by_machine(history, limit, |machine| machine.last_night.regressions.iter().map(regression).collect());
+    Section::new("Worse last night", [Block::text_table(["machine", "case", "what"], rows.into_iter())])
+}
+
+fn undecided(history: &History, limit: usize) -> Section {
+    let rows = by_machine(history, limit, |machine| {
+        let row = |one: &FigureShift| [vec![name(one)], shift(&one.shift).into(), vec![minute(&one.since)]].concat();
+        machine.last_night.undecided.iter().map(row).collect()
+    });
+    let advice = format!("More nights will tell, and more processes may: {MORE_PROCESSES}.");
+    let advice = (!rows.is_empty()).then(|| Block::paragraph(advice));
+    let table = Block::text_table(["machine", "name", "before", "last night", "", "since"], rows.into_iter());
+    Section::new("Differences that cannot be told from noise yet", advice.into_iter().chain([table]))
+}
+
+fn busy(history: &History) -> Section {
+    let rows = by_machine(history, MAX_FIGURES, |machine| {
+        machine.last_night.busy.iter().map(|one| vec![one.case.clone(), one.says.clone()]).collect()
+    });
+    let table = Block::text_table(["machine", "case", "load"], rows.into_iter());
+    Section::new("Timings left out, as the machine was busy", [table])
+}
+
+fn name(change: &FigureShift) -> String {
+    format!("{}: {}", change.case, change.figure)
 }
 
 fn changes(night: &ChangeSet, max_figures: usize) -> Section {
@@ -82,11 +153,26 @@ fn changes(night: &ChangeSet, max_figures: usize) -> Section {
             [change.observed[0].to_string(), change.observed[1].to_string(), note.into()],
         )
     });
-    let figures = night.figures.iter().take(max_figures).map(|change| {
-        let what = if change.confirmed { "figure" } else { "figure, unconfirmed" };
-        row(what, format!("{}: {}", change.case, change.figure), shift(&change.shift))
+    let shifts = night.shifts();
+    let figures = shifts.iter().take(max_figures).map(|change| {
+        let what = match change.pattern {
+            Pattern::Shift | Pattern::Jump => {
+                if change.confirmed {
+                    "figure"
+                } else {
+                    "figure, unconfirmed"
+                }
+            }
+            Pattern::Drift => "figure, drifting",
+            Pattern::Alternation => "figure, alternating",
+        };
+        let [before, after, mut note] = shift(&change.shift);
+        if change.since < night.started {
+            note += &format!(" since {}", minute(&change.since));
+        }
+        row(what, name(change), [before, after, note])
     });
-    let more = night.figures.len().checked_sub(max_figures).filter(|more| *more > 0);
+    let more = shifts.len().checked_sub(max_figures).filter(|more| *more > 0);
     let more = more.map(|more| row("figure", format!("and {more} more"), Default::default()));
     let facts = night
         .facts

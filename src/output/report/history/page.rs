@@ -1,6 +1,9 @@
 //! A history as one page: the changes, the table of cases, and a plot for each figure.
 
-use super::{MAX_NAMED_COLUMNS, case_names, changes, excluded_runs, intro, machines, split_changes};
+use super::{
+    MAX_NAMED_COLUMNS, busy, case_names, changes, excluded_runs, intro, machines, name, regressions, split_changes,
+    undecided,
+};
 use crate::analysis::history::{ChangeSet, FigureShift, History, MachineHistory, Trend};
 use crate::judge::Outcome;
 use crate::model::protocol::Word;
@@ -22,15 +25,18 @@ pub fn page(history: &History) -> String {
     let (recent, older) = split_changes(history, OLDER_CHANGES);
     let body = html! {
         (html::header(&intro))
+        (html::section(&regressions(history, usize::MAX)))
         @for (index, one) in recent.iter().enumerate() {
             @let section = changes(one, usize::MAX);
             section .fresh[index < history.changes_last_night] {
                 h2 { (section.heading) }
                 (html::blocks(&section.blocks))
-                .plots { @for change in one.figures.iter().take(PLOTS_PER_CHANGE) { (change_plot(history, one, change).unwrap_or_default()) } }
+                .plots { @for change in one.shifts().into_iter().take(PLOTS_PER_CHANGE) { (change_plot(history, one, change).unwrap_or_default()) } }
                 p.muted { "Run: " code { (one.folder) } }
             }
         }
+        (html::section(&undecided(history, usize::MAX)))
+        (html::section(&busy(history)))
         @if !older.is_empty() {
             details { summary { "Older news (" (older.len()) ")" } @for one in older { (html::section(&changes(one, usize::MAX))) } }
         }
@@ -75,25 +81,33 @@ fn cases(history: &History) -> Markup {
 }
 
 fn change_times(history: &History, machine: &str, case: &str, figure: &str) -> Vec<i64> {
-    let is_wanted = |change: &FigureShift| change.case == case && change.figure == figure;
-    let nights = history.changes.iter().filter(|night| night.machine == machine && night.figures.iter().any(is_wanted));
-    nights.filter_map(|night| Some(night.started.parse::<jiff::Timestamp>().ok()?.as_second())).collect()
+    let nights = history.changes.iter().filter(|night| night.machine == machine);
+    let shifts = nights.flat_map(|night| night.figures.iter().chain(&night.steps));
+    let own = shifts.filter(|change| change.case == case && change.figure == figure);
+    own.filter_map(|change| Some(change.since.parse::<jiff::Timestamp>().ok()?.as_second())).collect()
 }
 
 fn change_plot(history: &History, night: &ChangeSet, change: &FigureShift) -> Option<Markup> {
     let machine = history.machines.iter().find(|machine| machine.name == night.machine)?;
     let is_wanted = |trend: &&Trend| trend.name == change.figure && trend.unit == change.shift.unit;
-    let trend = machine.cases.get(&change.case)?.figures.iter().find(is_wanted)?;
+    let case = machine.cases.get(&change.case)?;
+    let trend = case.figures.iter().chain(&case.steps).find(is_wanted)?;
     let change_points = change_times(history, &machine.name, &change.case, &change.figure);
     let line = TrendLine { machine: &machine.name, colour: Some(0), points: &trend.points, change_points };
-    plot(&format!("{}: {}", change.case, change.figure), trend.unit, &[line])
+    plot(&name(change), trend.unit, &[line])
 }
 
+/// Most step times repeat a figure, so only those that have changed get a plot.
 fn trends(history: &History, case: &str, index: usize) -> Markup {
+    let changed = history.changes.iter().flat_map(|night| &night.steps).filter(|change| change.case == case);
+    let changed = &BTreeSet::from_iter(changed.map(|change| &change.figure));
     let all = || {
         let cases =
             history.machines.iter().enumerate().filter_map(|(index, machine)| Some((index, machine.cases.get(case)?)));
-        cases.flat_map(|(index, case)| case.figures.iter().map(move |trend| (index, trend)))
+        cases.flat_map(|(index, case)| {
+            let steps = case.steps.iter().filter(|step| changed.contains(&step.name));
+            case.figures.iter().chain(steps).map(move |trend| (index, trend))
+        })
     };
     let figure = |(name, unit): (&str, String)| {
         let own = Vec::from_iter(all().filter(|(_, trend)| trend.name == name && String::from(trend.unit) == unit));
