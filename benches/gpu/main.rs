@@ -1,12 +1,14 @@
 //! Measures the product on a real card: its speed against peers, and whether its verdicts hold.
 //! It needs nvcc on the path, and the repository as its working folder. docs/measurements.md has the method.
 
+mod nights;
 mod rig;
 mod speed;
 mod steadiness;
 
 use clap::{Parser, ValueEnum};
 use rig::Rig;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(Parser)]
@@ -16,6 +18,12 @@ struct Options {
     /// An nvbandwidth binary, without which `copies` is left out
     #[arg(long)]
     peer: Option<PathBuf>,
+    /// gpu-repro built from commit 89bdafe, without which `suite` is left out
+    #[arg(long)]
+    released: Option<PathBuf>,
+    /// How many runs `suite`, `truth`, `loaded` and `nights` make [default: 3, 10, 10 and 10]
+    #[arg(long)]
+    runs: Option<NonZeroUsize>,
     /// The executable that `cargo test --no-run --test cases` names, to be timed too
     #[arg(long)]
     test_binary: Option<PathBuf>,
@@ -36,23 +44,30 @@ enum Part {
     Suite,
     FirstSix,
     Identical,
+    Truth,
+    Loaded,
     Busy,
     Faults,
+    Nights,
 }
 
 fn main() -> anyhow::Result<()> {
     let options = Options::parse();
     let rig = Rig::new(&options.product, options.out.as_deref())?;
     let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    let runs = |default| options.runs.map_or(default, NonZeroUsize::get);
     for part in parts {
         match (part, &options.peer) {
             (Part::Copies, Some(peer)) => speed::copies(&rig, peer)?,
             (Part::Copies, None) => println!("copies: not measured, since there is no --peer"),
             (Part::Kernels, _) => speed::kernels(&rig, options.test_binary.as_deref())?,
-            (Part::Suite, _) => {
-                let runs = steadiness::repeat(&rig, "the whole suite", &[], 3)?;
-                speed::suite(&rig, &runs)?
-            }
+            (Part::Suite, _) => match &options.released {
+                Some(released) => speed::suite(&rig, released, runs(3))?,
+                None => println!("suite: not measured, since there is no --released"),
+            },
+            (Part::Truth, _) => steadiness::truth(&rig, runs(10))?,
+            (Part::Loaded, _) => steadiness::loaded(&rig, runs(10))?,
+            (Part::Nights, _) => nights::nights(&rig, runs(10))?,
             (Part::FirstSix, _) => _ = steadiness::repeat(&rig, "the first six", &steadiness::FIRST_SIX, 20)?,
             (Part::Identical, _) => {
                 _ = steadiness::repeat(&rig, "identical variants", &["tests/gpu/identical-variants.yaml"], 20)?

@@ -3,14 +3,16 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::cell::Cell;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 pub struct Rig {
     product: PathBuf,
     pub scratch: tempfile::TempDir,
-    out: PathBuf,
+    pub out: PathBuf,
+
     runs: Cell<usize>,
 }
 
@@ -32,7 +34,7 @@ impl Rig {
             nvcc.args(["-O2", "-arch=native", "-Ikernels", "benches/gpu/plain.cu", "-o"])
                 .arg(rig.plain().get_program()),
         )?;
-        timed(rig.product().args(["check", "cases", "tests/gpu"]))?;
+        timed(rig.product().args(["check", "cases", "tests/gpu", "tests/truth"]))?;
         Ok(rig)
     }
 
@@ -45,12 +47,31 @@ impl Rig {
     }
 
     pub fn run(&self, cases: &[&str]) -> Result<Run> {
-        self.record(self.product().arg("run").args(cases))
+        self.record(self.product().args(["run", "--allow-run"]).args(cases))
+    }
+
+    /// Does `work` beside these loads of plain.cu, a process for each.
+    pub fn beside<T>(&self, loads: &[&str], work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let start = |load| self.plain().arg(load).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut started: Vec<Child> = loads.iter().map(start).collect::<Result<_, _>>()?;
+        for output in started.iter_mut().filter_map(|load| load.stdout.as_mut()) {
+            BufReader::new(output).read_line(&mut String::new())?;
+        }
+        let result = work();
+        for mut load in started {
+            // Waiting closes its input, which ends it.
+            ensure!(load.wait()?.success(), "a load failed, so the machine was not busy throughout");
+        }
+        result
     }
 
     /// Takes the command or a test binary. A failed case is a finding, so the exit code is not read.
     pub fn record(&self, command: &mut Command) -> Result<Run> {
         let folder = self.out.join(format!("{}-{:03}", std::process::id(), self.runs.replace(self.runs.get() + 1)));
+        self.record_in(folder, command)
+    }
+
+    pub fn record_in(&self, folder: PathBuf, command: &mut Command) -> Result<Run> {
         let start = Instant::now();
         command.env("GPU_REPRO_OUT", &folder).stdout(Stdio::null()).status().with_context(|| format!("{command:?}"))?;
         let seconds = start.elapsed().as_secs_f64();

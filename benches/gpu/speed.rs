@@ -1,13 +1,15 @@
-//! The product against nvbandwidth, a plain loop and its own floor, in alternating runs.
+//! The product against nvbandwidth, a plain loop and its first release, in alternating runs.
 
 use crate::rig::{Rig, Run, median, timed};
+use crate::steadiness::tally;
 use anyhow::{Context, Result};
-use serde_json::Value;
+
 use std::path::Path;
 use std::process::Command;
 
 const RUNS: usize = 5;
 const LINK_CASE: &str = "pcie-gen-detection";
+const SEARCH: &str = "headless-timer-zeros";
 /// The peer's test, and our figure for it.
 const DIRECTIONS: [(&str, &str); 2] =
     [("host_to_device_memcpy_ce", "upload_rate"), ("device_to_host_memcpy_ce", "download_rate")];
@@ -38,13 +40,14 @@ pub fn copies(rig: &Rig, peer: &Path) -> Result<()> {
         row(&format!("{figure}, GB/s"), &ours, &theirs, "within 3%", within(0.03));
     }
     let seconds: (Vec<f64>, Vec<f64>) = ours.iter().zip(&theirs).map(|(run, peer)| (run.seconds, peer.1)).unzip();
-    row("start to verdict, s", &seconds.0, &seconds.1, "at most half", |ratio| ratio <= 0.5);
+    row("start to verdict, s", &seconds.0, &seconds.1, "at most 0.3x", |ratio| ratio <= 0.3);
     Ok(())
 }
 
 pub fn kernels(rig: &Rig, test_binary: Option<&Path>) -> Result<()> {
     // The test binary runs what is in ./cases.
-    let cases = rig.scratch.path().join("cases");
+    let folder = tempfile::tempdir()?;
+    let cases = folder.path().join("cases");
     std::fs::create_dir_all(&cases)?;
     std::fs::copy("benches/gpu/kernel-times.yaml", cases.join("kernel-times.yaml"))?;
     std::fs::copy("kernels/box_blur.cu", cases.join("box_blur.cu"))?;
@@ -58,7 +61,7 @@ pub fn kernels(rig: &Rig, test_binary: Option<&Path>) -> Result<()> {
     for _ in 0..RUNS {
         plain.push(timed(rig.plain().arg("blur").args(SIDES))?.0.lines().map(str::parse).collect::<Result<_, _>>()?);
         for (_, command, runs) in &mut entries {
-            runs.push(rig.record(command.current_dir(rig.scratch.path()))?);
+            runs.push(rig.record(command.current_dir(folder.path()))?);
         }
     }
     for (entry, _, runs) in &entries {
@@ -72,37 +75,25 @@ pub fn kernels(rig: &Rig, test_binary: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-pub fn suite(rig: &Rig, runs: &[Run]) -> Result<()> {
-    let starts: Vec<f64> = (0..2 * RUNS).map(|_| Ok(timed(rig.plain().arg("start"))?.1)).collect::<Result<_>>()?;
-    let mut floors = Vec::new();
-    for run in runs {
-        let work = work_of_each_process(run)?;
-        // One more process finds the cards.
-        let (processes, seconds) = (work.len() + 1, work.iter().sum::<f64>());
-        println!("floor: {processes} processes of {:.3} s, and {seconds:.1} s of measured work", median(&starts));
-        floors.push(processes as f64 * median(&starts) + seconds);
-    }
-    let walls: Vec<f64> = runs.iter().map(|run| run.seconds).collect();
-    row("the whole suite against its floor, s", &walls, &floors, "at most 1.25x", |ratio| ratio <= 1.25);
+/// The built-in cases of both. The first release gave `SEARCH` six rounds, so its other rounds are timed apart.
+pub fn suite(rig: &Rig, released: &Path, times: usize) -> Result<()> {
+    let in_scratch = |command: &mut Command| rig.record(command.current_dir(rig.scratch.path()));
+    let released = || Ok::<_, std::io::Error>(Command::new(std::path::absolute(released)?));
+    timed(released()?.arg("check").current_dir(rig.scratch.path()))?;
+    let pair = |_| {
+        let ours = in_scratch(rig.product().args(["run", "--set", &format!("{SEARCH}.rounds=6")]))?;
+        Ok((ours, in_scratch(released()?.arg("run"))?))
+    };
+    let (runs, theirs): (Vec<Run>, Vec<Run>) = (0..times).map(pair).collect::<Result<_>>()?;
+    let [ours, theirs] = [&runs, &theirs].map(|runs| Vec::from_iter(runs.iter().map(|run| run.seconds)));
+    row("the suite against the first release's, s", &ours, &theirs, "at most 0.7x", |ratio| ratio <= 0.7);
+    tally("the suite", &runs);
+    let at_six = runs.iter().flat_map(|run| &run.cases).filter(|case| case["name"] == SEARCH);
+    let at_six = median(&Vec::from_iter(at_six.filter_map(|case| case["seconds"].as_f64())));
+    let in_full = rig.run(&[SEARCH])?.cases[0]["seconds"].as_f64().context("the search has no time")?;
+    println!("{SEARCH}'s other rounds add {:.1} s", in_full - at_six);
     let rates: Vec<f64> =
         runs.iter().map(|run| Ok(run.figure("serial-sha256", "many_rate")? / 1e9)).collect::<Result<_>>()?;
     row("many-stream SHA-256, GB/s", &rates, &[850.0], "at least that, on an H100", |ratio| ratio >= 1.0);
     Ok(())
-}
-
-/// Steps nest and overlap, so only a process's longest one counts: the floor is low, if anything.
-fn work_of_each_process(run: &Run) -> Result<Vec<f64>> {
-    let members = |map: &Value| Vec::from_iter(map.as_object().into_iter().flat_map(|map| map.values().cloned()));
-    let total = |samples: &Value| samples.as_array().into_iter().flatten().filter_map(Value::as_f64).sum::<f64>();
-    let mut work = Vec::new();
-    for entry in std::fs::read_dir(run.folder.join("evidence"))? {
-        let evidence: Value = serde_json::from_slice(&std::fs::read(entry?.path())?)?;
-        for process in
-            evidence["rounds"].as_array().into_iter().flatten().flat_map(|round| members(&round["processes"]))
-        {
-            let steps = members(&process["steps"]);
-            work.push(steps.iter().map(|step| total(&step["wall"]).max(total(&step["time"]))).fold(0.0, f64::max));
-        }
-    }
-    Ok(work)
 }

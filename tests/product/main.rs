@@ -33,6 +33,7 @@ cfg_if::cfg_if! {
         mod runner;
         mod snapshots;
         mod support;
+        mod truth;
         mod tutorial;
 
         use runner::main;
