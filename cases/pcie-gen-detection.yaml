@@ -54,6 +54,6 @@ notes:
       the board's manual, and give it as in `--set slot_lanes=8`.
   - when: not known(trained_rate)
     say: The driver does not tell what the link trained to, so the verdict rests on the copy rates alone.
-  - when: (max(main.upload.rate) <= allowed_rate / 2) != (max(main.download.rate) <= allowed_rate / 2)
+  - when: (max(main.upload.rate) <= supported_rate / 2) != (max(main.download.rate) <= supported_rate / 2)
     say: Copies are slow in one direction only. A link is equally fast both ways, so look at the host.
 expected: absent

@@ -17,7 +17,6 @@ pub struct Rig {
 }
 
 pub struct Run {
-    pub folder: PathBuf,
     /// From the command's start to its end.
     pub seconds: f64,
     pub cases: Vec<Value>,
@@ -78,7 +77,7 @@ impl Rig {
         let shown: Value =
             serde_json::from_str(&timed(self.product().args(["show", "--format=json"]).arg(&folder))?.0)?;
         ensure!(shown["no_gpu"].is_null(), "there is no GPU: {}", shown["no_gpu"]);
-        Ok(Run { folder, seconds, cases: shown["cases"].as_array().cloned().unwrap_or_default() })
+        Ok(Run { seconds, cases: shown["cases"].as_array().cloned().unwrap_or_default() })
     }
 }
 

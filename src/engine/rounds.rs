@@ -170,7 +170,7 @@ impl Runner<'_> {
     fn reduce_buffers(&self, tasks: &[Task], round: &mut Round) {
         let Prepared { case, plan, .. } = self.prepared;
         let (rounds, mut reduced) = ([&*round], BTreeMap::new());
-        for readings in Readings::new(self.machine, &plan.jobs, &rounds).per_saved_result(case) {
+        for readings in judge::per_saved_result(case, Readings::new(self.machine, &plan.jobs, &rounds)) {
             let saved =
                 |task: &Task| round.saved(&task.job.variant, readings.position).map(|number| number.to_string());
             let folders =

@@ -1,6 +1,6 @@
 //! The rounds that a case is judged on, laid out once for all its conditions and figures.
 
-use super::round::Readings;
+use super::readings::Readings;
 use super::verdict::Attempt;
 use super::views::{View, views};
 use crate::case::Case;

@@ -1,7 +1,7 @@
 //! Splits a comparison at `abs`, `min` and `max`. Noise gives `abs(a - b) > c` in every round, now from one side and
 //! now from the other, and those rounds would seem to agree. As `a - b > c or b - a > c`, each side must hold by itself.
 
-use super::round::Readings;
+use super::readings::Readings;
 use crate::case::expr::{self, Expr, ExprNode, Function, Operator};
 use crate::model::value::Number;
 

@@ -3,8 +3,8 @@
 
 use super::basis::Basis;
 use super::detail::detail;
-use super::intermittent::FAULT_GAP;
-use super::rule::{CLEAR_MARGIN, MAX_MARGIN, Search, Vote};
+
+use super::rule::{CLEAR_MARGIN, FAULT_GAP, MAX_MARGIN, Search, Vote};
 use super::terms::{Decision, Point, SplitExpr};
 use super::truth::Truth;
 use super::verdict::{Incidence, Role};

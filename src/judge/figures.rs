@@ -1,7 +1,7 @@
 //! The figures and the incidence that a verdict reports.
 
 use super::basis::Basis;
-use super::round::Readings;
+use super::readings::Readings;
 use super::terms::{self, SplitExpr};
 use super::verdict::{Figure, Incidence, Outcome};
 use super::views::{View, views};

@@ -1,7 +1,7 @@
 //! A symptom that shows in some processes only. The rounds rule would outvote it, so the rounds that stand apart
 //! from the others are weighed by themselves: by how far they lie, and by how many they are.
 
-use super::rule::{self, CLEAR_MARGIN, DECISIVE_MARGIN, MIN_MARGIN, PER_OPPOSING_ROUND, SIGNIFICANCE, Vote};
+use super::rule::{self, CLEAR_MARGIN, DECISIVE_MARGIN, FAULT_GAP, MIN_MARGIN, PER_OPPOSING_ROUND, SIGNIFICANCE, Vote};
 use crate::model::value::percentile;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
@@ -11,8 +11,7 @@ const MISS_RATE: f64 = 1e-3;
 /// With no stray among this many rounds, such a fault is missed less often than that.
 pub const FULL_SEARCH: usize = 38;
 const MAX_SEARCH: usize = 100;
-/// Healthy processes can be slow by about half, as copies on a shared host are. A gap of this factor is more.
-pub const FAULT_GAP: f64 = 2.5;
+
 /// With fewer rounds, a gap can be a level of the noise that has yet to show.
 const MIN_ROUNDS_FOR_GAP: usize = 12;
 /// The share of healthy processes that may be outliers.
@@ -36,8 +35,11 @@ pub fn decide(votes: &[Vote], min_rounds: usize, sought: Option<bool>) -> Ruling
     let steady = Ruling { by_round: typical.map(|holds| vec![holds; votes.len()]), ..Ruling::default() };
     let Some(sought) = sought.filter(|sought| typical != Some(*sought)) else { return steady };
     let margins = Vec::from_iter(votes.iter().map(|vote| vote.toward(sought)));
-    let healthy = Vec::from_iter(votes.iter().filter(|vote| vote.holds != sought).map(|vote| vote.toward(sought)));
-    let [Some(low), Some(middle), Some(high)] = [25.0, 50.0, 75.0].map(|percent| percentile(&healthy, percent)) else {
+    let quartiles = |side: bool| {
+        let own = Vec::from_iter(votes.iter().filter(|vote| vote.holds == side).map(|vote| vote.toward(sought)));
+        Some([percentile(&own, 25.0)?, percentile(&own, 50.0)?, percentile(&own, 75.0)?])
+    };
+    let (Some([low, middle, high]), Some([low_shown, _, high_shown])) = (quartiles(!sought), quartiles(sought)) else {
         return steady;
     };
     let count = |test: &dyn Fn(f64) -> bool| margins.iter().filter(|margin| test(**margin)).count();
@@ -52,13 +54,17 @@ pub fn decide(votes: &[Vote], min_rounds: usize, sought: Option<bool>) -> Ruling
     if let Some(far) = far.find(|far| count(&|margin| margin >= *far) >= 2 + PER_OPPOSING_ROUND * far_mirrored) {
         return beyond(far);
     }
-    let reach = (FENCE * (high - low)).max(MIN_MARGIN.ln());
-    let fence = (high + reach).clamp(MIN_MARGIN.ln(), DECISIVE_MARGIN.ln());
-    let (strays, mirrored) = (count(&|margin| margin >= fence), count(&|margin| margin <= low - (fence - high)));
+    let past_fence = |spread: f64| {
+        let fence = (high + (FENCE * spread).max(MIN_MARGIN.ln())).clamp(MIN_MARGIN.ln(), DECISIVE_MARGIN.ln());
+        (fence, count(&|margin| margin >= fence), count(&|margin| margin <= 2.0 * high - fence))
+    };
+    // A bound that cuts through the noise leaves a narrow part on one side, so proof takes the wider side's spread.
+    let (fence, strays, mirrored) = past_fence((high - low).max(high_shown - low_shown));
     let is_more_than = |rate, rounds| 1.0 - at_most(strays.saturating_sub(1), rounds, rate);
     if strays > 1 && is_more_than(OUTLIER_RATE, votes.len()).max(is_more_than(0.5, strays + mirrored)) < SIGNIFICANCE {
         return beyond(fence);
     }
+    let (_, strays, mirrored) = past_fence(high - low);
     let strays = strays.saturating_sub(mirrored);
     let may_recur = strays > 0 && at_most(strays, votes.len(), RARE_FAULT) > MISS_RATE;
     let by_round = steady.by_round.filter(|_| strays <= 1 || !may_recur);

@@ -1,15 +1,12 @@
 //! What other load can have done to a sample. Load only ever adds time, and the probes bound how much. A verdict
 //! stands on a busy machine if it is the same wherever within those bounds the true times lie.
 
-use super::round::{Readings, Round};
+use super::busy::is_heavy;
+use super::round::Round;
 use crate::case::expr::{Expr, ReadingClass};
 use crate::case::{Case, Reading, StepReading};
 use crate::model::protocol::{Job, Load, Stalls, Step};
-use crate::model::unit::Unit;
 
-/// Up to this share, a load meets few samples and leaves their median alone. A desktop takes a few percent of the
-/// card; a second compute process, half.
-pub const MAX_LIGHT_SHARE: f64 = 0.2;
 /// What a busy card can add without a stall, through its caches and clocks. A busy core can halve a thread's speed.
 const CARD_SLOWDOWN: f64 = 1.1;
 const HOST_SLOWDOWN: f64 = 2.0;
@@ -48,11 +45,7 @@ pub struct Typical {
     pub own_median: f64,
 }
 
-fn is_heavy(share: f64) -> bool {
-    share > MAX_LIGHT_SHARE
-}
-
-pub fn exposure(case: &Case, readings: Readings, round: &Round) -> Exposure {
+pub fn exposure(case: &Case, jobs: &[Job], round: &Round) -> Exposure {
     let is_series = |(_, class): &(&str, ReadingClass)| *class == ReadingClass::Series;
     let is_live = |class| matches!(class, ReadingClass::Noisy | ReadingClass::CardState);
     let has_no_bound = |expr: &Expr| expr.parses_output() || expr.readings().any(|(_, class)| is_live(class));
@@ -63,29 +56,12 @@ pub fn exposure(case: &Case, readings: Readings, round: &Round) -> Exposure {
     }
     let series = case.verdict_exprs().flat_map(Expr::readings).filter(is_series);
     let exposures = series.filter_map(|(name, _)| Reading::parse(name)).map(|reading| {
-        let Load { card, host, link } = Exposed::of(reading, readings.job(reading.variant()), round).load;
+        let job = jobs.iter().find(|job| job.variant == reading.variant());
+        let Load { card, host, link } = Exposed::of(reading, job, round).load;
         let share = [card, host].into_iter().flatten().map(|stalls| stalls.share).chain(link).reduce(f64::max);
         share.map_or(Exposure::Quiet, |share| if is_heavy(share) { Exposure::Heavy } else { Exposure::Light })
     });
     exposures.max().unwrap_or(Exposure::Quiet)
-}
-
-/// What took more than a light share, the card first.
-pub fn describe_heavy(load: Load) -> Option<String> {
-    let percent = |share: Option<f64>| share.filter(|share| is_heavy(*share)).map(|share| (100.0 * share).round());
-    let [card, host] = [load.card, load.host].map(|stalls| percent(stalls.map(|stalls| stalls.share)));
-    card.map(|percent| format!("the card was busy: something else took {percent}% of it"))
-        .or(percent(load.link).map(|percent| format!("the PCIe link was busy: other copies took {percent}% of it")))
-        .or(host.map(|percent| format!("the host was busy: other work took {percent}% of the worker's core")))
-}
-
-pub fn describe(load: Load) -> Option<String> {
-    let longest = |stalls: Option<Stalls>| stalls.map(|stalls| Unit::SECONDS.format(stalls.longest));
-    describe_heavy(load)
-        .or(longest(load.card)
-            .map(|time| format!("the card was busy: something else took it in bursts of up to {time}")))
-        .or(load.link.map(|share| format!("the PCIe link was busy: other copies took {:.0}% of it", 100.0 * share)))
-        .or(longest(load.host).map(|time| format!("the host was busy: it kept the worker waiting for up to {time}")))
 }
 
 /// The part of a round's load that can reach one series.

@@ -3,6 +3,7 @@
 mod basis;
 mod bounds;
 mod branches;
+mod busy;
 mod conclusion;
 mod condition;
 mod counts;
@@ -11,6 +12,7 @@ mod failure;
 mod figures;
 mod intermittent;
 mod load;
+mod readings;
 mod round;
 mod rule;
 mod schedule;
@@ -23,9 +25,11 @@ mod verdict;
 mod views;
 
 pub use failure::failure;
-pub use round::{Readings, Round, reduce};
+pub use readings::Readings;
+pub use round::{Round, reduce};
 pub use schedule::Schedule;
 pub use verdict::{Bound, ConditionResult, Figure, Incidence, Outcome, Role, Verdict};
+pub use views::per_saved_result;
 
 use crate::case::{Case, Expected};
 use crate::model::machine::Machine;
@@ -90,7 +94,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
         ConditionResult { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
     });
     let figures = case.figures.iter().map(|(name, expr)| (name.clone(), figures::figure(expr, &basis, symptom_view)));
-    let busy = kept.iter().find_map(|round| round.busy().or(load::describe_heavy(round.load())));
+    let busy = kept.iter().find_map(|round| round.busy().or(busy::describe_heavy(round.load())));
     let verdict = Verdict {
         observed,
         reason,
@@ -109,8 +113,8 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
 
 /// The heaviest load of the last round that had any.
 fn what_was_busy(rounds: &[Round]) -> Option<String> {
-    let heavy = rounds.iter().rev().find_map(|round| round.busy().or(load::describe_heavy(round.load())));
-    heavy.or_else(|| rounds.iter().rev().find_map(|round| load::describe(round.load())))
+    let heavy = rounds.iter().rev().find_map(|round| round.busy().or(busy::describe_heavy(round.load())));
+    heavy.or_else(|| rounds.iter().rev().find_map(|round| busy::describe(round.load())))
 }
 
 /// One slow sample is proof of a `max`, but anything on the machine can have caused it. It fails a run only if it recurs.

@@ -4,8 +4,10 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// This many rounds decide, if each clears the bound by this factor.
-const TIERS: [(usize, f64); 4] = [(1, DECISIVE_MARGIN), (3, 2.0), (5, 1.4), (10, CLEAR_MARGIN)];
+const TIERS: [(usize, f64); 4] = [(1, DECISIVE_MARGIN), (3, FAULT_GAP), (SPREAD_ROUNDS, 1.4), (10, CLEAR_MARGIN)];
 pub const DECISIVE_MARGIN: f64 = 3.0;
+/// A healthy process can run at under half of another's speed, as copies on a shared host do. This factor is more.
+pub const FAULT_GAP: f64 = 2.5;
 pub const CLEAR_MARGIN: f64 = 1.1;
 /// However well processes agree, they can share a bias, such as the card's temperature. Less than this is never called.
 pub const MIN_MARGIN: f64 = 1.01;

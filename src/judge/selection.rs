@@ -4,7 +4,8 @@
 use super::basis::Basis;
 use super::conclusion::{Conclusion, conclude};
 use super::load::{self, Exposure, Scenario};
-use super::round::{Readings, Round};
+use super::readings::Readings;
+use super::round::Round;
 use super::verdict::Outcome;
 use crate::case::Case;
 use crate::case::expr::{Expr, ReadingClass};
@@ -31,7 +32,7 @@ pub struct Selection<'a> {
 
 /// `empty` has the machine and the jobs.
 pub fn select<'a>(case: &Case, empty: Readings, rounds: &'a [Round]) -> Selection<'a> {
-    let exposed = Vec::from_iter(rounds.iter().map(|round| (round, load::exposure(case, empty, round))));
+    let exposed = Vec::from_iter(rounds.iter().map(|round| (round, load::exposure(case, empty.jobs, round))));
     let up_to = |most: Exposure| {
         let (kept, exposures): (Vec<&Round>, Vec<Exposure>) =
             exposed.iter().copied().filter(|(_, own)| *own <= most).unzip();

@@ -2,7 +2,7 @@
 
 use super::basis::Basis;
 use super::intermittent::{self, Ruling};
-use super::round::Readings;
+use super::readings::Readings;
 use super::rule::{self, Search, Vote};
 use super::views::View;
 use crate::case::expr::{self, Elements, Expr, ExprNode, Function, Operator, ReadingClass, Scope};

@@ -1,8 +1,8 @@
 //! The views of a round: one for each distinct result among its trials and the starts of its programs.
 
-use super::round::Readings;
+use super::readings::Readings;
 use super::verdict::Attempt;
-use crate::case::Reading;
+use crate::case::{Case, Reading};
 use crate::model::protocol::{Position, Process, Sequence};
 use indexmap::IndexMap;
 use std::collections::BTreeSet;
@@ -41,6 +41,12 @@ pub fn views<'a>(readings: Readings<'a>, read: &[Reading]) -> (Vec<View<'a>>, At
         views.extend(distinct.into_values());
     }
     (views, attempt)
+}
+
+/// One for each distinct result among the trials, as far as buffers tell them apart.
+pub fn per_saved_result<'a>(case: &Case, readings: Readings<'a>) -> Vec<Readings<'a>> {
+    let buffers = Vec::from_iter(case.readings().filter(|reading| matches!(reading, Reading::Buffer(..))));
+    views(readings, &buffers).0.into_iter().map(|view| view.readings).collect()
 }
 
 struct Results {

@@ -109,7 +109,7 @@ fn every_key_can_be_edited() {
     let values = "title=t|source=s|reported=r|cause=c|fix=f|tags=[a, b]|requires=gpu.sm_count > 1|rounds=2|\
         files=tool.py|variants={ one: , two: }|figures={ x: 1 }|valid=true|symptom=[1 < 2, true]|\
         notes={ when: true, say: hi }|expected=absent|kernel=k.ptx|params={ p: 1 }|buffers={ c: { type: u8, len: 1 } }|\
-        setup=[sync: device]|steps=[sync: device]|warmup=1|samples=2|timeout=5 s|flags=-G|arch=sm_80|nvrtc=13|\
+        setup=[sync: device]|steps=[sync: device]|warmup=1|samples=2|trials=3|timeout=5 s|flags=-G|arch=sm_80|nvrtc=13|\
         env={ A: 1 }|affinity=near";
     let edits = Vec::from_iter(values.split('|'));
     let keys = BTreeSet::from_iter(edits.iter().map(|edit| edit.split('=').next().unwrap()));

@@ -3,6 +3,9 @@
 mod busy;
 mod extremes;
 mod failures;
+mod false_facts;
+mod intermittent;
+mod loads;
 mod noise;
 mod outcomes;
 mod replay;
@@ -95,13 +98,32 @@ impl Rig {
     }
 
     /// Adds rounds, counted from 0, until the judge calls for no more.
-    fn run<'a>(&self, mut next: impl FnMut(usize) -> RoundBuilder<'a>) -> Verdict {
+    fn run<'a>(&self, next: impl FnMut(usize) -> RoundBuilder<'a>) -> Verdict {
+        self.run_until(|judgement| judgement.is_final, next)
+    }
+
+    /// With the rounds that a run adds, where each takes these seconds.
+    fn run_scheduled<'a>(
+        &self,
+        min_rounds: usize,
+        seconds: f64,
+        next: impl FnMut(usize) -> RoundBuilder<'a>,
+    ) -> Verdict {
+        let mut schedule = Schedule::new(&self.case, min_rounds);
+        self.run_until(|judgement| schedule.is_done(judgement, seconds * judgement.verdict.rounds as f64), next)
+    }
+
+    fn run_until<'a>(
+        &self,
+        is_done: impl FnMut(&Judgement) -> bool,
+        mut next: impl FnMut(usize) -> RoundBuilder<'a>,
+    ) -> Verdict {
         let mut rounds = Vec::new();
-        let judgements = (0..ENDLESS).map(|number| {
+        let mut judgements = (0..ENDLESS).map(|number| {
             rounds.push(next(number).round);
             self.judge(&rounds)
         });
-        judgements.into_iter().find(|judgement| judgement.is_final).expect("the rounds never end").verdict
+        judgements.find(is_done).expect("the rounds never end").verdict
     }
 
     /// The outcome, and the rounds that counted for it.

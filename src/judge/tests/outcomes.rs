@@ -45,7 +45,7 @@ fn validity_must_hold_in_every_round() {
 #[test]
 fn an_undecided_valid_condition_allows_no_verdict() {
     let rig = Rig::new("valid: [a.k.time > 5 * b.k.time]\nsymptom: [a.k.time > 1 us]");
-    assert_reason(&rig.run(|_| rig.ratio(5.2)), Inconclusive, "`a.k.time > 5 * b.k.time` is too close");
+    assert_reason(&rig.run(|_| rig.ratio(5.02)), Inconclusive, "`a.k.time > 5 * b.k.time` is too close");
 }
 
 #[test]
@@ -184,5 +184,5 @@ fn a_busy_card_does_not_touch_the_compilers_verdict() {
     let timed = |_| rig.round().times("rolled.mix", &[MS; 3]).times("unrolled.mix", &[MS; 3]).contention("rolled", 0.5);
     let verdict = rig.run(timed);
     assert_eq!(verdict.observed, Reproduced);
-    assert!(verdict.figures["slowdown"].unknown.as_ref().unwrap().contains("busy"));
+    assert!(verdict.figures["slowdown"].value.is_some() && verdict.busy.unwrap().contains("busy"));
 }

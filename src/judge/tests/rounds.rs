@@ -12,7 +12,7 @@ fn ends(factor: impl Fn(usize) -> f64) -> (Outcome, usize) {
 
 #[test]
 fn the_nearer_the_bound_the_more_rounds() {
-    for (factor, rounds) in [(3.01, 1), (2.99, 3), (2.01, 3), (1.99, 5), (1.41, 5), (1.39, 10), (1.11, 10)] {
+    for (factor, rounds) in [(3.01, 1), (2.99, 3), (2.01, 3), (1.99, 5), (1.41, 5), (1.39, 6), (1.011, 6)] {
         assert_eq!(ends(|_| factor), (Reproduced, rounds), "{factor}");
         assert_eq!(ends(|_| 1.0 / factor), (Absent, rounds), "1 / {factor}");
     }
@@ -20,23 +20,31 @@ fn the_nearer_the_bound_the_more_rounds() {
 
 #[test]
 fn twenty_rounds_are_the_end() {
-    for factor in [1.09, 1.0, 1.0 / 1.09] {
+    for factor in [1.009, 1.0, 1.0 / 1.009] {
         assert_eq!(ends(|_| factor), (Inconclusive, 20));
     }
     let rig = Rig::of_symptom(SLOWDOWN);
-    let verdict = rig.run(|number| rig.ratio([3.0, 1.0][number % 2]));
+    let verdict = rig.run(|number| rig.ratio([2.1, 1.9][number % 2]));
     assert_reason(&verdict, Inconclusive, "to call after 20 rounds");
     assert_eq!(verdict.conditions[0].holds, None);
 }
 
 #[test]
 fn each_round_on_the_other_side_adds_three() {
-    let after = |opposing: usize, factor| ends(|number| if number < opposing { 0.99 } else { factor });
-    assert_eq!(after(1, 4.0), (Reproduced, 1 + 4));
-    assert_eq!(after(2, 2.5), (Reproduced, 2 + 9));
-    assert_eq!(after(1, 1.5), (Reproduced, 1 + 8));
-    assert_eq!(after(2, 1.2), (Reproduced, 2 + 16));
-    assert_eq!(after(3, 1.2), (Inconclusive, 20));
+    // Rounds that lie so close to the other side are no sign of an intermittent fault.
+    let after = |opposing: usize, factor: f64| ends(|number| if number < opposing { 1.005 } else { 1.0 / factor });
+    assert_eq!(after(1, 4.0), (Absent, 1 + 4));
+    assert_eq!(after(2, 2.5), (Absent, 2 + 9));
+    assert_eq!(after(1, 1.5), (Absent, 1 + 8));
+    assert_eq!(after(5, 1.2), (Inconclusive, 20));
+}
+
+#[test]
+fn a_small_margin_counts_only_where_the_rounds_agree_closely() {
+    let spread = |by: f64| ends(|number| 1.05 + by * [-1.0, 0.0, 1.0][number % 3]);
+    assert_eq!(spread(0.002), (Reproduced, 6));
+    assert!(matches!(spread(0.03), (Reproduced, 9..20)));
+    assert_eq!(spread(0.06), (Inconclusive, 20));
 }
 
 #[test]
@@ -69,7 +77,7 @@ fn the_margin_does_not_depend_on_how_the_condition_is_spelled() {
 #[test]
 fn a_window_is_not_stepped_over() {
     let rig = Rig::of_symptom("abs(a.k.time / b.k.time - 1) < 0.15");
-    assert_eq!(rig.ends(|_| rig.ratio(1.0)), (Reproduced, 10));
+    assert_eq!(rig.ends(|_| rig.ratio(1.0)), (Reproduced, 6));
     assert_eq!(rig.ends(|_| rig.ratio(1.7)), (Absent, 5));
 }
 
@@ -116,7 +124,7 @@ fn a_float_that_a_program_prints_is_noisy_unless_it_repeats() {
         Rig::new("steps: [{ run: [tool], as: k }]\nkernel: null\nsymptom:\n  - number(a.k.stdout, '[0-9.]+') > 2");
     let printing = |value: f64| rig.round().program("a.k", 0, &format!("{value:.3} ms"));
     assert_eq!(rig.ends(|_| printing(7.0)), (Reproduced, 1));
-    assert_eq!(rig.ends(|_| printing(2.01)), (Reproduced, 2));
+    assert_eq!(rig.ends(|_| printing(2.01)), (Reproduced, 6));
     assert_eq!(rig.ends(|number| printing(3.0 + 0.01 * number as f64)), (Reproduced, 5));
     assert_eq!(rig.ends(|number| printing([2.01, 1.99][number % 2])), (Inconclusive, 20));
 }

@@ -20,7 +20,7 @@ fn steady(set: &str, name: &str) -> [f64; 10] {
     [transcribed(set, name)[0]; 10]
 }
 
-/// The last of the six processes reads `last`.
+/// The sixth process reads `last`.
 fn timer(healthy: &[f64], last: &[f64], control: f64) -> Verdict {
     let rig = Rig::built_in("headless-timer-zeros", &[]).fact("gpu.headless", true);
     rig.run(|number| {
@@ -37,7 +37,7 @@ fn the_impossible_rate_and_an_exact_zero_reproduce_the_timer_fault() {
         let once = [&[healthy[0]; 99][..], &[misread]].concat();
         for (last, count) in [(&once[..], "1"), (&[misread; 100], "100")] {
             let verdict = timer(&healthy, last, misread);
-            assert_eq!((verdict.observed, incidence(&verdict)), (Reproduced, Some((1, 6))));
+            assert_eq!((verdict.observed, incidence(&verdict)), (Reproduced, Some((1, 38))));
             assert_eq!(verdict.figures["impossible_readings"].display(), count);
         }
     }
@@ -49,7 +49,7 @@ fn healthy_readings_are_no_timer_fault_however_they_swing() {
         let healthy = [transcribed(set, "upload"), transcribed(set, "download")].concat();
         let verdict = timer(&healthy, &[healthy[0]; 100], f64::INFINITY);
         assert_eq!(verdict.observed, Absent);
-        assert!(symptom_detail(&verdict).ends_with("none in 600 samples over 6 processes"));
+        assert!(symptom_detail(&verdict).ends_with("none in 3,800 samples over 38 processes"));
         assert_reason(&timer(&healthy, &[healthy[0]; 100], healthy[0]), Error, "not valid");
     }
 }
@@ -57,7 +57,11 @@ fn healthy_readings_are_no_timer_fault_however_they_swing() {
 /// A Gen3 x16 card in an x16 slot of generation `slot`.
 fn link(slot: u32, trained: Option<(u32, u32)>, upload: &str, download: &str) -> Verdict {
     let card = Rig::built_in("pcie-gen-detection", &[]).fact("gpu.pcie_card_gen", 3).fact("gpu.pcie_card_width", 16);
-    let rig = card.fact("gpu.pcie_max_gen", slot).fact("gpu.pcie_max_width", 16);
+    let rig = card.fact("gpu.pcie_max_gen", slot).fact("gpu.pcie_max_width", 16).fact("gpu.pcie_slot_width", 16);
+    copies(&rig, trained, upload, download)
+}
+
+fn copies(rig: &Rig, trained: Option<(u32, u32)>, upload: &str, download: &str) -> Verdict {
     let (upload, download) = (steady(upload, "upload"), steady(download, "download"));
     rig.run(|_| {
         let round = rig.round().rates("main.upload", &upload).rates("main.download", &download).ramps();
@@ -93,6 +97,17 @@ fn a_link_below_card_and_slot_is_the_symptom() {
         let verdict = link(3, trained, "gtx_970_gen2", "gtx_970_gen2");
         assert_eq!((verdict.observed, verdict.rounds), (Reproduced, rounds), "{trained:?}");
     }
+}
+
+#[test]
+fn fewer_lanes_are_no_fault_until_the_slot_is_known_to_have_more() {
+    let judged = |edits: &[&str]| {
+        let rig = Rig::built_in("pcie-gen-detection", edits).fact("gpu.pcie_max_gen", 3).fact("gpu.pcie_max_width", 16);
+        copies(&rig, Some((3, 8)), "gtx_970_gen2", "gtx_970_gen2")
+    };
+    let unknown = judged(&[]);
+    assert!(unknown.observed == Inconclusive && unknown.notes.concat().contains("slot_lanes=8"), "{unknown:#?}");
+    assert_eq!([judged(&["slot_lanes=8"]).observed, judged(&["slot_lanes=16"]).observed], [Absent, Reproduced]);
 }
 
 #[test]
@@ -145,4 +160,17 @@ fn the_slow_hosts_random_reads_reproduce_and_the_fast_hosts_do_not() {
     assert_eq!(judged(&slow, &slow), Reproduced);
     assert_eq!(judged(&fast, &slow), Absent);
     assert_eq!(judged(&fast, &fast), Error);
+}
+
+#[test]
+fn a_saturated_bus_is_the_symptom_even_where_reads_are_only_half_as_fast() {
+    let rig = Rig::built_in("slow-random-reads", &["threads=256"]);
+    let judged = |traffic: f64| {
+        rig.run(|_| {
+            let round = rig.round().rates("past_l2.read", &[3e12; 3]).rates("large.read", &[1.5e12; 3]).ramps();
+            let round = round.live("past_l2.read", "pcie_rx", 5e7).live("large.read", "pcie_rx", traffic);
+            round.rates("on_host.read", &[4e10; 3]).live("on_host.read", "pcie_rx", 6e10)
+        })
+    };
+    assert_eq!([judged(55e9).observed, judged(5e7).observed], [Reproduced, Absent]);
 }

@@ -31,7 +31,7 @@ fn a_far_node_that_is_slower_either_way_is_the_symptom() {
     };
     assert_eq!(slower_by(1.8, 1.0), (Reproduced, 5));
     assert_eq!(slower_by(1.0, 1.8), (Reproduced, 5));
-    assert_eq!(slower_by(1.0, 1.0), (Absent, 10));
+    assert_eq!(slower_by(1.0, 1.0), (Absent, 6));
     assert_eq!(slower_by(0.55, 0.55), (Absent, 3));
     assert_eq!(slower_by(1.21, 1.21), (Inconclusive, 20));
 }

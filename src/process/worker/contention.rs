@@ -21,14 +21,14 @@ const WATCH_FACTOR: u32 = 3;
 const MIN_WATCH: Duration = Duration::from_millis(100);
 const MAX_WATCH: Duration = Duration::from_secs(1);
 
-/// With the share of the link that others use just now, if that is asked for.
-pub fn open_monitor(card: &Card, reads_link: bool) -> (Result<NvmlMonitor, String>, Option<f64>) {
-    let monitor = NvmlMonitor::open(card);
-    let link_share = monitor.as_ref().ok().filter(|_| reads_link).and_then(NvmlMonitor::link_share);
-    (monitor, link_share)
-}
-
 impl Executor<'_> {
+    /// With the share of the link that others use just now, if that is asked for.
+    pub fn open_monitor(card: &Card, reads_link: bool) -> (Result<NvmlMonitor, String>, Option<f64>) {
+        let monitor = NvmlMonitor::open(card);
+        let link_share = monitor.as_ref().ok().filter(|_| reads_link).and_then(NvmlMonitor::link_share);
+        (monitor, link_share)
+    }
+
     pub fn probe_load(&mut self) -> Result<(), Obstacle> {
         if !self.task.job.measure_contention {
             return Ok(());

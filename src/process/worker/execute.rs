@@ -2,14 +2,12 @@
 
 use super::action::{self, Action};
 use super::channel::Channel;
-use super::contention::open_monitor;
+
 use super::context::Context;
 use super::driver::{Call, Driver, DriverError, LEGACY_STREAM, flush_printf};
 use super::host_memory::Allocation;
 use super::nvml::NvmlMonitor;
-use super::program::ProgramLog;
-use super::read_back::Digests;
-use super::stale::PassTimes;
+use super::program_log::ProgramLog;
 use super::support::Support;
 use crate::model::protocol::{
     AllocFill, CallError, Load, Memory, Observation, Obstacle, PASS_MARK, Sample, Task, cuda_error,
@@ -26,6 +24,12 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 /// A sample may have been stalled if it is over its step's median by this factor, and by these seconds.
 const LATE_FACTOR: f64 = 1.25;
 const LATE_SECONDS: f64 = 100e-6;
+
+/// Of each buffer's kept parts; `None` for a buffer that has none, or is not allocated.
+pub type Digests = Vec<Option<u128>>;
+
+/// By label, the seconds that a step took in one pass, summed over its runs.
+pub type PassTimes<'a> = IndexMap<&'a str, f64>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -137,7 +141,8 @@ impl<'a> Executor<'a> {
             (&self.task.card, self.task.reads_state || job.measure_link_load || !job.watched.is_empty());
         let monitored = std::thread::scope(|scope| {
             // This takes less than the context does, and ends before anything is timed.
-            let monitor = (is_warm && needs_nvml).then(|| scope.spawn(|| open_monitor(card, job.measure_link_load)));
+            let monitor =
+                (is_warm && needs_nvml).then(|| scope.spawn(|| Self::open_monitor(card, job.measure_link_load)));
             self.prepare_buffers()?;
             self.prepare_kernels()?;
             Ok::<_, Obstacle>(monitor.and_then(|monitor| monitor.join().ok()))

@@ -15,6 +15,7 @@ mod nvml;
 mod nvrtc;
 mod probe;
 mod program;
+mod program_log;
 mod read_back;
 mod stale;
 mod step;

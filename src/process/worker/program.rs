@@ -2,38 +2,10 @@
 
 use super::action::Action;
 use super::execute::{Executor, Mode};
-use crate::model::protocol::{Observation, Obstacle, Output, ProgramEnd, Step, TMP};
-use std::collections::{HashMap, HashSet};
+use crate::model::protocol::{Observation, Obstacle, Output, ProgramEnd, TMP};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-
-/// Output beyond this much in one process is recorded as cut short.
-const MAX_RECORDED_BYTES: usize = 16 << 20;
-
-#[derive(Default)]
-pub struct ProgramLog<'a> {
-    /// By label, the last start that was recorded.
-    last: HashMap<&'a str, ProgramEnd>,
-    recorded_bytes: usize,
-    /// The steps whose first success, or first failure, has been reported.
-    reported: HashSet<(*const Step, bool)>,
-}
-
-impl<'a> ProgramLog<'a> {
-    /// `None` for a start that ended as the last one did.
-    fn record(&mut self, label: &'a str, mut end: ProgramEnd) -> Option<ProgramEnd> {
-        if self.last.get(label) == Some(&end) {
-            return None;
-        }
-        self.last.insert(label, end.clone());
-        self.recorded_bytes += end.stdout.text.len() + end.stderr.text.len();
-        if self.recorded_bytes > MAX_RECORDED_BYTES {
-            [end.stdout, end.stderr] = [(); 2].map(|()| Output { text: String::new(), truncated: true });
-        }
-        Some(end)
-    }
-}
 
 impl<'a> Executor<'a> {
     pub fn run_program(&mut self, action: &Action<'a>, argv: &[String]) -> Result<(), Obstacle> {
@@ -52,8 +24,7 @@ impl<'a> Executor<'a> {
 
     fn report_program(&mut self, action: &Action<'a>, end: ProgramEnd) {
         let (has_failed, job) = (end.exit_code != 0, &self.task.job);
-        let is_first_of_its_kind = self.programs.reported.insert((std::ptr::from_ref(action.step), has_failed));
-        if is_first_of_its_kind {
+        if self.programs.is_first_of_its_kind(action.step, has_failed) {
             self.channel.send_now(Observation::Program(end.clone()));
         }
         let label = action.step.label.as_deref().filter(|label| job.recorded_programs.contains(*label));

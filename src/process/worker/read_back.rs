@@ -1,14 +1,11 @@
 //! Saves and hashes the parts of buffers that conditions read.
 
 use super::action::BufferOffset;
-use super::execute::Executor;
+use super::execute::{Digests, Executor};
 use crate::model::protocol::{Kept, Obstacle};
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use xxhash_rust::xxh3::Xxh3;
-
-/// Of each buffer's kept parts; `None` for a buffer that has none, or is not allocated.
-pub type Digests = Vec<Option<u128>>;
 
 impl<'a> Executor<'a> {
     fn kept_parts(&self, index: usize) -> Vec<&'a Kept> {

@@ -2,11 +2,10 @@
 //! alone cannot tell, since a cold start is slow too. So a suspect step is run again, warm, from fresh buffers.
 
 use super::action::Action;
-use super::execute::{Executor, Mode};
+use super::execute::{Executor, Mode, PassTimes};
 use crate::model::protocol::{Fill, Job, Memory, Observation, Obstacle, Site, Step};
 use crate::model::unit::Unit;
 use crate::model::value::median;
-use indexmap::IndexMap;
 
 /// Two passes differ if they are apart by this factor, and by these seconds. Less can be a matter of caches.
 const MIN_FACTOR: f64 = 1.25;
@@ -15,9 +14,6 @@ const MIN_DIFFERENCE: f64 = 50e-6;
 const IDLE_FACTOR: f64 = 3.0;
 /// How many times the difference must recur.
 const CHECKS: usize = 3;
-
-/// By label, the seconds that a step took in one pass, summed over its runs.
-pub type PassTimes<'a> = IndexMap<&'a str, f64>;
 
 fn differ(one: f64, other: f64) -> bool {
     one.max(other) > (MIN_FACTOR * one.min(other)).max(one.min(other) + MIN_DIFFERENCE)
