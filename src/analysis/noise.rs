@@ -49,9 +49,8 @@ impl Estimate {
         if count < 2 {
             return Self { value, error: 0.0, processes: 1, queueing: 0.0 };
         }
-        // A figure such as `max(…)` takes one process's value, and is no surer than that process is typical.
-        let is_among = min_max(processes.iter().copied()).is_some_and(|[low, high]| (low..=high).contains(&value));
-        let off_center = median(&processes).filter(|_| is_among).map_or(0.0, |center| (value - center).abs());
+        // A figure such as `max(…)` or `count(…)` can rest on one process, and is no surer than that one is typical.
+        let off_center = median(&processes).map_or(0.0, |center| (value - center).abs());
         let scale = Scale::of(processes.iter().copied().chain([value]));
         let mut scaled = Vec::from_iter(processes.into_iter().map(|number| scale.apply(number)));
         if resource == Some(Resource::Device) {

@@ -129,7 +129,7 @@ impl Movement<'_> {
     }
 
     fn counts(&self, most_cases_agree: impl Fn() -> bool) -> bool {
-        let is_gross = self.is_slower_by(GROSS_RATIO);
+        let (is_gross, has_reason) = (self.is_slower_by(GROSS_RATIO), self.has_cause || self.breaks_long_past);
         match self.quantity.resource {
             Resource::Sensor => false,
             resource if !self.is_established => resource != Resource::Host && is_gross && self.is_large(),
@@ -138,9 +138,9 @@ impl Movement<'_> {
                 let values = [self.values[0], self.values[1] - of_host];
                 slowdown(self.quantity.unit, values).is_some() && self.quantity.differs(values)
             }
-            Resource::Link | Resource::Host => {
-                is_gross || (self.is_large() && (self.has_cause || self.breaks_long_past || most_cases_agree()))
-            }
+            Resource::Link => is_gross || (self.is_large() && (has_reason || most_cases_agree())),
+            // Other work slows all of a host's times for a whole night, so their agreement proves nothing.
+            Resource::Host => is_gross || (self.is_large() && has_reason),
         }
     }
 }

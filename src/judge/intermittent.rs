@@ -65,7 +65,8 @@ pub fn decide(votes: &[Vote], min_rounds: usize, sought: Option<bool>) -> Ruling
         return beyond(fence);
     }
     let (_, strays, mirrored) = past_fence(high - low);
-    let strays = strays.saturating_sub(mirrored);
+    let decisive = count(&|margin| margin >= DECISIVE_MARGIN.ln());
+    let strays = strays.saturating_sub(mirrored).max(decisive.saturating_sub(far_mirrored));
     let may_recur = strays > 0 && at_most(strays, votes.len(), RARE_FAULT) > MISS_RATE;
     let by_round = steady.by_round.filter(|_| strays <= 1 || !may_recur);
     Ruling { by_round, strays, wants_more: may_recur && votes.len() < MAX_SEARCH }

@@ -111,6 +111,8 @@ fn movement<'a>(
     let is_replicated = has_lasted
         || sides[1].iter().all(|(_, run)| run.processes >= ENOUGH_PROCESSES)
         || (is_calm && is_long(finding) && size >= LARGE_RATIO.ln());
+    // Copies have two speeds on a shared host, and it takes a few nights to know the usual one.
+    let has_baseline = quantity.resource != Resource::Link || sides[0].len() >= MIN_SEGMENT;
     let [queued_before, queued_after] =
         sides.each_ref().map(|side| median_of(side.iter().map(|(_, run)| run.queueing)));
     let step_shift = |step: &FigureSeries| {
@@ -122,7 +124,7 @@ fn movement<'a>(
         quantity,
         values,
         is_step: series.is_step,
-        is_established: finding.is_significant && is_replicated,
+        is_established: finding.is_significant && is_replicated && has_baseline,
         has_cause: false,
         breaks_long_past: has_lasted && is_long(finding),
         added_queueing: queued_after.unwrap_or_default() - queued_before.unwrap_or_default(),

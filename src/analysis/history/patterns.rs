@@ -185,24 +185,28 @@ impl Series<'_> {
 
     /// Whether the least-squares slope is significant, and the series follows that line from end to end.
     fn drifts(&self, logs: &[f64]) -> bool {
-        let (len, center) = (logs.len(), mean(logs));
-        let offset = |at: usize| at as f64 - (len - 1) as f64 / 2.0;
-        let spread: f64 = (0..len).map(|at| offset(at).powi(2)).sum();
-        let slope = logs.iter().enumerate().map(|(at, log)| offset(at) * (log - center)).sum::<f64>() / spread;
+        let (len, center, (slope, error)) = (logs.len(), mean(logs), fit_line(logs));
         let total = slope * (len - 1) as f64;
         // Each half must move by as much as a jump would have to.
         if !total.is_finite() || !self.quantity.differs([center, center + total / 2.0].map(f64::exp)) {
             return false;
         }
-        let residuals = Vec::from_iter(logs.iter().enumerate().map(|(at, log)| log - center - slope * offset(at)));
-        let sigma = (variance(&residuals) * (len - 1) as f64 / (len - 2) as f64).sqrt();
         // A line gains a quarter of the total from each quarter to the next. One or two shifts leave a gain out.
         let quarters = [0, 1, 2, 3].map(|nth| median(&logs[nth * len / 4..(nth + 1) * len / 4]).unwrap_or_default());
         let is_gradual = quarters.array_windows().all(|[before, after]| (after - before) / total >= 1.0 / 8.0);
-        // A drift that has ended leaves the last runs behind the line.
-        let last = &residuals[len - (len / 8).max(MIN_SEGMENT)..];
-        let goes_on = -mean(last) * total.signum() < total.abs() / 16.0 + sigma / (last.len() as f64).sqrt();
-        let is_significant = |critical: f64| slope.abs() > critical * sigma / spread.sqrt();
+        let (last_slope, last_error) = fit_line(&logs[len - (len / 4).max(MIN_SEGMENT)..]);
+        let goes_on = last_slope * slope.signum() + last_error >= slope.abs() / 4.0;
+        let is_significant = |critical: f64| slope.abs() > critical * error;
         is_gradual && goes_on && self.family.critical_value(len - 2).is_some_and(is_significant)
     }
+}
+
+/// The least-squares slope per run, and its standard error. It takes three values or more.
+fn fit_line(values: &[f64]) -> (f64, f64) {
+    let (len, center) = (values.len(), mean(values));
+    let offset = |at: usize| at as f64 - (len - 1) as f64 / 2.0;
+    let spread: f64 = (0..len).map(|at| offset(at).powi(2)).sum();
+    let slope = values.iter().enumerate().map(|(at, value)| offset(at) * (value - center)).sum::<f64>() / spread;
+    let residuals = Vec::from_iter(values.iter().enumerate().map(|(at, value)| value - center - slope * offset(at)));
+    (slope, (variance(&residuals) * (len - 1) as f64 / (len - 2) as f64 / spread).sqrt())
 }

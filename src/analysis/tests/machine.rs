@@ -110,6 +110,11 @@ impl Night {
         self.0.iter_mut().find_map(|(_, timings)| timings.steps.get_mut(name)).unwrap()
     }
 
+    /// Takes the name of a step or of its figure.
+    pub fn resource(&self, name: &str) -> Resource {
+        self.0.iter().find_map(|(_, timings)| timings.steps.get(name.trim_start_matches("rate of "))).unwrap().resource
+    }
+
     pub fn stored_cases(&self) -> Vec<StoredCase<'_>> {
         let machine = &REAL.0.run.header.machine;
         let cases = self.0.iter();

@@ -57,13 +57,18 @@ fn share(what: &str, outcomes: &[bool]) -> f64 {
 
 /// Ten unchanged nights of five processes on each of `machines`, and then one with a slower kernel.
 fn ten_nights_and_a_slower_one(machines: u64) {
-    let [mut red_nights, mut red_pairs]: [Vec<bool>; 2] = Default::default();
+    let [mut red_nights, mut red_pairs, mut slow_copies]: [Vec<bool>; 3] = Default::default();
     let mut found: [[Vec<bool>; 2]; 2] = Default::default();
     for seed in 0..machines {
         let mut machine = Machine::shared(seed, 5);
         let mut nights = nights(&mut machine, 10, |_| 1.0);
         red_nights.extend((2..=10).map(|count| is_red(&nights[..count])));
-        red_pairs.extend(nights.array_windows().map(|[first, second]| !compare([first, second])[0].is_empty()));
+        for [first, second] in nights.array_windows() {
+            // A spell that covers most cases makes the second run's copies slower indeed, and two runs cannot tell more.
+            let [worse, _] = compare([first, second]);
+            slow_copies.push(worse.iter().any(|name| second.resource(name) == Resource::Link));
+            red_pairs.push(worse.iter().any(|name| second.resource(name) != Resource::Link));
+        }
         for (step, [by_history, by_compare]) in [KERNEL, SHORT_KERNEL].into_iter().zip(&mut found) {
             nights.push(machine.night(&slower(step, 1.05)));
             by_history.push(is_red_for(step, &nights));
@@ -71,7 +76,8 @@ fn ten_nights_and_a_slower_one(machines: u64) {
             nights.pop();
         }
     }
-    let alarms = [share("unchanged nights that are red", &red_nights), share("unchanged pairs", &red_pairs)];
+    share("unchanged pairs with slower copies", &slow_copies);
+    let alarms = [share("unchanged nights that are red", &red_nights), share("otherwise red pairs", &red_pairs)];
     let [found, _] = [0, 1].map(|at| {
         let step = [KERNEL, SHORT_KERNEL][at];
         [share(&format!("{step} +5%, history"), &found[at][0]), share(&format!("{step} +5%, compare"), &found[at][1])]
@@ -123,11 +129,12 @@ fn ten_times_slower_is_reported_on_any_resource_and_any_night() {
     for (step, processes, earlier) in steps.into_iter().flat_map(|step| [(step, 1, 1), (step, 1, 12), (step, 5, 4)]) {
         let mut machine = Machine::quiet(3, processes);
         let mut nights = nights(&mut machine, earlier, |_| 1.0);
-        for _ in 0..2 {
+        for is_first in [true, false] {
             nights.push(machine.night(&slower(step, 10.0)));
             assert!(compare([&nights[0], &nights[nights.len() - 1]])[1].contains(&step.into()));
             let is_listed = history(&nights).1.undecided.iter().any(|one| one.figure == step);
-            assert!(is_red_for(step, &nights) || (is_listed && earlier == 1), "{step}, {processes}, {earlier}");
+            let may_wait = earlier == 1 || (is_first && processes == 1 && step.ends_with("wall"));
+            assert!(is_red_for(step, &nights) || (is_listed && may_wait), "{step}, {processes}, {earlier}");
         }
     }
 }

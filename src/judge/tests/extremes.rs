@@ -63,7 +63,7 @@ fn a_count_adds_up_over_rounds() {
 #[test]
 fn opposing_extremes_follow_the_rounds_rule() {
     let rig = Rig::of_symptom("min(a.k.time) / min(b.k.time) > 2");
-    assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 5));
+    assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 6));
     assert_eq!(rig.ends(|_| rig.ratio(2.01)), (Inconclusive, 20));
 }
 

@@ -105,8 +105,6 @@ fn worst_share_of_wrong_verdicts(factors: &[f64], runs: usize) -> f64 {
     worst
 }
 
-
-
 #[test]
 #[ignore = "a slow sweep"]
 fn at_most_one_verdict_in_a_thousand_is_wrong() {

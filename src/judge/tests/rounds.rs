@@ -12,7 +12,7 @@ fn ends(factor: impl Fn(usize) -> f64) -> (Outcome, usize) {
 
 #[test]
 fn the_nearer_the_bound_the_more_rounds() {
-    for (factor, rounds) in [(3.01, 1), (2.99, 3), (2.01, 3), (1.99, 5), (1.41, 5), (1.39, 6), (1.011, 6)] {
+    for (factor, rounds) in [(3.01, 1), (2.99, 3), (2.51, 3), (2.49, 6), (1.39, 6), (1.011, 6)] {
         assert_eq!(ends(|_| factor), (Reproduced, rounds), "{factor}");
         assert_eq!(ends(|_| 1.0 / factor), (Absent, rounds), "1 / {factor}");
     }
@@ -24,9 +24,11 @@ fn twenty_rounds_are_the_end() {
         assert_eq!(ends(|_| factor), (Inconclusive, 20));
     }
     let rig = Rig::of_symptom(SLOWDOWN);
-    let verdict = rig.run(|number| rig.ratio([2.1, 1.9][number % 2]));
+    let verdict = rig.run(|number| rig.ratio([2.1, 1.9, 2.0, 2.06, 1.96][number % 5]));
     assert_reason(&verdict, Inconclusive, "to call after 20 rounds");
     assert_eq!(verdict.conditions[0].holds, None);
+    let verdict = rig.run(|number| rig.ratio([2.1, 1.9][number % 2]));
+    assert_reason(&verdict, Inconclusive, "clearly held in 10 of 20 rounds");
 }
 
 #[test]
@@ -34,8 +36,8 @@ fn each_round_on_the_other_side_adds_three() {
     // Rounds that lie so close to the other side are no sign of an intermittent fault.
     let after = |opposing: usize, factor: f64| ends(|number| if number < opposing { 1.005 } else { 1.0 / factor });
     assert_eq!(after(1, 4.0), (Absent, 1 + 4));
-    assert_eq!(after(2, 2.5), (Absent, 2 + 9));
-    assert_eq!(after(1, 1.5), (Absent, 1 + 8));
+    assert_eq!(after(2, 2.6), (Absent, 2 + 9));
+    assert_eq!(after(1, 1.5), (Absent, 1 + 9));
     assert_eq!(after(5, 1.2), (Inconclusive, 20));
 }
 
@@ -49,12 +51,12 @@ fn a_small_margin_counts_only_where_the_rounds_agree_closely() {
 
 #[test]
 fn a_near_round_on_the_same_side_counts_for_neither() {
-    assert_eq!(ends(|number| if number == 0 { 1.01 } else { 1.5 }), (Reproduced, 1 + 5));
+    assert_eq!(ends(|number| if number == 0 { 1.01 } else { 1.5 }), (Reproduced, 1 + 6));
 }
 
 #[test]
 fn a_late_outlier_does_not_flip_the_verdict() {
-    assert_eq!(ends(|number| if number == 2 { 50.0 } else { 0.6 }), (Absent, 1 + 8));
+    assert_eq!(ends(|number| if number == 2 { 50.0 } else { 0.6 }), (Absent, 1 + 9));
 }
 
 #[test]
@@ -70,7 +72,7 @@ fn the_margin_does_not_depend_on_how_the_condition_is_spelled() {
     ];
     for condition in spellings {
         let rig = Rig::of_symptom(condition);
-        assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 5), "{condition}");
+        assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 6), "{condition}");
     }
 }
 
@@ -78,7 +80,7 @@ fn the_margin_does_not_depend_on_how_the_condition_is_spelled() {
 fn a_window_is_not_stepped_over() {
     let rig = Rig::of_symptom("abs(a.k.time / b.k.time - 1) < 0.15");
     assert_eq!(rig.ends(|_| rig.ratio(1.0)), (Reproduced, 6));
-    assert_eq!(rig.ends(|_| rig.ratio(1.7)), (Absent, 5));
+    assert_eq!(rig.ends(|_| rig.ratio(1.7)), (Absent, 6));
 }
 
 #[test]
@@ -105,7 +107,7 @@ fn one_sample_a_process_never_ends_after_one_round() {
 fn a_timer_that_reads_zero_in_one_process_is_no_slowdown() {
     let rig = Rig::of_symptom(SLOWDOWN);
     let zero_until = |end| rig.ends(|number| rig.ratio(0.9).times("b.k", &[if number < end { 0.0 } else { MS }; 3]));
-    assert_eq!(zero_until(1), (Absent, 1 + 6));
+    assert_eq!(zero_until(1), (Absent, 1 + 9));
     assert_eq!(zero_until(ENDLESS), (Reproduced, 3));
 }
 
@@ -113,7 +115,7 @@ fn a_timer_that_reads_zero_in_one_process_is_no_slowdown() {
 fn the_authors_rounds_are_the_fewest() {
     let rig = Rig::new(&format!("rounds: 4\nsymptom: [{SLOWDOWN}]"));
     assert_eq!(rig.ends(|_| rig.ratio(100.0)), (Reproduced, 4));
-    assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 5));
+    assert_eq!(rig.ends(|_| rig.ratio(3.0)), (Reproduced, 6));
     let rig = Rig::new(&format!("rounds: 22\nsymptom: [{SLOWDOWN}]"));
     assert_eq!(rig.ends(|_| rig.ratio(2.0)), (Inconclusive, 22));
 }
@@ -125,7 +127,7 @@ fn a_float_that_a_program_prints_is_noisy_unless_it_repeats() {
     let printing = |value: f64| rig.round().program("a.k", 0, &format!("{value:.3} ms"));
     assert_eq!(rig.ends(|_| printing(7.0)), (Reproduced, 1));
     assert_eq!(rig.ends(|_| printing(2.01)), (Reproduced, 6));
-    assert_eq!(rig.ends(|number| printing(3.0 + 0.01 * number as f64)), (Reproduced, 5));
+    assert_eq!(rig.ends(|number| printing(3.0 + 0.01 * number as f64)), (Reproduced, 6));
     assert_eq!(rig.ends(|number| printing([2.01, 1.99][number % 2])), (Inconclusive, 20));
 }
 

@@ -29,10 +29,10 @@ fn a_far_node_that_is_slower_either_way_is_the_symptom() {
         let near = || rig.round().times("near.upload", &[MS; 3]).times("near.download", &[MS; 3]).filled(7.0);
         rig.ends(|_| near().times("far.upload", &[upload * MS; 3]).times("far.download", &[download * MS; 3]))
     };
-    assert_eq!(slower_by(1.8, 1.0), (Reproduced, 5));
-    assert_eq!(slower_by(1.0, 1.8), (Reproduced, 5));
+    assert_eq!(slower_by(1.8, 1.0), (Reproduced, 6));
+    assert_eq!(slower_by(1.0, 1.8), (Reproduced, 6));
     assert_eq!(slower_by(1.0, 1.0), (Absent, 6));
-    assert_eq!(slower_by(0.55, 0.55), (Absent, 3));
+    assert_eq!(slower_by(0.55, 0.55), (Absent, 6));
     assert_eq!(slower_by(1.21, 1.21), (Inconclusive, 20));
 }
 

@@ -69,9 +69,10 @@ fn step_times(job: &Job, step: &Step, rounds: &[&Round]) -> Option<(String, Step
         let medians = trusted.filter_map(|process| median(&reading.samples(process).ok()?));
         Vec::from_iter(medians.filter(|seconds| (*seconds as f32).is_finite()))
     };
+    let hides_queueing = step.hold || (step.lead_in && !job.time_includes_host(step));
     let (reading, resource, medians, queueing) = match (medians(time), medians(wall)) {
         (times, walls) if times.is_empty() => (wall, Resource::Host, walls, None),
-        (times, walls) => (time, of_step(step, job), times, median(&walls).filter(|_| !step.hold)),
+        (times, walls) => (time, of_step(step, job), times, median(&walls).filter(|_| !hides_queueing)),
     };
     let medians = Vec::from_iter(medians.into_iter().map(|seconds| seconds as f32));
     let queueing = queueing.filter(|_| resource == Resource::Device).map(|seconds| seconds as f32);
