@@ -83,6 +83,8 @@ pub struct Movement<'a> {
     pub has_cause: bool,
     /// It has lasted for several runs, and many runs before them had nothing like it.
     pub breaks_long_past: bool,
+    /// It is a drift or an alternation, which no run of hiccups makes.
+    pub is_regular: bool,
     /// In seconds: how much longer the host took to queue the step.
     pub added_queueing: f64,
     /// The largest shift of any step time of its case, over the same runs.
@@ -125,7 +127,7 @@ impl Movement<'_> {
 
     fn is_large(&self) -> bool {
         let is_brief = self.quantity.unit == Unit::SECONDS && self.values[1] - self.values[0] < MIN_SHARED_DELAY;
-        self.is_slower_by(LARGE_RATIO) && !is_brief
+        self.is_slower_by(LARGE_RATIO) && (self.is_regular || !is_brief)
     }
 
     fn counts(&self, most_cases_agree: impl Fn() -> bool) -> bool {

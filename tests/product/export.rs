@@ -140,7 +140,8 @@ fn variants_share_their_code_and_an_indexed_group_is_a_loop_again() {
     let sandbox = Sandbox::with_compiler();
     sandbox.run("export serial-sha256 --out sha").exits(0).says("sizes assume gpu.sm_count");
     let program = sandbox.read("sha/repro.cu");
-    assert_eq!(program.matches("Step step(\"hash\"").count(), 1);
+    // Four variants share one function. `bytes_debug` starts cold, and so has no lead-in.
+    assert_eq!(program.matches("Step step(\"hash\"").count(), 2);
     assert!(program.contains("messages(length * streams)") && !program.contains("struct Hold"));
     sandbox.run("export small-copies --set size=4MiB --out copies").exits(0);
     assert!(sandbox.read("copies/repro.cu").contains("for (size_t i = 0; i < 4096; i++)"));

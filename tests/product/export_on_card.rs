@@ -25,6 +25,7 @@ fn assert_export_matches_worker(sandbox: &Sandbox, case: &Path) {
     let differences = written["figures"].as_object().unwrap().iter().filter_map(|(name, reading)| {
         let key = parts.replace(reading.as_str().unwrap(), "$2\t$1$3\t");
         let in_export = exported.stdout.lines().find_map(|line| line.strip_prefix(&*key));
+        let in_export = in_export.map(|text| text.trim_end_matches(" in 3 of 3"));
         let in_worker = &figures[name]["value"];
         let is_same = in_export.is_some_and(|text| is_same_value(in_worker, text));
         (!is_same).then(|| format!("{reading}: {in_worker} in the worker, {in_export:?} in the export"))

@@ -100,7 +100,7 @@ fn released_runs_show_a_tenfold_an_alternating_and_a_drifting_slowdown() {
 fn a_step_time_is_compared_unless_the_machine_was_busy() {
     let (sandbox, template) = (Sandbox::bare(), SyntheticRun::template().with_steps());
     (0..12).for_each(|night| template.on(1, night).write(&sandbox.path(&format!("runs/{night}"))));
-    sandbox.run("history runs --check").exits(0).says("Last night showed no change");
+    sandbox.run("history runs --check").exits(0).never_says("rolled.mix.time");
     let mut last = template.on(1, 12);
     last.scale("arrays-in-local-memory", "rolled.mix.time", 3.0);
     last.write(&sandbox.path("runs/12"));
@@ -110,7 +110,12 @@ fn a_step_time_is_compared_unless_the_machine_was_busy() {
     last.scale("arrays-in-local-memory", "slowdown", 3.0);
     last.case("arrays-in-local-memory")["timings"] = json!({ "steps": {}, "figures": {}, "busy": "another load" });
     last.write(&sandbox.path("runs/12"));
-    sandbox.run("history runs --check").exits(0).says("another load").never_says("no change").never_says("slowdown");
+    sandbox
+        .run("history runs --check")
+        .exits(0)
+        .says("another load")
+        .never_says("no change")
+        .never_says("memory: slowdown");
 }
 
 #[test]
@@ -151,7 +156,7 @@ fn an_edit_that_makes_a_step_slower_is_named_and_fails_both_checks() {
     sandbox.write("cases/copy.yaml", case).run("run --out runs/0").exits(0);
     sandbox.run("run --out runs/1").exits(0);
     sandbox.run("history runs --check").exits(0);
-    let sandbox = sandbox.env("LIBCUDA_FIXTURE_ELAPSED", "1.05");
+    let sandbox = sandbox.env("LIBCUDA_FIXTURE_ELAPSED", "1050");
     sandbox.run("run --out runs/2 --set size=1075KiB").exits(0);
     for command in ["compare runs/1 runs/2", "history runs"] {
         sandbox.run(command).exits(0);

@@ -27,6 +27,7 @@ cfg_if::cfg_if! {
         mod new;
         mod nightly;
         mod no_gpu;
+mod passes;
         mod reference;
         mod release;
         mod reports;

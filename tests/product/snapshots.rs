@@ -7,7 +7,7 @@ const RUN: &str = "run --snapshots snapshots";
 const SNAPSHOT: &str = "snapshots/test-fixture-a/sync.snap";
 const PENDING: &str = "snapshots/test-fixture-a/sync.snap.new";
 /// The case's own sync fails, which makes it `absent`.
-const ABSENT: &str = "cuCtxSynchronize 1 fail 999";
+const ABSENT: &str = "cuCtxSynchronize 1+ fail 999";
 const ERROR: &str = "cuCtxSynchronize 1+ abort";
 const INCONCLUSIVE: &str = "cuDevicePrimaryCtxRetain 1+ fail 46";
 
@@ -55,6 +55,17 @@ fn a_loosened_condition_fails_until_it_is_accepted() {
     assert_eq!((sandbox.read(SNAPSHOT), sandbox.path(PENDING).exists()), (pending, false));
     assert_eq!(sandbox.read("cases/sync.yaml"), loosened);
     sandbox.run(RUN).exits(0);
+}
+
+#[test]
+#[needs(Cc, Nvrtc)]
+fn a_built_in_case_whose_conditions_were_reworded_passes_on_its_outcome() {
+    let (sandbox, path) = (Sandbox::with_card(), "snapshots/test-fixture-a/pcie-bandwidth-swings.snap");
+    let run = format!("{RUN} pcie-bandwidth-swings");
+    sandbox.run(&run).says("wrote its snapshot");
+    let stored = sandbox.read(path);
+    sandbox.write(path, format!("{stored}  - an earlier condition\n")).run(&run).never_says("--accept");
+    sandbox.write(path, stored.replace("expected: any", "expected: absent")).run(&run).exits(1).says("--accept");
 }
 
 #[test]

@@ -114,6 +114,7 @@ pub fn compare(cases: &[[&StoredCase; 2]], has_cause: impl Fn(&str, Resource) ->
                 is_established: compared[index].finding == Finding::Differs,
                 has_cause: has_cause(pair.case, resource),
                 breaks_long_past: false,
+                is_regular: false,
                 added_queueing: second.queueing - first.queueing,
                 largest_step_shift: step_shifts.fold(0.0, f64::max),
             });

@@ -127,6 +127,7 @@ fn movement<'a>(
         is_established: finding.is_significant && is_replicated && has_baseline,
         has_cause: false,
         breaks_long_past: has_lasted && is_long(finding),
+        is_regular: matches!(finding.pattern, Pattern::Drift | Pattern::Alternation),
         added_queueing: queued_after.unwrap_or_default() - queued_before.unwrap_or_default(),
         largest_step_shift: case.figures.iter().filter(|one| one.is_step).filter_map(step_shift).fold(0.0, f64::max),
     }

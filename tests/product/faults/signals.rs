@@ -216,7 +216,7 @@ fn a_hangup_ends_a_run_unless_it_is_under_nohup() {
 }
 
 #[test]
-#[needs(Cc)]
+#[needs(Cc, Nvrtc)]
 fn an_interrupt_ends_a_reduction_of_buffers_and_its_round_is_not_judged() {
     // A thousand powers of each of 67 million elements take far longer than a test waits.
     let sum = |term: &str, count| format!("({})", vec![term; count].join(" + "));
@@ -226,14 +226,14 @@ fn an_interrupt_ends_a_reduction_of_buffers_and_its_round_is_not_judged() {
         sum(&sum("main.a ^ 0.3", 40), 25)
     );
     for signal in [Signal::INT, Signal::TERM] {
-        let (sandbox, way) = (for_programs(), Way { suite: None, signal });
+        let (sandbox, way) = (Sandbox::with_card(), Way { suite: None, signal });
         sandbox.write("cases/long.yaml", &case);
         let is_reducing = || {
             let open = |id| glob::glob(&format!("/proc/{id}/fd/*")).unwrap().flatten().flat_map(std::fs::read_link);
             let parents = sandbox.processes().into_iter().filter(|process| !process.is_worker());
-            parents.flat_map(|process| open(process.id)).any(|file| file.ends_with("buffers/0"))
+            parents.flat_map(|process| open(process.id)).any(|file| file.ends_with("buffers/0/0"))
         };
-        way.interrupt(way.start(&sandbox).until(is_reducing)).says("0 of 1 planned cases have a result");
+        way.interrupt(way.start(&sandbox).until(is_reducing)).says("0 of 1 planned case");
         sandbox.assert_nothing_is_left();
         assert_eq!(stored(&sandbox, "run"), (Vec::new(), false));
     }

@@ -73,8 +73,9 @@ fn a_worker_that_another_kills_is_an_error_even_where_a_crash_is_the_symptom() {
     let sandbox = sandbox.faults("cuCtxSynchronize 1 hang");
     sandbox.write("case.yaml", ending_case("crashed"));
     let running = sandbox.start("run case.yaml").until(|| sandbox.path("hanging").exists());
-    let worker = sandbox.processes().into_iter().find(|process| process.is_worker()).unwrap();
-    kill_process(worker.id, Signal::KILL).unwrap();
+    for worker in sandbox.processes().into_iter().filter(|process| process.is_worker()) {
+        kill_process(worker.id, Signal::KILL).unwrap();
+    }
     running.end().exits(3).says("observed error").says("the worker was ended from outside (signal: 9");
     sandbox.assert_nothing_is_left();
 }

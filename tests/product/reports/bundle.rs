@@ -4,7 +4,7 @@ use super::{TIMED_CASE, assert_has, edit_json, files_under, real_run, unzip, wit
 use crate::support::{SYNC_CASE, Sandbox};
 use std::os::unix::fs::PermissionsExt;
 
-const ABSENT: &str = "cuCtxSynchronize 1 fail 999";
+const ABSENT: &str = "cuCtxSynchronize 1+ fail 999";
 const BUSY: &str = "cuDevicePrimaryCtxRetain 1+ fail 46";
 
 /// A run of the sync case in `1`, `2` and so on: one for each set of arguments and faults.
@@ -82,9 +82,9 @@ fn runs_of_one_machine_are_added_up_and_machines_stand_side_by_side() {
     let sandbox = with_runs(&runs);
     let said = [
         "**A:** **reproduced** on Test Fixture A",
-        "- A: 1 of 2 runs (3 of 4 rounds); not counting 1 with no verdict.",
+        "- A: 1 of 2 runs (3 of 41 rounds); not counting 1 with no verdict.",
         "**B:** **absent** on Test Fixture B",
-        "- B: 0 of 1 round.",
+        "- B: 0 of 38 rounds.",
         "## Facts that differ\n\n| fact | A | B |\n| --- | --- | --- |\n| `gpu.name` | Test Fixture A | Test Fixture B |\n\n",
         "gpu-repro run case/sync.yaml --set rounds=3",
     ];

@@ -42,6 +42,7 @@ fn a_round_on_a_busy_card_is_drawn_apart() {
     edit_json(&sandbox, "run/evidence/copy.json", |json| {
         json["rounds"][0]["processes"]["main"]["contention"] = 0.5.into()
     });
+    edit_json(&sandbox, "run/cases/copy.json", |json| json["discarded_rounds"] = [0].into());
     sandbox.run("show run --format html").says("10 samples, 10 thrown away").says("symptom bound 100 µs");
 }
 
