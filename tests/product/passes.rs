@@ -45,7 +45,7 @@ fn a_refill_comes_before_each_pass() {
         run(&sandbox, &body, "main.data == [9, 1]", "reproduced").exits(0);
         sandbox.take_calls()[1].matches("device1 <- host").count()
     };
-    assert_eq!([false, true].map(fills), [1, 4]);
+    assert_eq!([false, true].map(fills), [1, 1 + 4]);
 }
 
 #[test]
