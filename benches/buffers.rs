@@ -125,7 +125,7 @@ fn case(element: &str, mib: u64, reduction: &str) -> Value {
 fn folder_being_read(process: u32) -> Option<PathBuf> {
     let descriptors = std::fs::read_dir(format!("/proc/{process}/fd")).ok()?.flatten();
     let mut files = descriptors.filter_map(|descriptor| std::fs::read_link(descriptor.path()).ok());
-    files.find(|file| file.ends_with("buffers/0"))?.parent().map(Path::to_owned)
+    files.find(|file| file.ends_with("buffers/0/0"))?.parent().map(Path::to_owned)
 }
 
 impl Rig {

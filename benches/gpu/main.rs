@@ -42,7 +42,6 @@ enum Part {
     Copies,
     Kernels,
     Suite,
-    FirstSix,
     Identical,
     Truth,
     Loaded,
@@ -68,7 +67,6 @@ fn main() -> anyhow::Result<()> {
             (Part::Truth, _) => steadiness::truth(&rig, runs(10))?,
             (Part::Loaded, _) => steadiness::loaded(&rig, runs(10))?,
             (Part::Nights, _) => nights::nights(&rig, runs(10))?,
-            (Part::FirstSix, _) => _ = steadiness::repeat(&rig, "the first six", &steadiness::FIRST_SIX, 20)?,
             (Part::Identical, _) => {
                 _ = steadiness::repeat(&rig, "identical variants", &["tests/gpu/identical-variants.yaml"], 20)?
             }

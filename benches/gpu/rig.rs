@@ -12,7 +12,6 @@ pub struct Rig {
     product: PathBuf,
     pub scratch: tempfile::TempDir,
     pub out: PathBuf,
-
     runs: Cell<usize>,
 }
 

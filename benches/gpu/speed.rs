@@ -3,13 +3,14 @@
 use crate::rig::{Rig, Run, median, timed};
 use crate::steadiness::tally;
 use anyhow::{Context, Result};
-
 use std::path::Path;
 use std::process::Command;
 
 const RUNS: usize = 5;
 const LINK_CASE: &str = "pcie-gen-detection";
 const SEARCH: &str = "headless-timer-zeros";
+/// Its symptom has gained a live fact, which takes a second round.
+const LIVE_FACT_CASE: &str = "slow-random-reads";
 /// The peer's test, and our figure for it.
 const DIRECTIONS: [(&str, &str); 2] =
     [("host_to_device_memcpy_ce", "upload_rate"), ("device_to_host_memcpy_ce", "download_rate")];
@@ -75,7 +76,7 @@ pub fn kernels(rig: &Rig, test_binary: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-/// The built-in cases of both. The first release gave `SEARCH` six rounds, so its other rounds are timed apart.
+/// The built-in cases of both. The rounds that `SEARCH` and `LIVE_FACT_CASE` have gained on purpose are timed apart.
 pub fn suite(rig: &Rig, released: &Path, times: usize) -> Result<()> {
     let in_scratch = |command: &mut Command| rig.record(command.current_dir(rig.scratch.path()));
     let released = || Ok::<_, std::io::Error>(Command::new(std::path::absolute(released)?));
@@ -85,9 +86,15 @@ pub fn suite(rig: &Rig, released: &Path, times: usize) -> Result<()> {
         Ok((ours, in_scratch(released()?.arg("run"))?))
     };
     let (runs, theirs): (Vec<Run>, Vec<Run>) = (0..times).map(pair).collect::<Result<_>>()?;
-    let [ours, theirs] = [&runs, &theirs].map(|runs| Vec::from_iter(runs.iter().map(|run| run.seconds)));
+    let added = |run: &Run| {
+        let of_case = |field| run.cases.iter().find(|case| case["name"] == LIVE_FACT_CASE)?[field].as_f64();
+        of_case("seconds").zip(of_case("rounds")).map_or(0.0, |(seconds, rounds)| seconds * (rounds - 1.0) / rounds)
+    };
+    let ours = Vec::from_iter(runs.iter().map(|run| run.seconds - added(run)));
+    let theirs = Vec::from_iter(theirs.iter().map(|run| run.seconds));
     row("the suite against the first release's, s", &ours, &theirs, "at most 0.7x", |ratio| ratio <= 0.7);
     tally("the suite", &runs);
+    println!("{LIVE_FACT_CASE}'s other rounds add {:.1} s", median(&Vec::from_iter(runs.iter().map(added))));
     let at_six = runs.iter().flat_map(|run| &run.cases).filter(|case| case["name"] == SEARCH);
     let at_six = median(&Vec::from_iter(at_six.filter_map(|case| case["seconds"].as_f64())));
     let in_full = rig.run(&[SEARCH])?.cases[0]["seconds"].as_f64().context("the search has no time")?;

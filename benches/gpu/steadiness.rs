@@ -5,15 +5,6 @@ use anyhow::Result;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-pub const FIRST_SIX: [&str; 6] = [
-    "headless-timer-zeros",
-    "debug-vs-release",
-    "startup-overhead",
-    "pcie-gen-detection",
-    "local-memory-spills",
-    "serial-sha256",
-];
-
 fn standing(case: &Value) -> &'static str {
     let says_busy = case["reason"].as_str().is_some_and(|reason| reason.contains("busy"));
     match case["observed"].as_str() {

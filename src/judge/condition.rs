@@ -3,7 +3,6 @@
 
 use super::basis::Basis;
 use super::detail::detail;
-
 use super::rule::{CLEAR_MARGIN, FAULT_GAP, MAX_MARGIN, Search, Vote};
 use super::terms::{Decision, Point, SplitExpr};
 use super::truth::Truth;

@@ -3,7 +3,7 @@
 #[path = "../fixtures/synthetic_runs.rs"]
 mod synthetic_runs;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, tools};
 use serde_json::{Value, json};
 use synthetic_runs::{SyntheticRun, real_run};
 
@@ -75,7 +75,8 @@ fn a_shift_of_the_host_is_undecided_until_the_morning_that_confirms_it() {
 
 #[test]
 fn released_runs_show_a_tenfold_an_alternating_and_a_drifting_slowdown() {
-    let slowdowns: [(&str, fn(u64) -> f64); 3] = [
+    type Factor = fn(u64) -> f64;
+    let slowdowns: [(&str, Factor); 3] = [
         ("unconfirmed", |night| if night < 28 { 1.0 } else { 10.0 }),
         ("alternating", |night| if night >= 10 && night % 2 == 0 { 2.0 } else { 1.0 }),
         ("drifting", |night| 1.0 + night as f64 / 29.0),
@@ -361,4 +362,17 @@ fn compare_names_what_it_cannot_read() {
         .exits(3)
         .says("bank-conflicts.json is missing")
         .says("no figure in common");
+}
+
+/// The summaries of eleven runs of `cargo bench --bench gpu -- nights` on an H100. In the last, `double-literals` does
+/// 5% more work.
+#[test]
+fn ten_real_nights_are_green_and_five_percent_more_work_is_red_at_once() {
+    let (sandbox, recorded) = (Sandbox::bare(), tools::in_repository("tests/fixtures/nights"));
+    std::fs::create_dir(sandbox.path("runs")).unwrap();
+    for night in (1..=11).map(|night| format!("{night:02}")) {
+        std::os::unix::fs::symlink(recorded.join(&night), sandbox.path("runs").join(&night)).unwrap();
+        sandbox.run("history runs --check").exits((night == "11").into());
+    }
+    assert_eq!(each(&history(&sandbox)["machines"][0]["regressions"], "case"), json!(vec!["double-literals"; 4]));
 }

@@ -2,7 +2,7 @@
 
 use super::stored_case::StoredCase;
 use crate::analysis::noise::{ENOUGH_PROCESSES, Estimate, Family, Quantity, shift};
-use crate::analysis::regression::{GROSS_RATIO, Movement, Witnesses, regressions, slowdown};
+use crate::analysis::regression::{GROSS_RATIO, LARGE_RATIO, Movement, Witnesses, regressions, slowdown};
 use crate::model::unit::Unit;
 use crate::model::value::{Value, min_max};
 use crate::store::record::Resource;
@@ -173,6 +173,7 @@ impl Pair<'_> {
                 _ if !(Quantity { resource, unit: self.shift.unit }).differs(values) => Finding::Same,
                 _ if test.as_ref().is_some_and(|test| test.is_significant) => Finding::Differs,
                 size if has_enough && self.ranges_overlap() && size < GROSS_RATIO.ln() => Finding::Same,
+                size if resource == Resource::Host && size < LARGE_RATIO.ln() => Finding::Same,
                 _ => Finding::Undecided,
             },
             (Some(_), None) if self.by_process[0].iter().any(|one| self.by_process[1].contains(one)) => Finding::Same,

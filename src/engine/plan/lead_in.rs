@@ -17,12 +17,12 @@ pub fn assign(job: &mut Job) {
 
 /// Inside a named group, a lead-in would count toward the group's time. Inside a held one it is needless.
 fn outermost_named(steps: &[Step]) -> Vec<&Step> {
-    let own = |step| match step {
-        &Step { label: Some(_), .. } => vec![step],
-        &Step { hold: true, .. } => Vec::new(),
+    let of_each = steps.iter().flat_map(|step| match step {
+        Step { label: Some(_), .. } => vec![step],
+        Step { hold: true, .. } => Vec::new(),
         _ => outermost_named(step.children()),
-    };
-    steps.iter().flat_map(own).collect()
+    });
+    of_each.collect()
 }
 
 /// The step's first call must return at once, and go to the stream of its events.

@@ -2,7 +2,6 @@
 
 use super::action::{self, Action};
 use super::channel::Channel;
-
 use super::context::Context;
 use super::driver::{Call, Driver, DriverError, LEGACY_STREAM, flush_printf};
 use super::host_memory::Allocation;

@@ -3,7 +3,7 @@
 
 use super::action::Action;
 use super::execute::{Executor, Mode, PassTimes};
-use crate::model::protocol::{Fill, Job, Memory, Observation, Obstacle, Site, Step};
+use crate::model::protocol::{Buffer, Fill, Job, Memory, Observation, Obstacle, Site, Step};
 use crate::model::unit::Unit;
 use crate::model::value::median;
 
@@ -30,9 +30,9 @@ fn includes_kernel_time(job: &Job, step: &Step) -> bool {
 fn kernel_buffers(job: &Job) -> Vec<usize> {
     let launches = job.all_steps().into_iter().filter(|step| step.is_launch());
     let passed: Vec<&String> = launches.flat_map(Step::addresses).map(|address| &address.buffer).collect();
-    let reaches = |index: &usize| match job.buffers[*index].memory {
-        Memory::Managed => false,
-        memory => memory == Memory::Symbol || passed.contains(&&job.buffers[*index].name),
+    let reaches = |index: &usize| {
+        let Buffer { memory, name, .. } = &job.buffers[*index];
+        *memory == Memory::Symbol || (*memory != Memory::Managed && passed.contains(&name))
     };
     (0..job.buffers.len()).filter(reaches).collect()
 }

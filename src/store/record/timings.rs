@@ -50,7 +50,9 @@ impl Timings {
         if verdict.busy.is_some() && quiet.len() == rounds.len() {
             quiet.clear();
         }
-        let steps = jobs.iter().flat_map(|job| job.all_steps().into_iter().map(move |step| (job, step)));
+        // A case that reads no time runs one process, whose first calls say nothing from one run to the next.
+        let timed = jobs.iter().filter(|_| case.is_none_or(Case::varies));
+        let steps = timed.flat_map(|job| job.all_steps().into_iter().map(move |step| (job, step)));
         let varying = case.iter().flat_map(|case| &case.figures).filter(|(_, formula)| formula.varies());
         Self {
             steps: steps.filter_map(|(job, step)| step_times(job, step, &quiet)).collect(),
