@@ -3,14 +3,14 @@
 
 use super::basis::Basis;
 use super::detail::detail;
-use super::rule::{CLEAR_MARGIN, FAULT_GAP, MAX_MARGIN, Search, Vote};
+use super::rule::Search;
 use super::terms::{Decision, Point, SplitExpr};
 use super::truth::Truth;
 use super::verdict::{Incidence, Role};
-use super::{branches, views::View};
+use super::{branches, starts, views::View};
 use crate::case::expr::{Expr, ExprNode, Operator};
 use crate::model::text::{counted, thousands};
-use crate::model::value::{Evaluated, NoValue, median};
+use crate::model::value::NoValue;
 
 /// Each `abs`, `min` or `max` that a comparison is split at multiplies its branches.
 const MAX_SPLITS: usize = 3;
@@ -151,14 +151,15 @@ fn decide(expr: &Expr, basis: &Basis, question: Question, splits: usize) -> Asse
     }
     let split = SplitExpr::new(expr, &basis.per_process_counts);
     let (points, sought) = (split.points(basis), question.may_be_intermittent.then_some(question.sought));
-    let Decision { ruling, so_far } = match split.decide(&points, question.search, sought) {
+    let Decision { mut ruling, so_far } = match split.decide(&points, question.search, sought) {
         Ok(decision) => decision,
         Err(why) => return Assessed { by_view: vec![Truth::Missing(why); basis.views.len()], ..Assessed::default() },
     };
     let of_round = |view: &View| ruling.by_round.as_ref().map_or(Truth::Undecided, |all| Truth::Known(all[view.round]));
     let mut by_view: Vec<Truth> = basis.views.iter().map(of_round).collect();
     if split.is_printed() {
-        weigh_starts(&split, basis, question, &mut by_view);
+        let Question { sought, may_be_intermittent, .. } = question;
+        ruling.wants_more |= starts::weigh(&split, basis, sought, may_be_intermittent, &mut by_view);
     }
     let searched = so_far.map(|holds| {
         let extremes = split.terms.iter().filter(|term| term.extreme.is_some()).flat_map(|term| term.expr.readings());
@@ -174,31 +175,5 @@ fn decide(expr: &Expr, basis: &Basis, question: Question, splits: usize) -> Asse
         strays: ruling.strays,
         wants_more: ruling.wants_more,
         details: Vec::new(),
-    }
-}
-
-/// One start is proof by itself where noise cannot explain it: it prints a count where the others print zero, or it
-/// stands far apart from the other starts of a process that has several.
-fn weigh_starts(split: &SplitExpr, basis: &Basis, question: Question, truths: &mut [Truth]) {
-    let votes: Vec<Evaluated<Vote>> =
-        basis.views.iter().map(|view| split.vote(&split.point_at(view.readings))).collect();
-    let others = votes.iter().zip(&basis.views).flat_map(|(vote, view)| {
-        let other = vote.iter().filter(|vote| vote.holds != question.sought);
-        other.flat_map(|vote| vec![vote.margin; view.count])
-    });
-    let usual_margin = median(&Vec::from_iter(others)).unwrap_or(1.0);
-    let has_several = basis.views.iter().any(|view| view.readings.position.of > 1) && question.may_be_intermittent;
-    let is_mixed = votes.iter().flatten().any(|vote| vote.holds != question.sought);
-    let is_proof = |vote: &Vote| {
-        let gap = vote.margin * usual_margin;
-        gap >= MAX_MARGIN || (has_several && is_mixed && gap >= FAULT_GAP && vote.margin >= CLEAR_MARGIN)
-    };
-    let is_proved = votes.iter().flatten().any(|vote| vote.holds == question.sought && is_proof(vote));
-    for (truth, vote) in truths.iter_mut().zip(votes) {
-        match vote {
-            Ok(vote) if is_proved => *truth = Truth::Known(vote.holds),
-            Ok(_) => {}
-            Err(why) => *truth = Truth::Missing(why),
-        }
     }
 }

@@ -14,6 +14,8 @@ const MAX_SEARCH: usize = 100;
 
 /// With fewer rounds, a gap can be a level of the noise that has yet to show.
 const MIN_ROUNDS_FOR_GAP: usize = 12;
+/// The chance that outliers alone set so many rounds apart, if all of them lay that far.
+const APART_SIGNIFICANCE: f64 = 0.01;
 /// The share of healthy processes that may be outliers.
 const OUTLIER_RATE: f64 = 0.03;
 /// Tukey's fences for far outliers lie this many interquartile ranges beyond the quartiles.
@@ -50,8 +52,14 @@ pub fn decide(votes: &[Vote], min_rounds: usize, sought: Option<bool>) -> Ruling
 
     // Noise moves a control as often as it moves the trigger, so rounds that lie as far the other way count against.
     let far_mirrored = count(&|margin| margin <= middle - FAULT_GAP.ln());
-    let mut far = [Some(DECISIVE_MARGIN.ln()), above_gap(&margins)].into_iter().flatten();
-    if let Some(far) = far.find(|far| count(&|margin| margin >= *far) >= 2 + PER_OPPOSING_ROUND * far_mirrored) {
+    let from = |far: f64| count(&|margin| margin >= far);
+    let chance_of = |hits: usize, rate, rounds| 1.0 - at_most(hits.saturating_sub(1), rounds, rate);
+    // Outliers can lie this far from the other rounds, so here the rounds must also be too many for them.
+    let apart = Some((high + FAULT_GAP.ln()).max(CLEAR_MARGIN.ln())).filter(|apart| {
+        votes.len() >= FULL_SEARCH && chance_of(from(*apart), OUTLIER_RATE, votes.len()) < APART_SIGNIFICANCE
+    });
+    let mut far = [Some(DECISIVE_MARGIN.ln()), above_gap(&margins), apart].into_iter().flatten();
+    if let Some(far) = far.find(|far| from(*far) >= 2 + PER_OPPOSING_ROUND * far_mirrored) {
         return beyond(far);
     }
     let past_fence = |spread: f64| {
@@ -60,23 +68,22 @@ pub fn decide(votes: &[Vote], min_rounds: usize, sought: Option<bool>) -> Ruling
     };
     // A bound that cuts through the noise leaves a narrow part on one side, so proof takes the wider side's spread.
     let (fence, strays, mirrored) = past_fence((high - low).max(high_shown - low_shown));
-    let is_more_than = |rate, rounds| 1.0 - at_most(strays.saturating_sub(1), rounds, rate);
-    if strays > 1 && is_more_than(OUTLIER_RATE, votes.len()).max(is_more_than(0.5, strays + mirrored)) < SIGNIFICANCE {
+    let chance = chance_of(strays, OUTLIER_RATE, votes.len()).max(chance_of(strays, 0.5, strays + mirrored));
+    if strays > 1 && chance < SIGNIFICANCE {
         return beyond(fence);
     }
     let (_, strays, mirrored) = past_fence(high - low);
-    let decisive = count(&|margin| margin >= DECISIVE_MARGIN.ln());
-    let strays = strays.saturating_sub(mirrored).max(decisive.saturating_sub(far_mirrored));
+    let strays = strays.saturating_sub(mirrored).max(from(DECISIVE_MARGIN.ln()).saturating_sub(far_mirrored));
     let may_recur = strays > 0 && at_most(strays, votes.len(), RARE_FAULT) > MISS_RATE;
     let by_round = steady.by_round.filter(|_| strays <= 1 || !may_recur);
     Ruling { by_round, strays, wants_more: may_recur && votes.len() < MAX_SEARCH }
 }
 
-/// The lowest margin that clearly shows the symptom and has a gap below it.
+/// The lowest margin that clearly shows the symptom and has a decisive gap below it.
 fn above_gap(margins: &[f64]) -> Option<f64> {
     let mut sorted = margins.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let is_gap = |pair: &&[f64]| pair[1] >= CLEAR_MARGIN.ln() && pair[1] - pair[0] >= FAULT_GAP.ln();
+    let is_gap = |pair: &&[f64]| pair[1] >= CLEAR_MARGIN.ln() && pair[1] - pair[0] >= DECISIVE_MARGIN.ln();
     sorted.windows(2).find(is_gap).map(|pair| pair[1]).filter(|_| margins.len() >= MIN_ROUNDS_FOR_GAP)
 }
 

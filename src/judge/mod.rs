@@ -17,6 +17,7 @@ mod round;
 mod rule;
 mod schedule;
 mod selection;
+mod starts;
 mod terms;
 #[cfg(test)]
 mod tests;

@@ -285,6 +285,7 @@ impl SplitExpr {
 /// Replaces each term in `expr` by its placeholder. Terms that are spelled alike share one.
 #[expect(clippy::wildcard_enum_match_arm, reason = "any other node is searched for terms")]
 fn extract_terms(expr: &mut Expr, terms: &mut Vec<Term>, include_printed: bool, per_process: &BTreeSet<String>) {
+    let include_printed = include_printed || expr.is_ordering();
     let extreme = match &expr.node {
         ExprNode::Call(Function::Known, _) => return,
         _ if expr.reduces_buffers() => return,

@@ -336,6 +336,16 @@ fn a_damaged_or_unfinished_run_is_named_and_passed_over() {
 }
 
 #[test]
+fn a_newest_run_that_did_not_finish_fails_the_check_until_another_does() {
+    let sandbox = Sandbox::bare();
+    nights(&sandbox, 1, 0..3, |_, _| {});
+    std::fs::remove_file(sandbox.path("runs/1/2/complete.json")).unwrap();
+    sandbox.run("history runs --check").exits(1).says("no finished run since 2025-01-02");
+    nights(&sandbox, 1, 3..4, |_, _| {});
+    sandbox.run("history runs --check").exits(0);
+}
+
+#[test]
 fn a_runs_words_stay_words_in_every_format() {
     let sandbox = Sandbox::bare();
     nights(&sandbox, 1, 0..2, |night, run| {

@@ -207,7 +207,7 @@ impl<'a> Detector<'a> {
         let NoisyChange { case, series, pattern, levels, runs, last_run, .. } = change;
         let confirmed = change.is_confirmed && change.is_decided;
         let shift = FigureShift { confirmed, pattern, ..self.shift(case, series, levels.map(Into::into), runs[1]) };
-        if change.is_worse {
+        if let Some(levels) = change.worse {
             self.last_night.regressions.push(Regression::of_figure(case, &series.name, series.unit, levels));
         }
         if !change.is_decided {

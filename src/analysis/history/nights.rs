@@ -46,7 +46,7 @@ impl<'a> Nights<'a> {
         }
         // `--device all` takes the cards in order, so this one's turn would have come after a lower one's.
         let was_left_out = later().any(|(other, run)| other.device < id.device && run.is_one_of_all_devices());
-        (was_left_out || self.age(last.started) > 0)
+        (was_left_out || timeline.last_unfinished > Some(last.started) || self.age(last.started) > 0)
             .then(|| Regression { case: None, says: format!("no finished run since {}", last.started) })
     }
 }

@@ -26,8 +26,8 @@ pub struct NoisyChange<'a> {
     pub is_confirmed: bool,
     /// False for a jump that chance or the host's other work may explain.
     pub is_decided: bool,
-    /// Only in the machine's last batch.
-    pub is_worse: bool,
+    /// The levels between which it got worse. Only in the machine's last batch.
+    pub worse: Option<[f64; 2]>,
 }
 
 /// `fact_changes` has, for each run, how often the machine's facts have changed up to it.
@@ -50,14 +50,17 @@ pub fn changes<'a>(timeline: &'a Timeline, fact_changes: &[usize]) -> Vec<NoisyC
         let (runs, estimates): (Vec<usize>, Vec<Estimate>) = series.estimates.iter().copied().unzip();
         let facts_changed = |at: usize| fact_changes[runs[at]] != fact_changes[runs[at - 1]];
         let searched = Series { runs: &estimates, quantity: series.quantity(), family };
-        for finding in searched.findings(facts_changed) {
-            let (levels, since) = (searched.levels(&finding), finding.since);
+        let findings = searched.findings(facts_changed);
+        for (nth, finding) in findings.iter().enumerate() {
+            let (levels, since) = (searched.levels(finding), finding.since);
             let around = [runs[since.saturating_sub(1)], runs[since]];
             if finding.is_new && is_current(series) {
                 let is_abrupt = matches!(finding.pattern, Pattern::Shift | Pattern::Jump);
                 let has_cause = is_abrupt && (facts_changed(since) || case.was_edited(around));
                 indices.push(changes.len());
-                movements.push(Movement { has_cause, ..movement((name, case, series), &finding, levels, &spiky) });
+                let whole = searched.with_steps_before(finding, &findings[..nth]);
+                let movement = movement((name, case, series), &whole, searched.levels(&whole), &spiky);
+                movements.push(Movement { has_cause, ..movement });
             }
             changes.push(NoisyChange {
                 case: name,
@@ -70,15 +73,15 @@ pub fn changes<'a>(timeline: &'a Timeline, fact_changes: &[usize]) -> Vec<NoisyC
                 is_confirmed: finding.pattern != Pattern::Jump || finding.sides[1].len() >= MIN_SEGMENT,
                 is_decided: match finding.pattern {
                     Pattern::Shift | Pattern::Drift => true,
-                    Pattern::Alternation => searched.quantity.resource == Resource::Device || is_long(&finding),
+                    Pattern::Alternation => searched.quantity.resource == Resource::Device || is_long(finding),
                     Pattern::Jump => searched.quantity.resource == Resource::Device && finding.is_significant,
                 },
-                is_worse: false,
+                worse: None,
             });
         }
     }
-    for (index, is_worse) in indices.into_iter().zip(regressions(&movements, &witnesses)) {
-        changes[index].is_worse = is_worse;
+    for ((index, is_worse), movement) in indices.into_iter().zip(regressions(&movements, &witnesses)).zip(&movements) {
+        changes[index].worse = is_worse.then_some(movement.values);
         changes[index].is_decided |= is_worse;
     }
     changes
@@ -112,7 +115,8 @@ fn movement<'a>(
         || sides[1].iter().all(|(_, run)| run.processes >= ENOUGH_PROCESSES)
         || (is_calm && is_long(finding) && size >= LARGE_RATIO.ln());
     // Copies have two speeds on a shared host, and it takes a few nights to know the usual one.
-    let has_baseline = quantity.resource != Resource::Link || sides[0].len() >= MIN_SEGMENT;
+    let is_regular = matches!(finding.pattern, Pattern::Drift | Pattern::Alternation);
+    let has_baseline = quantity.resource != Resource::Link || is_regular || sides[0].len() >= MIN_SEGMENT;
     let [queued_before, queued_after] =
         sides.each_ref().map(|side| median_of(side.iter().map(|(_, run)| run.queueing)));
     let step_shift = |step: &FigureSeries| {
@@ -127,7 +131,7 @@ fn movement<'a>(
         is_established: finding.is_significant && is_replicated && has_baseline,
         has_cause: false,
         breaks_long_past: has_lasted && is_long(finding),
-        is_regular: matches!(finding.pattern, Pattern::Drift | Pattern::Alternation),
+        is_regular,
         added_queueing: queued_after.unwrap_or_default() - queued_before.unwrap_or_default(),
         largest_step_shift: case.figures.iter().filter(|one| one.is_step).filter_map(step_shift).fold(0.0, f64::max),
     }

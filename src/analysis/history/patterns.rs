@@ -27,7 +27,7 @@ pub enum Pattern {
     Alternation,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Finding {
     pub pattern: Pattern,
     /// The index at which it begins.
@@ -60,6 +60,14 @@ impl Series<'_> {
         let rises = |finding: &Finding| shift(self.levels(finding)) > 0.0;
         let jump = jump.filter(|jump| ongoing.pattern == Pattern::Drift && rises(jump) != rises(&ongoing));
         found.into_iter().chain([ongoing]).chain(jump).collect()
+    }
+
+    /// The finding, from where the recent shifts in its direction began. A slowdown that comes in steps is judged whole.
+    pub fn with_steps_before(&self, finding: &Finding, earlier: &[Finding]) -> Finding {
+        let rises = |finding: &Finding| shift(self.levels(finding)) > 0.0;
+        let is_step = |step: &&Finding| step.since + BASELINE_RUNS >= self.runs.len() && rises(step) == rises(finding);
+        let first = earlier.iter().rev().take_while(is_step).last().unwrap_or(finding);
+        Finding { sides: [first.sides[0].clone(), finding.sides[1].clone()], ..finding.clone() }
     }
 
     /// The medians before and after.

@@ -28,11 +28,19 @@ pub struct MachineId {
     pub device: Option<usize>,
 }
 
+impl MachineId {
+    fn of(header: &Header) -> Self {
+        Self { label: header.label.clone(), profile: header.profile.clone(), device: header.device }
+    }
+}
+
 /// All runs of one machine, oldest first. Its series pair an index into `runs` with what that run found.
 #[derive(Default)]
 pub struct Timeline {
     pub runs: Vec<TimelineRun>,
     pub cases: IndexMap<String, CaseSeries>,
+    /// The start of its last run that is unfinished or damaged.
+    pub last_unfinished: Option<Timestamp>,
 }
 
 #[derive(Clone)]
@@ -78,11 +86,13 @@ pub struct FigureSeries {
 /// Gives each machine's timeline and the number of runs read. `errors` gets the reason for each run left out.
 pub fn read(root: &Path, errors: &mut Vec<String>) -> (BTreeMap<MachineId, Timeline>, usize) {
     let mut machines = BTreeMap::<MachineId, Timeline>::new();
-    let (mut seen, mut without_gpu) = (HashSet::new(), Vec::new());
+    let (mut seen, mut without_gpu, mut unfinished) = (HashSet::new(), Vec::new(), Vec::new());
     for folder in walk::runs_under(root, errors) {
-        let Ok((run, completion)) = open(folder).map_err(|why| errors.push(why)) else { continue };
-        let header = &run.header;
-        let id = MachineId { label: header.label.clone(), profile: header.profile.clone(), device: header.device };
+        let Ok((run, completion)) = open(&folder).map_err(|why| errors.push(why)) else {
+            unfinished.extend(Header::open(&folder));
+            continue;
+        };
+        let (header, id) = (&run.header, MachineId::of(&run.header));
         // A copy of a run must not count as a second sample.
         if !seen.insert((id.clone(), run.started, completion.seconds.to_bits(), header.planned.first().cloned())) {
             continue;
@@ -98,15 +108,20 @@ pub fn read(root: &Path, errors: &mut Vec<String>) -> (BTreeMap<MachineId, Timel
             machines.entry(owner).or_default().add(run.clone(), cases.clone());
         }
     }
+    for header in unfinished {
+        if let Some(timeline) = machines.get_mut(&MachineId::of(&header)) {
+            timeline.last_unfinished = timeline.last_unfinished.max(header.started.parse().ok());
+        }
+    }
     machines.values_mut().for_each(Timeline::finish);
     (machines, seen.len())
 }
 
-fn open(folder: PathBuf) -> Result<(TimelineRun, Completion), String> {
-    let RunSummary { header, completion } = RunSummary::open(&folder)?;
+fn open(folder: &Path) -> Result<(TimelineRun, Completion), String> {
+    let RunSummary { header, completion } = RunSummary::open(folder)?;
     let invalid = |_| format!("{} started at `{}`, which is no time", folder.display(), header.started);
     let started = header.started.parse().map_err(invalid)?;
-    Ok((TimelineRun { folder, started, header, batch: 0, is_comparable: true }, completion))
+    Ok((TimelineRun { folder: folder.into(), started, header, batch: 0, is_comparable: true }, completion))
 }
 
 /// A run that found no GPU cannot name its card. It belongs to the cards that last ran under its label, if any did.

@@ -191,6 +191,17 @@ fn a_drift_is_red_while_it_lasts() {
 }
 
 #[test]
+fn copies_that_slow_down_step_by_step_are_red_on_the_way() {
+    for length in [5, 7, 10, 14] {
+        let (mut machine, factor) =
+            (Machine::quiet(9, 5), |night: usize| night.saturating_sub(9) as f64 / length as f64);
+        let night = |night| machine.night(&all_slower(Resource::Link, 2f64.powf(factor(night))));
+        let nights = Vec::from_iter((0..10 + length).map(night));
+        assert!((11..=nights.len()).any(|count| is_red(&nights[..count])), "{length}");
+    }
+}
+
+#[test]
 fn a_time_that_grew_by_its_queueing_is_the_hosts() {
     let mut machine = Machine::quiet(8, 5);
     let slowdown: &Slowdown = &slower(SHORT_KERNEL, 1.1);

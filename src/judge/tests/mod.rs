@@ -10,6 +10,7 @@ mod noise;
 mod outcomes;
 mod replay;
 mod rounds;
+mod starts;
 mod threads;
 mod unseen_cases;
 
@@ -196,6 +197,19 @@ impl RoundBuilder<'_> {
         let (stdout, stderr) = (Output { text: printed.into(), truncated: false }, Output::default());
         let end = ProgramEnd { step: "run tool".into(), label: Some(label.into()), exit_code, stdout, stderr };
         self.process(variant, |process| process.programs.push(end))
+    }
+
+    /// Many starts, each of which prints its number.
+    fn starts(self, step: &str, numbers: impl Iterator<Item = f64>) -> Self {
+        let (variant, label) = step.split_once('.').unwrap();
+        self.program(step, 0, "").process(variant, |process| {
+            let printing = |number: f64| ProgramEnd {
+                stdout: Output { text: number.to_string(), truncated: false },
+                ..process.programs[0].clone()
+            };
+            let starts = numbers.map(printing).collect();
+            process.starts.insert(label.into(), starts);
+        })
     }
 
     /// Takes each element from its buffer's name and its index.

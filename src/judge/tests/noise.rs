@@ -15,8 +15,8 @@ const MOST_WRONG: f64 = 1e-3;
 enum Noise {
     /// This relative standard deviation.
     Normal(f64),
-    /// Besides, 3% of the processes take 1.2 to 2 times as long.
-    WithOutliers(f64),
+    /// Besides, 3% of the processes take from 1.2 to this many times as long.
+    WithOutliers(f64, f64),
     /// 1%, and this share of the processes takes this many times as long, as copies on a shared host do.
     TwoLevel(f64, f64),
 }
@@ -25,9 +25,9 @@ const NOISES: [Noise; 9] = [
     Noise::Normal(0.001),
     Noise::Normal(0.03),
     Noise::Normal(0.1),
-    Noise::WithOutliers(0.001),
-    Noise::WithOutliers(0.03),
-    Noise::WithOutliers(0.1),
+    Noise::WithOutliers(0.001, 3.0),
+    Noise::WithOutliers(0.03, 3.0),
+    Noise::WithOutliers(0.1, 2.0),
     Noise::TwoLevel(0.1, 1.6),
     Noise::TwoLevel(0.3, 1.8),
     Noise::TwoLevel(0.5, 2.2),
@@ -36,8 +36,8 @@ const NOISES: [Noise; 9] = [
 impl Noise {
     fn of_process(self, random: &mut Xoshiro256PlusPlus) -> f64 {
         let (sigma, level) = match self {
-            Self::WithOutliers(sigma) if random.random_bool(0.03) => (sigma, random.random_range(1.2..2.0)),
-            Self::Normal(sigma) | Self::WithOutliers(sigma) => (sigma, 1.0),
+            Self::WithOutliers(sigma, most) if random.random_bool(0.03) => (sigma, random.random_range(1.2..most)),
+            Self::Normal(sigma) | Self::WithOutliers(sigma, _) => (sigma, 1.0),
             Self::TwoLevel(share, factor) => (0.01, if random.random_bool(share) { factor } else { 1.0 }),
         };
         level * LogNormal::new(0.0, sigma).unwrap().sample(random)
@@ -113,7 +113,8 @@ fn at_most_one_verdict_in_a_thousand_is_wrong() {
 
 #[test]
 fn effects_that_stand_out_from_the_noise_are_found() {
-    for (noise, factor) in [(Noise::Normal(0.001), 1.025), (Noise::Normal(0.03), 1.2), (Noise::WithOutliers(0.1), 2.0)]
+    for (noise, factor) in
+        [(Noise::Normal(0.001), 1.025), (Noise::Normal(0.03), 1.2), (Noise::WithOutliers(0.1, 2.0), 2.0)]
     {
         assert!(rates(&rig(Reproduced, ""), noise, factor, 1.0, 2000)[0] > 0.99, "{noise:?}");
         assert!(rates(&rig(Absent, ""), noise, 1.0 / factor, 1.0, 2000)[1] > 0.99, "{noise:?}");
@@ -125,6 +126,15 @@ fn a_fault_in_one_process_of_six_is_found_in_38_rounds() {
     let rig = rig(Reproduced, &format!("rounds: {FULL_SEARCH}"));
     for (noise, (healthy, fault)) in NOISES.into_iter().flat_map(|noise| [(noise, (0.2, 20.0)), (noise, (0.4, 10.0))]) {
         assert!(rates(&rig, noise, healthy, fault, 2000)[0] >= 0.99, "{noise:?}");
+    }
+}
+
+/// Such a fault lies where outliers do, so only its rate tells, and that takes more rounds.
+#[test]
+fn a_fault_of_three_times_in_one_process_of_six_is_found_by_its_rate() {
+    let rig = rig(Absent, &format!("rounds: {FULL_SEARCH}"));
+    for noise in [Noise::Normal(0.001), Noise::Normal(0.03), Noise::WithOutliers(0.03, 3.0)] {
+        assert!(rates(&rig, noise, 0.5, 3.0, 1000)[0] > 0.97, "{noise:?}");
     }
 }
 

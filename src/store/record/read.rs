@@ -95,6 +95,12 @@ impl StoredRun {
     }
 }
 
+impl Header {
+    pub fn open(folder: &Path) -> Result<Self, String> {
+        header(folder)
+    }
+}
+
 impl RunSummary {
     pub fn open(folder: &Path) -> Result<Self, String> {
         let header = header(folder)?;
