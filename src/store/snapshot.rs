@@ -120,3 +120,28 @@ fn header(case: &CaseRecord, machine: &Machine, scrubber: &Scrubber) -> String {
         json!({ "source": "gpu-repro", "description": scrubber.source(&case.description.title), "info": info });
     serde_yaml::to_string(&header).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::Outcome;
+    use crate::store::record::StoredRun;
+
+    #[test]
+    fn a_built_in_case_whose_conditions_were_reworded_matches_on_its_outcomes() {
+        let released =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/release-1/snapshots/runs/nvidia-h200");
+        let (run, folder) = (StoredRun::open(&released).unwrap().run, tempfile::tempdir().unwrap());
+        let snapshots = Snapshots { folder: folder.path().into(), update: Update::Missing };
+        let scrubber = Scrubber::for_this_machine(&[], None);
+        let check = |case: &_, is_built_in| snapshots.check(case, is_built_in, &run.header.machine, &scrubber);
+        let mut case = run.case("bank-conflicts").unwrap().clone();
+        assert!(matches!(check(&case, true), SnapshotState::Written));
+
+        let matches = |case: &_, is_built_in| matches!(check(case, is_built_in), SnapshotState::Matches);
+        case.verdict.conditions[0].text = "true".into();
+        assert!(matches(&case, true) && !matches(&case, false));
+        case.verdict.observed = Outcome::Absent;
+        assert!(!matches(&case, true));
+    }
+}

@@ -14,7 +14,9 @@ extern "C" __global__ void idle() {}
 #[track_caller]
 fn calls(sandbox: &Sandbox, body: &str, symptom: &str) -> String {
     run(sandbox, body, symptom).exits(0).says("observed reproduced");
-    sandbox.take_calls().swap_remove(1)
+    // A host that other tests keep busy makes the worker probe a second time.
+    let probe = regex::Regex::new(r"(cuLaunchKernel\(gpu_repro_lost_time.*\ncuStreamSynchronize.*\n?)+").unwrap();
+    probe.replace_all(&sandbox.take_calls()[1], "$1").into()
 }
 
 #[track_caller]

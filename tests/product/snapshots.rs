@@ -59,17 +59,6 @@ fn a_loosened_condition_fails_until_it_is_accepted() {
 
 #[test]
 #[needs(Cc, Nvrtc)]
-fn a_built_in_case_whose_conditions_were_reworded_passes_on_its_outcome() {
-    let (sandbox, path) = (Sandbox::with_card(), "snapshots/test-fixture-a/pcie-bandwidth-swings.snap");
-    let run = format!("{RUN} pcie-bandwidth-swings");
-    sandbox.run(&run).says("wrote its snapshot");
-    let stored = sandbox.read(path);
-    sandbox.write(path, format!("{stored}  - an earlier condition\n")).run(&run).never_says("--accept");
-    sandbox.write(path, stored.replace("expected: any", "expected: absent")).run(&run).exits(1).says("--accept");
-}
-
-#[test]
-#[needs(Cc, Nvrtc)]
 fn accepting_a_changed_verdict_does_not_make_it_expected() {
     let sandbox = with_snapshot(SYNC_CASE);
     let sandbox = sandbox.faults(ABSENT);
