@@ -3,7 +3,7 @@
 //! Noise is relative, so shifts are natural logarithms of ratios: 0.05 is about 5%.
 
 use crate::model::unit::Unit;
-use crate::model::value::{median, min_max};
+use crate::model::value::{mean, median, min_max};
 use crate::store::record::{Resource, StepTimes};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use std::f64::consts::FRAC_PI_2;
@@ -162,10 +162,6 @@ impl Family {
         let margin = self.critical_value(freedom)? * (of_earlier / earlier.len() as f64 + of_later).sqrt();
         Some(Test { margin, is_significant: (scale.apply(later.value) - mean(&values)).abs() > margin })
     }
-}
-
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// Of values on a [`Scale`]; never below the floor.

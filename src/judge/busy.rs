@@ -5,7 +5,7 @@ use crate::model::unit::Unit;
 
 /// Up to this share, a load meets few samples and leaves their median alone. A desktop takes a few percent of the
 /// card; a second compute process, half.
-pub const MAX_LIGHT_SHARE: f64 = 0.2;
+const MAX_LIGHT_SHARE: f64 = 0.2;
 
 pub fn is_heavy(share: f64) -> bool {
     share > MAX_LIGHT_SHARE

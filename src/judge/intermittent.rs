@@ -64,7 +64,7 @@ pub fn decide(votes: &[Vote], min_rounds: usize, sought: Option<bool>) -> Ruling
     }
     let past_fence = |spread: f64| {
         let fence = (high + (FENCE * spread).max(MIN_MARGIN.ln())).clamp(MIN_MARGIN.ln(), DECISIVE_MARGIN.ln());
-        (fence, count(&|margin| margin >= fence), count(&|margin| margin <= 2.0 * high - fence))
+        (fence, from(fence), count(&|margin| margin <= 2.0 * high - fence))
     };
     // A bound that cuts through the noise leaves a narrow part on one side, so proof takes the wider side's spread.
     let (fence, strays, mirrored) = past_fence((high - low).max(high_shown - low_shown));

@@ -134,6 +134,9 @@ impl Exposed {
 }
 
 fn calls(step: &Step) -> f64 {
-    let is_one_call = step.children().is_empty() || step.is_graph() || step.hold;
-    if is_one_call { 1.0 } else { step.repeat() as f64 * step.children().iter().map(calls).sum::<f64>() }
+    if step.is_one_call() || step.hold {
+        1.0
+    } else {
+        step.repeat() as f64 * step.children().iter().map(calls).sum::<f64>()
+    }
 }

@@ -95,7 +95,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
         ConditionResult { role, text: condition.text.clone(), place: condition.place.clone(), holds, detail }
     });
     let figures = case.figures.iter().map(|(name, expr)| (name.clone(), figures::figure(expr, &basis, symptom_view)));
-    let busy = kept.iter().find_map(|round| round.busy().or(busy::describe_heavy(round.load())));
+    let busy = kept.iter().find_map(|round| round.heavy_load());
     let verdict = Verdict {
         observed,
         reason,
@@ -114,7 +114,7 @@ pub fn judge(case: &Case, machine: &Machine, jobs: &[Job], rounds: &[Round]) -> 
 
 /// The heaviest load of the last round that had any.
 fn what_was_busy(rounds: &[Round]) -> Option<String> {
-    let heavy = rounds.iter().rev().find_map(|round| round.busy().or(busy::describe_heavy(round.load())));
+    let heavy = rounds.iter().rev().find_map(|round| round.heavy_load());
     heavy.or_else(|| rounds.iter().rev().find_map(|round| busy::describe(round.load())))
 }
 

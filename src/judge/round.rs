@@ -1,6 +1,6 @@
 //! A round: each variant's process, and what was taken from their buffers.
 
-use super::busy::{self, MAX_LIGHT_SHARE};
+use super::busy;
 use crate::case::Case;
 use crate::case::expr::{self, Expr, Scope};
 use crate::model::protocol::{Ending, Load, Obstacle, Position, Process, Stalls};
@@ -30,13 +30,18 @@ impl Round {
     pub fn busy(&self) -> Option<String> {
         self.processes.values().find_map(|process| match (&process.obstacle, process.contention) {
             (Some(Obstacle::Busy(why)), _) => Some(why.clone()),
-            (_, Some(share)) if share > MAX_LIGHT_SHARE => {
+            (_, Some(share)) if busy::is_heavy(share) => {
                 let of_older_runs =
                     Load { card: Some(Stalls { share, shortest: 0.0, longest: 0.0 }), ..Load::default() };
                 busy::describe_heavy(process.load.unwrap_or(of_older_runs))
             }
             _ => None,
         })
+    }
+
+    /// The same, or else a heavy load on the host.
+    pub(super) fn heavy_load(&self) -> Option<String> {
+        self.busy().or(busy::describe_heavy(self.load()))
     }
 
     /// What any of its processes saw: each probes only briefly.

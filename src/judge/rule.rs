@@ -1,6 +1,7 @@
 //! The rounds rule. Processes differ more than the samples within one do, so evidence is counted in
 //! processes: the nearer a value is to its bound, the more of them must agree.
 
+use crate::model::value::mean;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// This many rounds decide, if each clears the bound by this factor.
@@ -72,7 +73,6 @@ pub fn decide(votes: &[Vote], min_rounds: usize) -> Option<bool> {
 fn is_above_zero(mut values: Vec<f64>) -> bool {
     values.sort_by(f64::total_cmp);
     let trimmed = &values[values.len() / 6..values.len() - values.len() / 6];
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
     let winsorized = Vec::from_iter(values.iter().map(|value| value.clamp(trimmed[0], trimmed[trimmed.len() - 1])));
     let (center, kept) = (mean(&winsorized), trimmed.len() as f64);
     let squares: f64 = winsorized.iter().map(|value| (value - center).powi(2)).sum();

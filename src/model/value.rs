@@ -148,6 +148,11 @@ pub fn min_max(numbers: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
     numbers.map(|number| [number; 2]).reduce(|[low, high], [number, _]| [low.min(number), high.max(number)])
 }
 
+/// NaN of no numbers.
+pub fn mean(numbers: &[f64]) -> f64 {
+    numbers.iter().sum::<f64>() / numbers.len() as f64
+}
+
 pub fn median(numbers: &[f64]) -> Option<f64> {
     percentile(numbers, 50.0)
 }

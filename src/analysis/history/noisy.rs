@@ -55,8 +55,7 @@ pub fn changes<'a>(timeline: &'a Timeline, fact_changes: &[usize]) -> Vec<NoisyC
             let (levels, since) = (searched.levels(finding), finding.since);
             let around = [runs[since.saturating_sub(1)], runs[since]];
             if finding.is_new && is_current(series) {
-                let is_abrupt = matches!(finding.pattern, Pattern::Shift | Pattern::Jump);
-                let has_cause = is_abrupt && (facts_changed(since) || case.was_edited(around));
+                let has_cause = !finding.pattern.is_regular() && (facts_changed(since) || case.was_edited(around));
                 indices.push(changes.len());
                 let whole = searched.with_steps_before(finding, &findings[..nth]);
                 let movement = movement((name, case, series), &whole, searched.levels(&whole), &spiky);
@@ -114,8 +113,8 @@ fn movement<'a>(
     let is_replicated = has_lasted
         || sides[1].iter().all(|(_, run)| run.processes >= ENOUGH_PROCESSES)
         || (is_calm && is_long(finding) && size >= LARGE_RATIO.ln());
+    let is_regular = finding.pattern.is_regular();
     // Copies have two speeds on a shared host, and it takes a few nights to know the usual one.
-    let is_regular = matches!(finding.pattern, Pattern::Drift | Pattern::Alternation);
     let has_baseline = quantity.resource != Resource::Link || is_regular || sides[0].len() >= MIN_SEGMENT;
     let [queued_before, queued_after] =
         sides.each_ref().map(|side| median_of(side.iter().map(|(_, run)| run.queueing)));

@@ -1,9 +1,9 @@
 //! The ways in which a noisy series changes: a lasting shift, a recent jump, a drift, and alternation.
 
 use super::change_points::{ChangePoint, MIN_SEGMENT, change_points};
-use crate::analysis::noise::{Estimate, Family, Quantity, Scale, mean, shift, variance, without_outliers};
+use crate::analysis::noise::{Estimate, Family, Quantity, Scale, shift, variance, without_outliers};
 use crate::analysis::regression::{GROSS_RATIO, LARGE_RATIO, slowdown};
-use crate::model::value::{median, min_max};
+use crate::model::value::{mean, median, min_max};
 use crate::store::record::Resource;
 use serde::Serialize;
 
@@ -25,6 +25,13 @@ pub enum Pattern {
     Drift,
     /// Every second run is at another level.
     Alternation,
+}
+
+impl Pattern {
+    /// Otherwise it is abrupt.
+    pub fn is_regular(self) -> bool {
+        matches!(self, Self::Drift | Self::Alternation)
+    }
 }
 
 #[derive(Clone, Debug)]

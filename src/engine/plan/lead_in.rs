@@ -8,7 +8,7 @@ pub fn assign(job: &mut Job) {
     // The lead-in's kernel would absorb the cost of a cold start.
     let is_warm = job.warmup > 0 && job.starts_with_context() && steps.iter().all(|step| step.behavior().is_repeatable);
     // Behind another stream's kernel it would wait for a free SM, and keep a copy from overlapping that kernel.
-    let streams: BTreeSet<_> = steps.iter().filter(|step| is_one_call(step)).map(|step| &step.stream).collect();
+    let streams: BTreeSet<_> = steps.iter().filter(|step| is_one_device_call(step)).map(|step| &step.stream).collect();
     let candidates = if streams.len() == 1 { &job.pass[..] } else { &job.pass[..job.pass.len().min(1)] };
     let chosen = outermost_named(candidates).into_iter().filter(|step| is_warm && is_suited(job, step));
     let labels: Vec<String> = chosen.filter_map(|step| step.label.clone()).collect();
@@ -28,15 +28,15 @@ fn outermost_named(steps: &[Step]) -> Vec<&Step> {
 /// The step's first call must return at once, and go to the stream of its events.
 fn is_suited(job: &Job, step: &Step) -> bool {
     let inner = step.with_descendants();
-    let first = inner.iter().find(|inner| inner.children().is_empty() || inner.is_graph());
-    let is_asynchronous = |first: &&Step| is_one_call(first) && !job.touches_unpinned_memory(first);
+    let first = inner.iter().find(|inner| inner.is_one_call());
+    let is_asynchronous = |first: &&Step| is_one_device_call(first) && !job.touches_unpinned_memory(first);
     job.is_timed(step)
         && !inner.iter().any(|inner| inner.hold)
         && first.is_some_and(|first| is_asynchronous(first) && first.stream == step.events_on)
 }
 
-fn is_one_call(step: &Step) -> bool {
-    step.behavior().site == Site::Device && (step.children().is_empty() || step.is_graph())
+fn is_one_device_call(step: &Step) -> bool {
+    step.behavior().site == Site::Device && step.is_one_call()
 }
 
 fn keep_only(step: &mut Step, labels: &[String]) {

@@ -58,7 +58,7 @@ pub const MACHINE: &[Fact] = &[
     fact("gpu.pcie_card_gen", COUNT, "highest PCIe generation of the card alone"),
     fact("gpu.pcie_card_width", COUNT, "most lanes of the card alone"),
     fact("gpu.pcie_slot_width", COUNT, "most lanes of the slot alone; only Linux tells, and not in a virtual machine"),
- fact("gpu.pcie_max_gen", COUNT, "highest generation that card and slot both support"),
+    fact("gpu.pcie_max_gen", COUNT, "highest generation that card and slot both support"),
     fact("gpu.pcie_max_width", COUNT, "most lanes that card and slot both support; where the slot is unknown, perhaps the card's"),
     fact("gpu.numa_node", COUNT, "the NUMA node nearest to the card"),
     fact("host.os", Text, "operating system and release"),

@@ -206,7 +206,7 @@ impl Job {
 
     /// Whether the host works between the step's events, so that a busy host lengthens its `.time`.
     pub fn time_includes_host(&self, step: &Step) -> bool {
-        let is_queued_piecemeal = !step.children().is_empty() && !step.is_graph() && !step.hold;
+        let is_queued_piecemeal = !step.is_one_call() && !step.hold;
         step.behavior().site != Site::Device || is_queued_piecemeal || self.touches_unpinned_memory(step)
     }
 

@@ -176,6 +176,11 @@ impl Step {
         Self::flatten(std::slice::from_ref(self))
     }
 
+    /// Otherwise it is a group whose steps are queued one by one.
+    pub fn is_one_call(&self) -> bool {
+        self.children().is_empty() || self.is_graph()
+    }
+
     pub fn is_launch(&self) -> bool {
         matches!(self.operation, Operation::Launch(_))
     }

@@ -34,9 +34,8 @@ impl Experiment<'_> {
         let context = self.deferred_context.take_if(|_| self.job.needs_context(step));
         let mut prologue = context.clone().unwrap_or_default();
         let has_lead_in = step.lead_in && self.is_in_pass && self.may_fill_by_kernel;
-        let is_one_call = step.children().is_empty() || step.is_graph();
         self.is_lead_in_open |= has_lead_in;
-        let ends_lead_in = is_one_call && std::mem::take(&mut self.is_lead_in_open);
+        let ends_lead_in = step.is_one_call() && std::mem::take(&mut self.is_lead_in_open);
         let call = if step.is_graph() { self.graph(step, &mut prologue) } else { self.call(step, &stream) };
         if step.flush_l2 {
             prologue += format!("flush_l2({stream});\n");
