@@ -4,6 +4,7 @@ use super::{assert_finished, in_parallel, run, stored};
 use crate::support::{SYNC_CASE, Sandbox};
 
 /// It makes every call that the worker knows. No condition reads an error or the ending, so none excuses a fault.
+/// No time depends on the host, whose load would change how often the worker probes, and so the calls' numbers.
 const CASE: &str = "\
 title: Every kind of call
 kernel: ../kernel.cu
@@ -21,7 +22,8 @@ setup:
   - { set: pool_release_threshold, to: 1 MiB }
   - { set: max_dynamic_shared_size, of: touch, to: 64 KiB }
 steps:
-  - { launch: touch, args: [managed], hold: true, flush_l2: true, as: touch }
+  - { launch: touch, args: [data], hold: true, flush_l2: true, as: touch }
+  - { launch: touch, args: [managed] }
   - graph: true
     stream: side
     steps: [{ launch: touch, args: [data] }, { launch: touch, args: [weights], stream: other }]
