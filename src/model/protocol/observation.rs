@@ -44,7 +44,7 @@ pub struct Sample {
     pub bytes: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CallError {
     /// The step in a few words; `None` for the wait that ends a pass.
     pub step: Option<String>,
@@ -69,7 +69,7 @@ impl CallError {
 }
 
 /// What one trial left, apart from what it printed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Trial {
     /// The number of its saved buffers, which trials that left the same contents share. `None` where it lost the context.
     pub saved: Option<usize>,
@@ -79,7 +79,7 @@ pub struct Trial {
 }
 
 /// The end of one start of a `run` step.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProgramEnd {
     pub step: String,
     pub label: Option<String>,
@@ -89,7 +89,7 @@ pub struct ProgramEnd {
     pub stderr: Output,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Output {
     pub text: String,
     /// More was printed than is kept.

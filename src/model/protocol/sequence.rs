@@ -1,11 +1,15 @@
 //! What the trials of one process gave, or the starts of one program. Most are alike, so each distinct result is
 //! kept once, and their order is run-length encoded.
 
+use indexmap::IndexSet;
+use indexmap::set::Slice;
 use serde::{Deserialize, Serialize};
+use std::hash::Hash;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "T: Deserialize<'de> + Eq + Hash"))]
 pub struct Sequence<T> {
-    distinct: Vec<T>,
+    distinct: IndexSet<T>,
     /// Each run's index into `distinct`, and the length of the sequence at its end.
     runs: Vec<(usize, u64)>,
 }
@@ -24,16 +28,20 @@ impl Position {
 
 impl<T> Default for Sequence<T> {
     fn default() -> Self {
-        Self { distinct: Vec::new(), runs: Vec::new() }
+        Self { distinct: IndexSet::new(), runs: Vec::new() }
     }
 }
 
-impl<T: PartialEq> Sequence<T> {
+/// A set's own equality ignores the order, on which `runs` depends.
+impl<T: PartialEq> PartialEq for Sequence<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.distinct() == other.distinct() && self.runs == other.runs
+    }
+}
+
+impl<T: Eq + Hash> Sequence<T> {
     pub fn push(&mut self, item: T) {
-        let index = self.distinct.iter().position(|known| *known == item).unwrap_or_else(|| {
-            self.distinct.push(item);
-            self.distinct.len() - 1
-        });
+        let (index, _) = self.distinct.insert_full(item);
         if self.runs.last().is_none_or(|(last, _)| *last != index) {
             self.runs.push((index, self.len()));
         }
@@ -54,14 +62,14 @@ impl<T> Sequence<T> {
         self.runs.is_empty()
     }
 
-    pub fn distinct(&self) -> &[T] {
-        &self.distinct
+    pub fn distinct(&self) -> &Slice<T> {
+        self.distinct.as_slice()
     }
 
     pub fn at(&self, Position { index, of }: Position) -> Option<&T> {
         let own = (u128::from(index) * u128::from(self.len())).checked_div(of.into())?;
         let (distinct, _) = self.runs.get(self.runs.partition_point(|(_, end)| u128::from(*end) <= own))?;
-        self.distinct.get(*distinct)
+        self.distinct.get_index(*distinct)
     }
 
     /// The same order, with each result replaced by its number among the distinct ones.
@@ -76,7 +84,7 @@ impl<T> Sequence<T> {
     }
 }
 
-impl<T: PartialEq> FromIterator<T> for Sequence<T> {
+impl<T: Eq + Hash> FromIterator<T> for Sequence<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut sequence = Self::default();
         items.into_iter().for_each(|item| sequence.push(item));
@@ -95,5 +103,6 @@ mod tests {
         let spread = |of| String::from_iter((0..of).filter_map(|index| sequence.at(Position { index, of })));
         assert_eq!([1, 5, 7, 10].map(spread), ["a", "aabaa", "aaabbaa", "aaaabbaaaa"]);
         assert_eq!(Vec::from_iter(sequence.run_ends(7)), [3, 5, 7]);
+        assert_ne!(sequence, Sequence::from_iter("bbabb".chars()));
     }
 }
