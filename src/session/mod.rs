@@ -18,7 +18,6 @@ pub struct Session {
     target: Target,
     snapshots: Option<Snapshots>,
     scrubber: Scrubber,
-    min_rounds: usize,
     started: Instant,
 }
 
@@ -39,6 +38,7 @@ impl Session {
             device,
             no_gpu: target.card.as_ref().err().cloned(),
             require_gpu: options.require_gpu,
+            min_rounds: options.min_rounds,
             machine: target.machine.clone(),
             planned,
         };
@@ -51,15 +51,14 @@ impl Session {
             target,
             snapshots,
             scrubber,
-            min_rounds: options.min_rounds.unwrap_or(1).into(),
             started: Instant::now(),
         }
     }
 
     pub fn run(&mut self, host: &Host, prepared: Prepared, observer: Observer) -> Result<CaseRecord, Stop> {
         let prepared = &host.resume(&self.target, prepared, observer);
-        let Measurement { verdict, rounds, seconds } =
-            host.measure(&self.target, prepared, self.min_rounds, observer)?;
+        let min_rounds = self.recorder.run.header.min_rounds.unwrap_or(1).into();
+        let Measurement { verdict, rounds, seconds } = host.measure(&self.target, prepared, min_rounds, observer)?;
         let Prepared { case, plan, .. } = prepared;
         let mut record = CaseRecord {
             name: case.name().into(),

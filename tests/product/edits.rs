@@ -28,6 +28,8 @@ fn flags_architecture_and_compiler_can_be_set_for_a_whole_suite() {
     let run = sandbox.run("show run --format json").exits(0).json();
     assert_eq!([0, 1].map(|at| &run["cases"][0]["kernels"][at]["arch"]), ["sm_75", "sm_80"]);
     assert_eq!([0, 1].map(|at| run["cases"][at]["overrides"].as_array().unwrap().len()), [2, 0]);
+    let with_rounds = "run stack --set flags=-DSTACK=64 --min-rounds 5";
+    sandbox.run(with_rounds).exits(1).says(&format!("gpu-repro {with_rounds}"));
     sandbox.run("run --set nvrtc=99.1").exits(0).says("there is no NVRTC 99.1");
     sandbox.run("run sync --set flags=-G").exits(2).says("has no effect").says(".cu kernel");
     sandbox.run("check --set debug.arch=80").exits(2).says("--> --set:1:12").says("such as sm_80");

@@ -44,5 +44,8 @@ pub fn rerun_command(case: &CaseRecord, header: &Header) -> String {
     if let Some(device) = header.device.filter(|device| *device > 0) {
         command += &format!(" --device {device}");
     }
+    if let Some(rounds) = header.min_rounds {
+        command += &format!(" --min-rounds {rounds}");
+    }
     command + if case.needs_allow_run { " --allow-run" } else { "" }
 }

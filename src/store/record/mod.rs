@@ -62,6 +62,9 @@ pub struct Header {
     /// Why nothing could run on a GPU.
     pub no_gpu: Option<String>,
     pub require_gpu: bool,
+    /// `--min-rounds`, where it was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_rounds: Option<u16>,
     pub machine: Machine,
     /// The names of the cases, in order.
     pub planned: Vec<String>,
