@@ -6,7 +6,7 @@ set -euo pipefail
 repository=$(realpath "$(dirname "$0")/..")
 PATH=$(dirname "$(realpath "${1:?usage: check-slurm.sh GPU_REPRO}")"):$PATH:/usr/sbin
 state=$(mktemp -d)
-daemons=() blocker=
+daemons=() blocker='' failed_line=''
 
 clean_up() {
     local code=$?
@@ -15,8 +15,11 @@ clean_up() {
     [ ${#daemons[@]} -eq 0 ] || kill "${daemons[@]}" || true
     wait
     rm -rf "$state"
+    # Last, so that the logs do not bury it.
+    [ -z "$failed_line" ] || echo "error: $0 failed at line $failed_line" >&2
 }
 trap clean_up EXIT
+trap 'failed_line=$LINENO' ERR
 
 start() {
     "$@" >"$state/$1.log" 2>&1 &
@@ -123,6 +126,8 @@ expected: reproduced
 CASE
 expect 0 '^up: ok' -- --check up checked timed.yaml
 [ "$(jq .rounds checked/*/up/device-0/cases/timed.json)" = 5 ]
+# Start times are in whole seconds, and this night must start after the other.
+sleep 1
 LIBCUDA_FIXTURE_CARDS=1 expect 1 '^up: ok' 'up, .* is missing' -- --check --wait 600 up checked timed.yaml --min-rounds 2
 grep -q 'is missing' checked/history.html
 
