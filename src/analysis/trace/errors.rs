@@ -14,8 +14,9 @@ pub struct CudaError<'a> {
     pub status: i32,
     pub is_fault: bool,
     /// Of a fault: the launches with no recorded end, the earliest first. One of them caused it, but not always the
-    /// first, since CUPTI can lose the times of launches that ended before the fault.
-    pub suspects: Vec<Launch>,
+    /// first, since CUPTI can lose the times of launches that ended before the fault. Another thread can make it after
+    /// the failed call began.
+    pub suspects: &'a [Launch],
     /// Of a launch that failed, where it was recorded.
     pub refused: Option<&'a LaunchConfig>,
 }
@@ -54,12 +55,11 @@ pub fn all(process: &TracedProcess) -> Vec<CudaError<'_>> {
     let others = first[..fault.unwrap_or(first.len())].iter().take(MAX_ERRORS - 1);
     let error = |(correlation, function, status)| {
         let is_fault = FAULTS.contains(&status);
-        let before = process.unfinished.iter().filter(|launch| is_fault && launch.correlation <= correlation);
         CudaError {
             function,
             status,
             is_fault,
-            suspects: before.copied().collect(),
+            suspects: if is_fault { &process.unfinished } else { &[] },
             refused: process.refused.get(&correlation).filter(|_| !is_fault),
         }
     };

@@ -16,13 +16,13 @@ fn kernel(process: &TracedProcess, launch: &Launch) -> Kernel {
 }
 
 pub fn faulting(trace: &Trace) -> Option<Wanted> {
-    let (process, suspect) = trace
+    let (process, fault) = trace
         .processes
         .iter()
-        .find_map(|process| errors(process).into_iter().find_map(|error| Some((process, *error.suspects.first()?))))?;
+        .find_map(|process| Some((process, errors(process).into_iter().find(|error| !error.suspects.is_empty())?)))?;
     let symbol = |launch: &Launch| &process.config(launch).symbol;
-    let mut suspects = HashMap::from_iter(process.unfinished.iter().map(|launch| (symbol(launch).clone(), 1)));
-    for earlier in process.kernels.iter().filter(|launch| launch.correlation < suspect.correlation) {
+    let mut suspects = HashMap::from_iter(fault.suspects.iter().map(|launch| (symbol(launch).clone(), 1)));
+    for earlier in process.kernels.iter().filter(|launch| launch.correlation < fault.suspects[0].correlation) {
         suspects.get_mut(symbol(earlier)).into_iter().for_each(|number| *number += 1);
     }
     Some(Wanted::Failing { suspects })
