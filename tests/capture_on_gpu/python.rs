@@ -60,9 +60,7 @@ fn wrong_softmax() {
     let start = start.replace("\nbuffers:\n", &format!("\nbuffers:\n  {}\n", advice("want").unwrap()));
     let edited = format!("{start}\nsymptom:\n  {}\nexpected: reproduced\n", advice("- ").unwrap());
     std::fs::write(capture.folder.path().join("it.yaml"), edited).unwrap();
-    let script = "import numpy as np\n\
-                  weights = np.exp(np.fromfile('it-files/arg0.bin', np.float32).reshape(4096, 1000))\n\
-                  np.save('it-files/want.npy', weights / weights.sum(1, keepdims=True))\n";
+    let script = include_str!("../../examples/softmax_reference.py").replace("softmax-files", "it-files");
     std::fs::write(capture.folder.path().join("reference.py"), script).unwrap();
     capture.then("python3", "reference.py", 0);
     assert!(capture.then(GPU_REPRO, "run it.yaml", 0).contains("worst"));
