@@ -41,6 +41,7 @@ pub const PROBLEMS: &[Problem] = &[
     problem("jit", "CUDA_CACHE_DISABLE=1 ./jit", "jit-cache", "jit").mended_as("CUDA_CACHE_PATH=cache ./jit"),
     problem("forced-jit", "CUDA_FORCE_PTX_JIT=1 CUDA_CACHE_PATH=forced ./both", "jit-cache", "both").mended_as("./both"),
     problem("fault", "./errors fault", "sticky-error", "gather<<<1, 32>>>"),
+    problem("fault-in-thread", "./errors fault-in-thread", "sticky-error", "gather<<<1, 32>>>"),
     problem("assert", "./errors assert", "sticky-error", "checked<<<1, 1>>>"),
     problem("empty-grid", "./errors empty-grid", "empty-grid", "gather<<<0, 32>>>"),
     problem("large-block", "./errors large-block", "too-many-resources", "gather<<<1, 2048>>>"),

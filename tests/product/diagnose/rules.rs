@@ -194,8 +194,7 @@ fn a_fault_is_not_pinned_on_an_earlier_launch_whose_times_were_lost() {
     };
     let recorded = traces::text("fault");
     assert_eq!(culprit(&recorded), "gather<<<1, 32>>> or polish<<<16384, 256>>>");
-    let without_times = regex::regex!(r#"\{"kernel":\[\d+,\d+,"#).replace_all(&recorded, r#"{"unfinished":[0,0,"#);
-    assert_eq!(culprit(&without_times), "polish<<<16384, 256>>> or gather<<<1, 32>>>");
+    assert_eq!(culprit(&traces::text("lost-times")), "polish<<<16384, 256>>> or checked<<<1, 1>>>");
     let alone = regex::regex!(r#"\{"unfinished":\[0,0,\d+,0,7,0,false\]\}\n"#).replace_all(&recorded, "");
     assert_eq!(culprit(&alone), "gather<<<1, 32>>>");
 

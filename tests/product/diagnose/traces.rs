@@ -1,4 +1,4 @@
-//! The traces that were recorded on an H200, as they are or changed for a test.
+//! The traces that were recorded on a card, as they are or changed for a test.
 
 use crate::support::{Sandbox, tools};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};

@@ -1,6 +1,7 @@
 // Calls that fail and kernels that fault, among others that do not.
 #include "common.cuh"
 #include <cassert>
+#include <thread>
 
 __global__ void gather(float* data, size_t at) { data[threadIdx.x] = data[at]; }
 __global__ void checked(int index) { assert(index < 10); }
@@ -20,6 +21,20 @@ template <class Launch> void amid_work(Launch launch) {
 
 void fault(bool mended) {
   amid_work([&](float* data) { gather<<<1, 32>>>(data, mended ? 0 : 1ull << 40); });
+}
+// The faulting launch is made after the wait that reports it has begun.
+void fault_in_thread(bool mended) {
+  float* data = zeros<float>(WORK_ITEMS);
+  cudaStream_t stream;
+  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  gather<<<1, 32>>>(data, 0);
+  CHECK(cudaDeviceSynchronize());
+  std::thread other([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    gather<<<1, 32, 0, stream>>>(data, mended ? 0 : 1ull << 40);
+  });
+  main_work();
+  other.join();
 }
 void failed_assert(bool mended) {
   amid_work([&](float*) { checked<<<1, 1>>>(mended ? 0 : 10); });
@@ -92,5 +107,6 @@ int main(int argc, char** argv) {
                    {{"fault", fault}, {"assert", failed_assert}, {"empty-grid", empty_grid},
                     {"large-block", large_block}, {"large-shared", large_shared}, {"registered", registered},
                     {"many-registers", many_registers}, {"cooperative", cooperative},
-                    {"early-timer", early_timer}, {"captured-wait", captured_wait}});
+                    {"early-timer", early_timer}, {"captured-wait", captured_wait},
+                    {"fault-in-thread", fault_in_thread}});
 }
