@@ -1,6 +1,6 @@
 //! What becomes of the traced program and its trace, with the real recorder and a stand-in libcupti.
 
-use crate::support::{Printed, Sandbox, tools};
+use crate::support::{Printed, Running, Sandbox, tools};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use std::os::unix::process::ExitStatusExt;
@@ -81,7 +81,10 @@ fn signals_reach_the_program_and_the_report_follows() {
         (Signal::TERM, "never", "ended by SIGTERM"),
         (Signal::TERM, "handled", "exited with 9"),
     ] {
-        let running = sandbox.start(&format!("diagnose -- ./program {ending}")).until_it_says("launched");
+        // The tests themselves may be a background job, which ignores SIGINT.
+        let mut env = sandbox.other_command("env");
+        env.args(["--default-signal=INT", env!("CARGO_BIN_EXE_gpu-repro"), "diagnose", "--", "./program", ending]);
+        let running = Running::start(env).until_it_says("launched");
         let printed = running.signal(signal).end().says(ended).says("step 20");
         assert_eq!(printed.code, (ending == "handled").then_some(9));
     }
